@@ -1,0 +1,31 @@
+"""Named sets of settings. docs/results.md says where each differs from its paper."""
+
+from typing import Any
+
+_CITATION = {"task": "node", "depth": 2, "after": 0, "features": "normalised", "weight_decay": 5e-4}
+
+PRESETS: dict[str, dict[str, Any]] = {
+    # Kipf and Welling 2017
+    "gcn-paper": {
+        **_CITATION,
+        "layer": "gcn",
+        "hidden": 16,
+        "dropout": 0.5,
+        "lr": 0.01,
+        "deep_decay": 0.0,
+        "epochs": 200,
+    },
+    # Veličković et al. 2018
+    "gat-paper": {
+        **_CITATION,
+        "layer": "gat",
+        "hidden": 8,
+        "heads": 8,
+        "activation": "elu",
+        "dropout": 0.6,
+        "attention_dropout": 0.6,
+        "lr": 0.005,
+        "epochs": 1000,
+        "patience": 100,
+    },
+}

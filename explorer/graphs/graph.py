@@ -1,0 +1,200 @@
+"""The one Graph type: a collection of one or more graphs, as numpy arrays that are never modified."""
+
+import hashlib
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, fields, is_dataclass, replace
+from enum import IntEnum
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from explorer.errors import Refusal
+from explorer.limits import limit
+
+
+class Role(IntEnum):
+    """What a node, an edge or a graph is used for."""
+
+    UNUSED = 0
+    TRAIN = 1
+    VAL = 2
+    TEST = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Labels:
+    """One class or number for each node, edge or graph. Unknown is −1 for a class, NaN for a number."""
+
+    values: np.ndarray  # int64 positions in `classes`, or float32 where there are no classes
+    classes: tuple[str, ...] = ()
+    name: str = "label"
+
+    @property
+    def known(self) -> np.ndarray:
+        return self.values >= 0 if self.classes else ~np.isnan(self.values)
+
+    def text(self) -> np.ndarray:
+        """Each label as a person would write it; unknown ones are empty."""
+        if self.classes:
+            return np.array([*self.classes, ""], dtype=object)[self.values]
+        return np.where(self.known, self.values.astype(str), "").astype(object)
+
+    def __getitem__(self, index: Any) -> "Labels":
+        return replace(self, values=self.values[index])
+
+
+def _per(what: str) -> Any:
+    """An optional field with one entry for each node, edge or graph."""
+    return field(default=None, metadata={"per": what})
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Graph:
+    """N nodes, E edges and G graphs. An undirected edge is stored once; messages cross it both ways.
+
+    Nodes of one graph of a collection are consecutive. Where node types have different features,
+    each type has its own columns of `x`, so a first linear layer encodes each type separately.
+    """
+
+    name: str
+    ids: np.ndarray = field(metadata={"per": "node"})  # [N] str objects: the user's own ids
+    edges: np.ndarray  # [2, E] int64: sources, then targets
+    x: np.ndarray | sparse.csr_array = field(metadata={"per": "node"})  # [N, F] float32
+    directed: bool = False
+    feature_names: tuple[str, ...] = ()  # F of them, or none
+
+    names: np.ndarray | None = _per("node")  # str objects, drawn in place of ids
+    positions: np.ndarray | None = _per("node")  # [N, 2]
+    node_labels: Labels | None = _per("node")
+    node_types: Labels | None = _per("node")
+    node_roles: np.ndarray | None = _per("node")  # the data set's own split, as Role values
+    graph_of: np.ndarray | None = _per("node")  # int64, ascending from 0; None for a single graph
+    planted_groups: np.ndarray | None = _per("node")  # int64: groups that clustering should find
+    virtual_nodes: np.ndarray | None = _per("node")  # bool
+
+    weights: np.ndarray | None = _per("edge")  # float32, not negative
+    edge_labels: Labels | None = _per("edge")
+    relations: Labels | None = _per("edge")
+    planted_edges: np.ndarray | None = _per("edge")  # bool: edges that attention should find
+    virtual_edges: np.ndarray | None = _per("edge")  # bool
+
+    graph_labels: Labels | None = _per("graph")
+
+    defaults: Mapping[str, Any] = field(default_factory=dict)  # settings that suit this graph
+    noun: str = "node"  # what a node is: a member, a paper, an atom
+    notes: tuple[str, ...] = ()  # each assumption made while reading it
+
+    def __post_init__(self) -> None:
+        check_size(self.num_nodes, self.num_edges)
+
+    def __repr__(self) -> str:
+        return f"<Graph {self.name!r}: {self.num_nodes:,} nodes, {self.num_edges:,} edges>"
+
+    @property
+    def num_nodes(self) -> int:
+        return len(self.ids)
+
+    @property
+    def num_edges(self) -> int:
+        return self.edges.shape[1]
+
+    @property
+    def num_features(self) -> int:
+        return self.x.shape[1]
+
+    @property
+    def num_graphs(self) -> int:
+        return 1 if self.graph_of is None else int(self.graph_of[-1]) + 1
+
+    @property
+    def captions(self) -> np.ndarray:
+        """What to call each node on screen."""
+        return self.ids if self.names is None else self.names
+
+    @cached_property
+    def starts(self) -> np.ndarray:
+        """[G + 1]: graph g holds nodes starts[g] to starts[g + 1]."""
+        if self.graph_of is None:
+            return np.array([0, self.num_nodes])
+        return np.searchsorted(self.graph_of, np.arange(self.num_graphs + 1))
+
+    @cached_property
+    def arcs(self) -> tuple[np.ndarray, np.ndarray]:
+        """The [2, M] routes that messages take, sorted by target, and the [M] edge that each runs along."""
+        routes, edge = self.edges, np.arange(self.num_edges)
+        if not self.directed:
+            back = np.flatnonzero(routes[0] != routes[1])
+            routes, edge = np.hstack([routes, routes[::-1, back]]), np.concatenate([edge, back])
+        order = np.argsort(routes[1] * self.num_nodes + routes[0], kind="stable")
+        return routes[:, order], edge[order]
+
+    @cached_property
+    def adjacency(self) -> sparse.csr_array:
+        """[N, N], without weights: row v marks the nodes that v hears."""
+        source, target = self.arcs[0]
+        marks = np.ones(len(source), dtype=bool)
+        return sparse.csr_array((marks, (target, source)), shape=(self.num_nodes, self.num_nodes))
+
+    @cached_property
+    def digest(self) -> str:
+        content = hashlib.sha256()
+        for part in _content(self):
+            content.update(b"%d:" % len(part))
+            content.update(part)
+        return content.hexdigest()
+
+    def subgraph(self, nodes: np.ndarray) -> "Graph":
+        """These nodes, in this order, and the edges between them."""
+        position = np.full(self.num_nodes, -1)
+        position[nodes] = np.arange(len(nodes))
+        edges = position[self.edges]
+        kept = np.flatnonzero((edges >= 0).all(axis=0))
+        changes = {**self._select("node", nodes), **self._select("edge", kept), "edges": edges[:, kept]}
+        if self.graph_of is not None:
+            graphs, graph_of = np.unique(self.graph_of[nodes], return_inverse=True)
+            changes |= {**self._select("graph", graphs), "graph_of": graph_of}
+        return replace(self, **changes)
+
+    def with_edges(self, kept: np.ndarray) -> "Graph":
+        """Every node, and only these edges (a mask or positions)."""
+        return replace(self, edges=self.edges[:, kept], **self._select("edge", kept))
+
+    def member(self, index: int) -> "Graph":
+        """One graph of the collection."""
+        return self if self.num_graphs == 1 else self.subgraph(np.arange(*self.starts[index : index + 2]))
+
+    def _select(self, per: str, index: np.ndarray) -> dict[str, Any]:
+        values = {f.name: getattr(self, f.name) for f in fields(self) if f.metadata.get("per") == per}
+        return {name: value[index] for name, value in values.items() if value is not None}
+
+
+def check_size(nodes: int, edges: int) -> None:
+    for what, count in (("nodes", nodes), ("edges", edges)):
+        if count > limit(what):
+            raise Refusal(f"This graph has {count:,} {what}, and the limit is {limit(what):,}. Use a part of it.")
+
+
+def numbered(count: int) -> np.ndarray:
+    """The ids "0", "1", …"""
+    return np.arange(count).astype(str).astype(object)
+
+
+def one_hot(count: int) -> sparse.csr_array:
+    """Features that give each node its own column."""
+    return sparse.eye_array(count, dtype=np.float32, format="csr")
+
+
+def _content(value: Any) -> Iterator[bytes]:
+    if is_dataclass(value):
+        for item in fields(value):
+            yield from _content(getattr(value, item.name))
+    elif sparse.issparse(value):
+        for part in (value.shape, value.indptr, value.indices, value.data):
+            yield from _content(part)
+    elif isinstance(value, np.ndarray) and value.dtype != object:
+        yield f"{value.dtype}{value.shape}".encode()
+        yield value.tobytes()
+    else:
+        yield repr(value.tolist() if isinstance(value, np.ndarray) else value).encode()
