@@ -10,6 +10,7 @@ from explorer.experiment import Experiment, validated
 from explorer.experiment.model import model_defaults
 from explorer.experiment.presets import PRESETS
 from explorer.experiment.task import task_defaults
+from explorer.graphs.budget import check_memory
 from explorer.graphs.graph import Graph
 from explorer.limits import limit
 
@@ -27,6 +28,7 @@ def experiment_for(graph: Graph, settings: Mapping[str, Any], preset: str | None
     suited = task_defaults(chosen) | own if chosen["task"] == own["task"] else own | task_defaults(chosen)
     experiment = validated(model_defaults(chosen) | suited | asked)
     _check_task(graph, experiment)
+    check_memory(graph, experiment)
     return experiment
 
 

@@ -92,6 +92,10 @@ class Graph:
     def __repr__(self) -> str:
         return f"<Graph {self.name!r}: {self.num_nodes:,} nodes, {self.num_edges:,} edges>"
 
+    def __getstate__(self) -> dict[str, Any]:
+        """Workers are sent the fields, not what has been cached beside them."""
+        return {item.name: getattr(self, item.name) for item in fields(self)}
+
     @property
     def num_nodes(self) -> int:
         return len(self.ids)

@@ -1,0 +1,1 @@
+"""From a run at an epoch to arrays and tables. Nothing here draws."""

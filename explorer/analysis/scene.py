@@ -1,0 +1,81 @@
+"""The part of a graph that is drawn, and where."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.sparse import csgraph
+
+from explorer.graphs.graph import Graph
+from explorer.graphs.layout import layout
+from explorer.memo import memo
+
+MOST_NODES = 5_000
+MOST_EDGES = 30_000
+
+
+@dataclass(frozen=True, eq=False)
+class Scene:
+    """Index an array over the whole graph's nodes with `nodes` to get one over those drawn."""
+
+    graph: Graph  # the drawn nodes and the edges between them
+    nodes: np.ndarray  # [n], ascending: each drawn node's number in the whole graph
+    xy: np.ndarray  # [n, 2]
+    note: str = ""  # says what was left out
+
+    def local(self, nodes: np.ndarray | int) -> np.ndarray:
+        """The position among the drawn nodes of each of these, or −1."""
+        at = np.minimum(np.searchsorted(self.nodes, nodes), len(self.nodes) - 1)
+        return np.where(self.nodes[at] == nodes, at, -1)
+
+
+@memo(1)
+def busiest(graph: Graph) -> int:
+    """The node to show before anyone picks one: labelled, and hearing a dozen others or as near as can be."""
+    heard = np.diff(graph.adjacency.indptr)
+    unlabelled = ~graph.node_labels.known if graph.node_labels else 0
+    return int(np.argmin(abs(heard - 10) + graph.num_edges * unlabelled))
+
+
+def scene_of(graph: Graph, node: int | None = None, original: Graph | None = None) -> Scene:
+    """The whole graph, or past MOST_NODES a part of it that holds `node`.
+
+    Given the `original` that the graph was prepared from, nodes keep the places they have there.
+    """
+    if graph.num_nodes <= MOST_NODES:
+        return _whole(graph, original or graph)
+    usual = around(graph, busiest(graph), MOST_NODES)
+    return usual if node is None or usual.local(node) >= 0 else around(graph, node, MOST_NODES)
+
+
+@memo(2)
+def _whole(graph: Graph, original: Graph) -> Scene:
+    xy = layout(original)
+    above = [xy[:, 0].mean(), xy[:, 1].max() + 0.12 * np.ptp(xy[:, 1])]  # where a virtual node goes
+    xy = np.vstack([xy, np.tile(above, (graph.num_nodes - len(xy), 1))]).astype(np.float32)
+    return _thinned(Scene(graph, np.arange(graph.num_nodes), xy))
+
+
+@memo(8)
+def around(graph: Graph, node: int, most: int) -> Scene:
+    """The `most` nodes nearest to this one, whichever way the edges point, laid out on their own."""
+    near = csgraph.breadth_first_order(graph.adjacency, node, directed=False, return_predecessors=False)[:most]
+    if len(near) < most // 2:  # a small component: add the nodes numbered next to it
+        start = max(0, min(node - most // 4, graph.num_nodes - most // 2))
+        near = np.union1d(near, np.arange(start, min(start + most // 2, graph.num_nodes)))
+    part = graph.subgraph(nodes := np.sort(near))
+    note = f"{len(nodes):,} of {graph.num_nodes:,} nodes, around {graph.captions[node]}"
+    return _thinned(Scene(part, nodes, layout(part), note))
+
+
+def _thinned(scene: Scene) -> Scene:
+    if (edges := scene.graph.num_edges) <= MOST_EDGES:
+        return scene
+    sample = np.sort(np.random.default_rng(0).choice(edges, MOST_EDGES, replace=False))
+    note = "; ".join(filter(None, [scene.note, f"{MOST_EDGES:,} of {edges:,} edges"]))
+    return replace(scene, graph=scene.graph.with_edges(sample), note=note)
+
+
+@memo(16)
+def member_of(graph: Graph, index: int) -> Graph:
+    """A collection's graph, kept so that its layout is too."""
+    return graph.member(index)

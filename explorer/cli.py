@@ -1,0 +1,142 @@
+"""The `gnn-explorer` command. Each subcommand imports what it needs, so that --help answers at once."""
+
+import argparse
+import json
+import os
+import sys
+from contextlib import redirect_stdout
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NoReturn
+
+from explorer.errors import Refusal
+
+if TYPE_CHECKING:
+    from explorer.graphs.graph import Graph
+    from explorer.training.run import Run
+
+Report = dict[str, Any] | None
+DEVICES = ("auto", "cpu", "cuda", "mps")
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise Refusal(f"{message[0].upper()}{message[1:]}. See {self.prog} --help.")
+
+
+def _say(message: str) -> None:
+    print(message, file=sys.stderr, flush=True)
+
+
+def _graph(args: argparse.Namespace) -> "Graph":
+    from explorer.graphs.loading import load
+
+    return load(args.graph, progress=_say)
+
+
+def _serve(args: argparse.Namespace) -> Report:
+    from explorer.app.server import serve
+
+    serve(args.host, args.port, args.device, browser=not args.no_browser)
+    return None
+
+
+def _inspect(args: argparse.Namespace) -> Report:
+    from explorer.graphs.summary import summary
+
+    return summary(_graph(args))
+
+
+def _train(args: argparse.Namespace) -> Report:
+    from explorer.api import train
+    from explorer.experiment import Experiment, validated
+
+    settings = {}
+    for pair in args.settings:
+        key, equals, value = pair.partition("=")
+        if not equals:
+            raise Refusal(f"{pair!r} is not a setting. Write KEY=VALUE, such as layer=gat.")
+        if key not in Experiment.model_fields:
+            validated({key: value})
+        settings[key] = value
+
+    def progress(run: "Run") -> None:
+        if sys.stderr.isatty():
+            print(f"\rEpoch {run.epoch} of {run.end}", end="\n" * run.stopped, file=sys.stderr, flush=True)
+
+    graph = _graph(args)
+    if args.out:
+        args.out.mkdir(parents=True, exist_ok=True)
+    run = train(graph, preset=args.preset, device=args.device, progress=progress, **settings)
+    if args.out:
+        from explorer.analysis.export import write_tables
+
+        write_tables(run, args.out)
+    if run.failure:
+        raise Refusal(run.failure + (f"\n{args.out} holds the tables of epoch {run.best}." if args.out else ""))
+    return run.summary()
+
+
+def _fetch(args: argparse.Namespace) -> Report:
+    from explorer.graphs.gallery import GALLERY, gallery_graph
+
+    for name in args.names or [name for name, entry in GALLERY.items() if entry.download]:
+        _say(f"{name} is ready: {gallery_graph(name, _say).num_nodes:,} nodes")
+    return None
+
+
+def _parser() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentParser]]:
+    parser = _Parser(prog="gnn-explorer", description="Train a graph neural network and watch what it learns.")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND")
+
+    def command(name: str, action: Any, text: str, reads_graph: bool = False) -> argparse.ArgumentParser:
+        sub = commands.add_parser(name, help=text, description=text)
+        sub.set_defaults(action=action, json=False)
+        sub.add_argument("--data-dir", metavar="DIR", help="where data sets are kept (or set GNN_EXPLORER_DATA)")
+        if reads_graph:
+            sub.add_argument("graph", metavar="GRAPH", help="a gallery name, such as karate, or a file")
+            sub.add_argument("--nodes", metavar="FILE", help="a table of nodes to go with a table of edges")
+            sub.add_argument("--label", metavar="COLUMN", help="the column or attribute to predict")
+            sub.add_argument("--json", action="store_true", help="print one JSON object")
+        return sub
+
+    serve = command("serve", _serve, "open the app in a browser (the default)")
+    serve.add_argument("--host", default="127.0.0.1", help="the address to listen on (default: %(default)s)")
+    serve.add_argument("--port", type=int, help="the port (default: the first free one from 8501)")
+    serve.add_argument("--no-browser", action="store_true", help="do not open a browser")
+    command("inspect", _inspect, "count a graph's nodes and edges, and say what was assumed", reads_graph=True)
+    train = command("train", _train, "train one model and print its scores", reads_graph=True)
+    train.add_argument("settings", nargs="*", metavar="KEY=VALUE", help="such as layer=gat depth=3")
+    train.add_argument("--preset", metavar="NAME", help="a paper's settings, such as gcn-paper")
+    train.add_argument("--out", type=Path, metavar="DIR", help="write predictions and other tables here")
+    for sub in (serve, train):
+        sub.add_argument("--device", choices=DEVICES, default="auto", help="where to train (default: %(default)s)")
+    fetch = command("fetch", _fetch, "download data sets for use without a network")
+    fetch.add_argument("names", nargs="*", metavar="NAME", help="gallery names (default: all)")
+    return parser, dict(commands.choices)
+
+
+def _parse(argv: list[str]) -> argparse.Namespace:
+    parser, commands = _parser()
+    if not argv or (argv[0].startswith("-") and argv[0] not in ("-h", "--help")):
+        argv = ["serve", *argv]
+    return commands[argv[0]].parse_intermixed_args(argv[1:]) if argv[0] in commands else parser.parse_args(argv)
+
+
+def main(argv: list[str] | None = None) -> None:
+    try:
+        args = _parse(sys.argv[1:] if argv is None else argv)
+        if args.data_dir:
+            os.environ["GNN_EXPLORER_DATA"] = args.data_dir
+        with redirect_stdout(sys.stderr if args.json else sys.stdout):
+            report = args.action(args)
+    except (Refusal, OSError) as error:
+        _say(f"{error.filename}: {error.strerror}." if isinstance(error, OSError) and error.filename else str(error))
+        sys.exit(2)
+    except KeyboardInterrupt:
+        sys.exit(130)
+    if args.json:
+        print(json.dumps(report))
+        return
+    for key, value in (report or {}).items():
+        for line in value if isinstance(value, list) else [] if value is None else [value]:
+            print(f"{key:<11}{line}")

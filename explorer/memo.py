@@ -1,0 +1,34 @@
+"""A cache that lives on the object it is about, and so is freed with it."""
+
+import threading
+from collections import OrderedDict
+from collections.abc import Callable
+from functools import wraps
+from typing import Any, TypeVar, cast
+
+F = TypeVar("F", bound=Callable[..., Any])
+_lock = threading.Lock()
+
+
+def memo(size: int = 8) -> Callable[[F], F]:
+    """Keep a function's last `size` results on its first argument. Other arguments must be hashable."""
+
+    def decorate(function: F) -> F:
+        @wraps(function)
+        def remembered(owner: Any, *args: Any, **kwargs: Any) -> Any:
+            key = args, tuple(kwargs.items())
+            with _lock:
+                results = vars(owner).setdefault("_memo", {}).setdefault(function, OrderedDict())
+                if key in results:
+                    results.move_to_end(key)
+                    return results[key]
+            result = function(owner, *args, **kwargs)
+            with _lock:
+                results[key] = result
+                if len(results) > size:
+                    results.popitem(last=False)
+            return result
+
+        return cast(F, remembered)
+
+    return decorate

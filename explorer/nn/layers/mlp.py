@@ -1,0 +1,26 @@
+"""The baseline that ignores the graph."""
+
+from torch import Tensor
+
+from explorer.experiment import Experiment
+from explorer.nn.layers.base import Layer, Slot
+from explorer.nn.parts import Linear
+from explorer.nn.probe import Probe
+from explorer.nn.sparse import Rows
+from explorer.nn.wiring import Wiring
+
+
+class NoGraph(Layer):
+    """h′_i = W h_i"""
+
+    uses_weights = False
+
+    def __init__(self, slot: Slot, experiment: Experiment) -> None:
+        super().__init__(slot.outputs)
+        self.w = Linear(slot.inputs, slot.outputs, bias=False)
+
+    def readable(self, h: Rows, wiring: Wiring, probe: Probe) -> Tensor:
+        return probe("self", self.w(h))
+
+    def fused(self, h: Rows, wiring: Wiring) -> Tensor:
+        return self.w(h)

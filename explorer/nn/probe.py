@@ -1,0 +1,39 @@
+"""Named values of a forward pass: recorded for the views, or replaced to ask "what if"."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+
+from torch import Tensor
+
+Edits = Mapping[str, Callable[[Tensor], Tensor]]
+
+
+@dataclass(frozen=True)
+class Probe:
+    """A model passes each value through `probe(name, value)` and carries on with what comes back.
+
+    Layer l (from 1) names, under `layers.l.`: `edges` [2, M], `messages` [M, H, F], `scores` and
+    `weights` [M, H], `aggregate`, `self` and `bias`, which sum to `combined`; then `norm`,
+    `activation` and `output`, after the skip. The names before `combined` exist only on the readable
+    route. The model adds `embedding` and `output`, and DiffPool `pool.k.assignment` and `.adjacency`.
+    """
+
+    readable: bool = True
+    edits: Edits = field(default_factory=dict)
+    keep: Callable[[str], bool] = lambda name: not name.endswith("messages")
+    trace: dict[str, Tensor] = field(default_factory=dict)
+    prefix: str = ""
+
+    def __call__(self, name: str, value: Tensor) -> Tensor:
+        name = self.prefix + name
+        if name in self.edits:
+            value = self.edits[name](value)
+        if self.keep(name):
+            self.trace[name] = value.detach()
+        return value
+
+    def within(self, part: str) -> "Probe":
+        return self if self is SILENT else replace(self, prefix=f"{self.prefix}{part}.")
+
+
+SILENT = Probe(readable=False, keep=lambda name: False)

@@ -1,0 +1,91 @@
+"""Layers on top of one another, with their norms, activations and skips."""
+
+from collections.abc import Callable
+
+import torch
+from torch import Tensor, nn
+from torch_geometric.nn import BatchNorm, PairNorm
+
+from explorer.experiment import Experiment
+from explorer.nn.layers import LAYERS
+from explorer.nn.layers.base import Slot
+from explorer.nn.parts import ACTIVATIONS, MLP, Linear, dropout, survivors
+from explorer.nn.probe import SILENT, Probe
+from explorer.nn.sparse import Rows, dense
+from explorer.nn.wiring import Batch, Wiring
+
+NORMS: dict[str, Callable[[int], nn.Module]] = {
+    "batch": lambda width: BatchNorm(width, allow_single_element=True),
+    "layer": nn.LayerNorm,
+    "pair": lambda width: PairNorm(),
+}
+
+
+class Block(nn.Module):
+    """Dropout, the layer, norm, activation, skip. A block that gives the scores stops after the layer."""
+
+    def __init__(self, slot: Slot, experiment: Experiment) -> None:
+        super().__init__()
+        self.layer = LAYERS[experiment.layer](slot, experiment)
+        self.experiment, self.gives_scores = experiment, slot.gives_scores
+        width = self.layer.width(experiment)
+        self.norm = None if slot.gives_scores or experiment.norm == "none" else NORMS[experiment.norm](width)
+        self.gate = Linear(width, width) if experiment.skip == "gated" and not slot.gives_scores else None
+        if experiment.skip == "residual" and not slot.gives_scores:
+            for linear in self.layer.modules():  # at full size, the sum of many layers starts out enormous
+                if isinstance(linear, Linear):
+                    linear.weight.data /= experiment.depth**0.5
+
+    def forward(self, h: Rows, first: Rows, wiring: Wiring, batch: Batch, probe: Probe) -> Tensor:
+        experiment = self.experiment
+        out = probe("combined", self.layer(dropout(h, experiment.dropout, self.training), wiring, probe))
+        if self.gives_scores:
+            return probe("output", out)
+        if isinstance(self.norm, PairNorm) and batch.num_graphs > 1:
+            out = probe("norm", self.norm(out, batch.graph_of, batch.num_graphs))
+        elif self.norm is not None:
+            out = probe("norm", self.norm(out))
+        out = probe("activation", ACTIVATIONS[experiment.activation](out))
+        if experiment.skip == "residual":
+            out = out + dense(h)
+        elif experiment.skip == "initial":
+            out = out.lerp(dense(first), experiment.initial_share)
+        elif self.gate is not None:
+            out = dense(h).lerp(out, probe("gate", self.gate(h).sigmoid()))
+        return probe("output", out)
+
+
+class Stack(nn.Module):
+    """Features in, [N, width] embeddings out. With `scores`, the last layer gives that many scores itself."""
+
+    def __init__(self, experiment: Experiment, inputs: int, scores: int | None = None, relations: int = 1) -> None:
+        super().__init__()
+        self.experiment = experiment
+        width = LAYERS[experiment.layer].width(experiment)
+        needs_one_width = experiment.skip in ("residual", "gated", "initial") or experiment.identity > 0
+        before = max(experiment.before, int(needs_one_width))
+        self.before = MLP([inputs] + [width] * before, experiment.activation, experiment.dropout) if before else None
+        self.blocks = nn.ModuleList()
+        for number in range(1, experiment.depth + 1):
+            own_scores = scores if number == experiment.depth else None
+            reads = inputs if number == 1 and not before else width
+            slot = Slot(reads, own_scores or experiment.hidden, number, own_scores is not None, relations)
+            self.blocks.append(Block(slot, experiment))
+        self.width = scores or width * (experiment.depth if experiment.skip == "jumping" else 1)
+
+    def later_parameters(self) -> list[nn.Parameter]:
+        """Those of the blocks that do not read the features."""
+        return [p for block in list(self.blocks)[self.before is None :] for p in block.parameters()]
+
+    def forward(self, batch: Batch, probe: Probe = SILENT) -> Tensor:
+        experiment, h, wiring = self.experiment, batch.x, batch.wiring
+        if self.training and experiment.drop_edge:
+            wiring = wiring.keeping(survivors(len(wiring.weight), experiment.drop_edge, wiring.weight.device))
+        if self.before is not None:
+            h = probe("before", ACTIVATIONS[experiment.activation](self.before(h)))
+        first, outputs = h, []
+        for number, block in enumerate(self.blocks, start=1):
+            h = block(h, first, wiring, batch, probe.within(f"layers.{number}"))
+            if experiment.skip == "jumping":
+                outputs.append(dense(h))
+        return probe("embedding", torch.cat(outputs, dim=1) if outputs else dense(h))

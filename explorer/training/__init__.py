@@ -1,0 +1,1 @@
+"""Tasks, training in slices, runs, and the workers that advance them."""

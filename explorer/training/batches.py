@@ -1,0 +1,48 @@
+"""From a Graph's arrays to a model's input, on a device."""
+
+from typing import Any
+
+import numpy as np
+import torch
+from scipy import sparse
+
+from explorer.graphs.graph import Graph
+from explorer.nn.sparse import Pattern, Rows, SparseMatrix
+from explorer.nn.wiring import Batch, Wiring
+
+SPARSE_BELOW = 0.15  # the share of non-zero features under which sparse products win
+
+
+def tensor(array: Any, device: torch.device, dtype: torch.dtype | None = None) -> torch.Tensor:
+    """A copy on the device; a Graph's own arrays are shared between visitors and must not be written to."""
+    return torch.tensor(np.ascontiguousarray(array), dtype=dtype, device=device)
+
+
+def features(x: np.ndarray | sparse.csr_array, device: torch.device) -> Rows:
+    filled = np.count_nonzero(x) if isinstance(x, np.ndarray) else x.nnz
+    if x.shape[1] < 64 or filled > SPARSE_BELOW * x.shape[0] * x.shape[1]:
+        return tensor(x if isinstance(x, np.ndarray) else x.toarray(), device, torch.float32)
+    entries = sparse.csr_array(x).sorted_indices().tocoo()
+    row, col = (tensor(index, device, torch.int64) for index in entries.coords)
+    return SparseMatrix(Pattern(row, col, x.shape), tensor(entries.data, device, torch.float32))
+
+
+def batch_of(graph: Graph, device: torch.device, members: np.ndarray | None = None) -> Batch:
+    """The whole graph, or these graphs of a collection in this order, at a cost that follows their size."""
+    (arcs, edge), x = graph.arcs, graph.x
+    graph_of = np.zeros(graph.num_nodes, dtype=np.int64) if graph.graph_of is None else graph.graph_of
+    if members is not None:
+        first, last = graph.starts[members], graph.starts[members + 1]
+        nodes, graph_of = _ranges(first, last)
+        heard, owner = _ranges(np.searchsorted(arcs[1], first), np.searchsorted(arcs[1], last))
+        arcs, edge, x = arcs[:, heard] + (np.cumsum(last - first) - last)[owner], edge[heard], x[nodes]
+    weight = np.ones(len(edge), dtype=np.float32) if graph.weights is None else graph.weights[edge]
+    relation = None if graph.relations is None else tensor(graph.relations.values[edge], device)
+    wiring = Wiring(tensor(arcs, device), tensor(weight, device, torch.float32), len(graph_of), relation)
+    return Batch(features(x, device), wiring, tensor(graph_of, device), int(graph_of[-1]) + 1)
+
+
+def _ranges(first: np.ndarray, last: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The ranges first[i]:last[i] end to end, and the i that each number came from."""
+    owner = np.repeat(np.arange(len(first)), last - first)
+    return np.arange(len(owner)) + (last - np.cumsum(last - first))[owner], owner

@@ -1,0 +1,51 @@
+"""Local worker processes. One that dies is replaced, and takes nothing else down."""
+
+import os
+import threading
+from collections.abc import Callable
+from concurrent.futures import BrokenExecutor, Executor, Future
+from typing import Any
+
+from loky import ProcessPoolExecutor, cpu_count
+
+from explorer.training import worker
+
+
+class Worker(Executor):
+    """One warmed process. loky's processes, unlike multiprocessing's, do not re-run the main script."""
+
+    def __init__(self, threads: int = 1, gpu: int | None = None) -> None:
+        self._arguments = os.getpid(), threads, gpu
+        self._lock = threading.Lock()
+        self._start()
+
+    def _start(self) -> None:
+        self._process = ProcessPoolExecutor(1, initializer=worker.warm, initargs=self._arguments)
+        self.pid: Future[int] = self._process.submit(os.getpid)
+
+    def submit(self, fn: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Future[Any]:
+        with self._lock:
+            try:
+                return self._process.submit(fn, *args, **kwargs)
+            except BrokenExecutor:
+                self._start()
+                return self._process.submit(fn, *args, **kwargs)
+
+    def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
+        self._process.shutdown(wait=wait, kill_workers=True)
+
+
+def local_workers(device: str) -> list[Executor]:
+    """One worker for each GPU, or up to four on the CPU, leaving a core for the server."""
+    if device != "cpu":
+        import torch
+
+        from explorer.training.devices import choose
+
+        if choose(device).type == "cuda":
+            return [Worker(gpu=index) for index in range(torch.cuda.device_count())]
+        if choose(device).type == "mps":
+            return [Worker()]
+    spare = max(1, cpu_count() - 1)
+    count = min(4, spare)
+    return [Worker(threads=spare // count) for _ in range(count)]

@@ -1,0 +1,36 @@
+"""Find clusters in one graph with DiffPool's losses alone. No label is ever seen."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from explorer.experiment import Experiment
+from explorer.graphs.graph import Graph, Role
+from explorer.nn.models import ClusterModel
+from explorer.nn.probe import SILENT, Probe
+from explorer.training.batches import batch_of
+from explorer.training.tasks.base import Task
+
+
+class ClusterTask(Task):
+    metric = None
+
+    def __init__(self, graph: Graph, experiment: Experiment, device: torch.device) -> None:
+        super().__init__(graph, experiment, device)
+        self.roles = np.full(self.graph.num_nodes, Role.UNUSED, dtype=np.int8)
+        self.batch = batch_of(self.graph, device)
+
+    def build(self) -> ClusterModel:
+        return ClusterModel(self.experiment, self.graph.num_features, self.experiment.clusters, self.relations)
+
+    def losses(self, model: ClusterModel, epoch: int) -> Iterator[Tensor]:
+        yield torch.as_tensor(self.cluster_loss(model.pooled(self.batch)[1], epoch), device=self.device)
+
+    def outputs(self, model: ClusterModel, probe: Probe = SILENT) -> Tensor:
+        return model(self.batch, probe)
+
+    def evaluate(self, model: ClusterModel, probe: Probe = SILENT) -> dict[str, Tensor]:
+        (level,) = model.pooled(self.batch, probe)[1]
+        return {"link_loss": level.link.mean(), "entropy_loss": level.entropy.mean()}

@@ -1,0 +1,121 @@
+"""A model in training. However its epochs are cut into slices, the run is the same."""
+
+import math
+import time
+from typing import NamedTuple
+
+import safetensors.torch
+import torch
+from torch import Tensor
+
+from explorer.experiment import Experiment
+from explorer.graphs.graph import Graph
+from explorer.training.devices import RandomState
+from explorer.training.run import Checkpoint, Metrics, Slice, schedule
+from explorer.training.tasks import TASKS
+
+OUT_OF_MEMORY = "The device ran out of memory. Lower the width, the heads or the depth, or train on the CPU."
+
+
+class Record(NamedTuple):
+    """The best validation so far. A lower loss breaks ties, and also renews the patience."""
+
+    epoch: int = 0
+    score: float = -math.inf
+    loss: float = math.inf
+    lowest_loss: float = math.inf
+    improved: int = 0
+
+    def after(self, epoch: int, metrics: Metrics, metric: str | None) -> "Record":
+        if epoch == 0 or "val" not in metrics:
+            return self._replace(epoch=epoch, improved=epoch)
+        score, loss = metrics["val"] * (-1 if metric == "rmse" else 1), metrics["val_loss"]
+        improved = epoch if score > self.score or loss < self.lowest_loss else self.improved
+        best = (epoch, score, loss) if (score, -loss) > (self.score, -self.loss) else self[:3]
+        return Record(*best, min(loss, self.lowest_loss), improved)
+
+
+class Trainer:
+    def __init__(self, graph: Graph, experiment: Experiment, device: torch.device, scrubbable: bool = True) -> None:
+        self.experiment, self.device = experiment, device
+        self.task = TASKS[experiment.task](graph, experiment, device)
+        self.random = RandomState(experiment.seed, device)
+        with self.random.active(), torch.device("cpu"):
+            self.model = self.task.build().to(device)
+        self.weights = self.model.weights()
+        later = self.model.stack.later_parameters()
+        later_ids = set(map(id, later))
+        groups = [
+            {"params": [p for p in self.model.parameters() if id(p) not in later_ids]},
+            {"params": later, "weight_decay": experiment.weight_decay * experiment.deep_decay},
+        ]
+        self.optimiser = torch.optim.Adam(groups, experiment.lr, weight_decay=experiment.weight_decay, fused=True)
+        self.schedule = schedule(experiment.epochs, sum(w.nbytes for w in self.weights)) if scrubbable else (0,)
+        self.epoch, self.record = -1, Record()
+
+    @property
+    def finished(self) -> bool:
+        patience = self.experiment.patience
+        return self.epoch >= self.experiment.epochs or 0 < patience <= self.epoch - self.record.improved
+
+    def advance(self, until: int, seconds: float = math.inf, checkpoint: bool = False) -> Slice:
+        """Train up to epoch `until`, or for about `seconds`."""
+        part = Slice(self.epoch + 1, schedule=self.schedule, metric=self.task.metric, device=self.device.type)
+        kept: dict[int, Tensor] = {}  # the scheduled epochs, the best and the last
+        scheduled = set(self.schedule)
+        with self.random.active():
+            while self.epoch < until and not self.finished and part.seconds < seconds:
+                start = time.perf_counter()
+                metrics = self._epoch(self.epoch + 1)
+                if not all(map(math.isfinite, metrics.values())):
+                    part.failure = (
+                        f"The loss stopped being a number at epoch {self.epoch + 1}. "
+                        "Lower the learning rate or the depth, or add a norm."
+                    )
+                    break
+                self.epoch += 1
+                former, self.record = self.record.epoch, self.record.after(self.epoch, metrics, self.task.metric)
+                part.metrics.append(metrics)
+                for passed in {former, self.epoch - 1} - scheduled - {self.record.epoch}:
+                    kept.pop(passed, None)
+                kept[self.epoch] = self._flat()
+                part.seconds += (time.perf_counter() - start) * (self.epoch > 0)
+        part.snapshots = {epoch: weights.cpu().numpy() for epoch, weights in kept.items()}
+        part.best, part.finished = self.record.epoch, self.finished
+        if checkpoint and not (part.finished or part.failure):
+            part.checkpoint = self.checkpoint()
+        return part
+
+    def _epoch(self, epoch: int) -> Metrics:
+        if epoch:
+            self.model.train()
+            for loss in self.task.losses(self.model, epoch):
+                self.optimiser.zero_grad()
+                loss.backward()
+                self.optimiser.step()
+        self.model.eval()
+        with torch.no_grad():
+            metrics = self.task.evaluate(self.model)
+        return dict(zip(metrics, torch.stack(list(metrics.values())).tolist(), strict=True))
+
+    def _flat(self) -> Tensor:
+        return torch.cat([w.flatten() for w in self.weights])
+
+    def checkpoint(self) -> Checkpoint:
+        state = {"weights": self._flat()} | {f"random.{kind}": s for kind, s in self.random.states.items()}
+        for index, moments in self.optimiser.state_dict()["state"].items():
+            state |= {f"adam.{index}.{name}": value for name, value in moments.items()}
+        return Checkpoint(self.epoch, safetensors.torch.save(state), tuple(self.record))
+
+    def restore(self, checkpoint: Checkpoint) -> None:
+        state = safetensors.torch.load(checkpoint.state)
+        self.model.load(state.pop("weights"))
+        optimiser = self.optimiser.state_dict()
+        for name, value in state.items():
+            match name.split("."):
+                case ["adam", index, moment]:
+                    optimiser["state"].setdefault(int(index), {})[moment] = value
+                case ["random", kind] if kind in self.random.states:
+                    self.random.states[kind] = value
+        self.optimiser.load_state_dict(optimiser)
+        self.epoch, self.record = checkpoint.epoch, Record(*checkpoint.record)
