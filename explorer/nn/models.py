@@ -1,12 +1,11 @@
 """Whole models: a stack, and what turns its embeddings into scores."""
 
-import torch
 from torch import Tensor, nn
 from torch_geometric.utils import scatter
 
 from explorer.experiment import Experiment
-from explorer.nn.diffpool import Level, PooledLayer, pool_clusters, pool_nodes
-from explorer.nn.parts import MLP, Linear
+from explorer.nn.diffpool import Level
+from explorer.nn.parts import MLP
 from explorer.nn.probe import SILENT, Probe
 from explorer.nn.stack import Stack
 from explorer.nn.wiring import Batch
@@ -44,20 +43,6 @@ class NodeModel(Model):
         return probe("output", self.head(self.stack(batch, probe)))
 
 
-class ClusterModel(NodeModel):
-    """One level of DiffPool on its own: the scores are those of the clusters."""
-
-    def pooled(self, batch: Batch, probe: Probe = SILENT) -> tuple[Tensor, list[Level]]:
-        scores = super().forward(batch, probe)
-        s = probe("pool.1.assignment", scores.softmax(-1))
-        level = pool_nodes(s, s[:, :0], batch)
-        probe("pool.1.adjacency", level.adjacency)
-        return scores, [level]
-
-    def forward(self, batch: Batch, probe: Probe = SILENT) -> Tensor:
-        return self.pooled(batch, probe)[0]
-
-
 class GraphModel(Model):
     """[B, outputs] scores, from the mean, max or sum of each graph's embeddings."""
 
@@ -73,28 +58,3 @@ class GraphModel(Model):
 
     def forward(self, batch: Batch, probe: Probe = SILENT) -> Tensor:
         return self.pooled(batch, probe)[0]
-
-
-class DiffPoolModel(GraphModel):
-    """Each level has two networks: one embeds the nodes, the other assigns them to clusters."""
-
-    def __init__(self, experiment: Experiment, inputs: int, outputs: int, relations: int = 1) -> None:
-        super().__init__(experiment, inputs, outputs, relations)
-        width = self.stack.width
-        sizes = [max(2, experiment.clusters >> level) for level in range(experiment.levels)]
-        self.assign = NodeModel(experiment, inputs, sizes[0], relations)
-        self.embed_pooled = nn.ModuleList(PooledLayer(width, width) for _ in sizes)
-        self.assign_pooled = nn.ModuleList(PooledLayer(width, width) for _ in sizes[1:])
-        self.choose = nn.ModuleList(Linear(width, size) for size in sizes[1:])
-
-    def pooled(self, batch: Batch, probe: Probe = SILENT) -> tuple[Tensor, list[Level]]:
-        s = probe("pool.1.assignment", self.assign(batch).softmax(-1))  # [N, K]
-        levels = [pool_nodes(s, self.stack(batch, probe), batch)]
-        for index, embed in enumerate(self.embed_pooled):
-            adjacency = probe(f"pool.{index + 1}.adjacency", levels[-1].adjacency)
-            x = torch.asinh(levels[-1].x)  # sums over clusters of any size, kept in range
-            z = embed(x, adjacency)
-            if index < len(self.choose):
-                s = self.choose[index](self.assign_pooled[index](x, adjacency)).softmax(-1)  # [B, K, K′]
-                levels.append(pool_clusters(probe(f"pool.{index + 2}.assignment", s), z, adjacency))
-        return probe("output", self.head(probe("pooled", z.mean(1)))), levels

@@ -8,7 +8,7 @@ from torch import Tensor
 
 from explorer.experiment import Experiment
 from explorer.graphs.graph import Graph, Role
-from explorer.nn.models import ClusterModel
+from explorer.nn.pooled_models import ClusterModel
 from explorer.nn.probe import SILENT, Probe
 from explorer.training.batches import batch_of
 from explorer.training.tasks.base import Task

@@ -10,7 +10,8 @@ from torch import Tensor
 from explorer.experiment import Experiment
 from explorer.graphs.graph import Graph, Labels, Role
 from explorer.graphs.splits import roles_for
-from explorer.nn.models import DiffPoolModel, GraphModel
+from explorer.nn.models import GraphModel
+from explorer.nn.pooled_models import DiffPoolModel
 from explorer.nn.probe import SILENT, Probe
 from explorer.training.batches import batch_of, tensor
 from explorer.training.tasks.base import Scorer, Task
