@@ -8,6 +8,13 @@ import pytest
 REAL_DATA = Path(os.environ.get("GNN_EXPLORER_TEST_DATA") or Path(__file__).parents[2] / "shared" / "data")
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "browser" in item.path.parts:  # one process runs them all, against one server
+            item.add_marker(pytest.mark.xdist_group("browser"))
+
+
 @pytest.fixture(scope="session", autouse=True)
 def data_dir(tmp_path_factory):
     """A writable copy of the real data, empty where there is none. Data sets are read from its pyg/."""

@@ -26,7 +26,9 @@ def project(h: np.ndarray | sparse.csr_array, anchors: np.ndarray) -> np.ndarray
     xy = np.zeros((h.shape[0], 2))
     xy[:, : min(2, len(s))] = (u * s)[:, :2]
     xy = xy @ orthogonal_procrustes(xy, anchors - anchors.mean(axis=0))[0]
-    return (xy / max(abs(xy).max(), 1e-6)).astype(np.float32)
+    low, high = xy.min(axis=0), xy.max(axis=0)
+    half = np.maximum(high - low, max((high - low).max() / 3, 1e-6)) / 2  # a thin cloud is widened, up to 3 times
+    return ((xy - (low + high) / 2) / half).astype(np.float32)
 
 
 def anchors(xy: np.ndarray, labels: Labels | None) -> np.ndarray:

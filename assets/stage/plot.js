@@ -1,0 +1,98 @@
+// One figure: Plotly draws it in place, except for its scattergl traces, which go to the canvas beneath.
+import { paint } from "./canvas.js";
+
+export const plots = new Map(); // by the .plot element
+let loading;
+
+export function loadPlotly(url) {
+  loading ??= new Promise((onload, onerror) => {
+    document.head.append(Object.assign(document.createElement("script"), { src: url, onload, onerror }));
+  });
+  return loading;
+}
+
+const resized = new ResizeObserver((entries) => {
+  for (const { target } of entries) if (target.isConnected && plots.has(target)) render(plots.get(target));
+});
+
+export function dropPlots() {
+  for (const [element, plot] of plots) {
+    if (element.isConnected) continue;
+    Plotly.purge(plot.graph);
+    resized.unobserve(element);
+    plots.delete(element);
+  }
+}
+
+export async function drawPlot(element, version, read, send) {
+  if (!plots.has(element)) {
+    const [canvas, graph, overlay] = ["canvas", "div", "canvas"].map((tag) => document.createElement(tag));
+    element.append(canvas, graph, overlay);
+    plots.set(element, { element, canvas, graph, overlay, send });
+    resized.observe(element);
+    // The wheel scrolls the page; with Ctrl, or as a pinch, it zooms.
+    element.addEventListener("wheel", (event) => event.ctrlKey || event.stopPropagation(), { capture: true });
+  }
+  await render(Object.assign(plots.get(element), { version, read }));
+}
+
+async function render(plot) {
+  const { element, graph } = plot;
+  const [width, height] = [element.clientWidth, element.clientHeight];
+  const state = `${plot.version} ${width} ${height}`;
+  if (state === plot.state || !width || !height) return;
+  if (graph._dragging) return void setTimeout(render, 100, plot); // a redraw would end the drag
+  const first = !plot.state;
+  plot.state = state;
+
+  const { data, layout } = plot.read();
+  if (layout.meta?.fit) fit(data, Math.sqrt((width * height) / (layout.meta.fit[0] * layout.meta.fit[1])));
+  if (layout.meta?.spread) spread(layout.annotations, height - layout.margin.t - layout.margin.b);
+  plot.painted = data.filter((trace) => trace.type === "scattergl");
+  plot.nodes = data.filter((trace) => trace.meta?.nodes);
+  plot.span = layout.xaxis?.range && layout.xaxis.range[1] - layout.xaxis.range[0];
+  const drawn = data.filter((trace) => trace.type !== "scattergl");
+  const traces = drawn.map((trace) => (trace.meta?.nodes ? { ...trace, hoverinfo: "skip" } : trace));
+  const zooms = layout.dragmode === "pan";
+  await Plotly.react(graph, traces.length ? traces : [{ x: [], y: [] }], { ...layout, width, height, modebar: MODEBAR }, {
+    displayModeBar: zooms && height > 220 ? "hover" : false,
+    modeBarButtons: [["zoomIn2d", "zoomOut2d", "resetScale2d"]],
+    displaylogo: false,
+    scrollZoom: zooms,
+    doubleClick: zooms && "reset",
+    showTips: false,
+  });
+  paint(plot);
+  if (!first) return;
+  graph.on("plotly_relayouting", () => paint(plot));
+  graph.on("plotly_relayout", () => paint(plot));
+  graph.on("plotly_click", ({ points: [point] }) => {
+    const key = point.data.meta?.send;
+    if (key) plot.send(key, point.customdata ?? [point.x, point.y]);
+  });
+}
+
+const MODEBAR = { bgcolor: "rgba(0,0,0,0)", color: "#8790a3", activecolor: "#7c74f0", orientation: "v" };
+const times = (value, by) => (typeof value === "number" ? value * by : Array.from(value, (each) => each * by));
+
+/** Markers, lines and names follow the size of the panel. Names that would be too small to read go. */
+function fit(data, ratio) {
+  const by = Math.min(Math.max(ratio, 0.36), 1.7);
+  for (const { marker, line, textfont, meta } of data) {
+    if (marker?.size) marker.size = times(marker.size, by);
+    if (marker?.standoff) marker.standoff *= by;
+    if (marker?.line?.width) marker.line.width = times(marker.line.width, Math.sqrt(by));
+    if (line?.width) line.width *= Math.sqrt(by);
+    if (meta?.arrows) meta.arrows = { size: meta.arrows.size * by, standoff: meta.arrows.standoff * by };
+    if (typeof textfont?.size === "number") textfont.size *= Math.max(by, 0.75);
+  }
+  for (const trace of data) if (trace.mode === "text" && by < 0.58) trace.visible = false;
+}
+
+/** Move the names at the ends of lines apart. */
+function spread(names, height) {
+  const gap = 14 / height;
+  const sorted = [...names].sort((a, b) => b.y - a.y);
+  sorted.reduce((above, name) => (name.y = Math.min(name.y, above - gap)), 1 + gap / 2);
+  sorted.reverse().reduce((below, name) => (name.y = Math.max(name.y, below + gap)), -gap);
+}

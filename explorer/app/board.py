@@ -1,0 +1,116 @@
+"""What a page shows: a sentence, and cards in rows. Plain `str` is always text; only `Markup` is HTML."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from markupsafe import Markup
+
+from explorer.figures.theme import Figure
+
+
+def html(template: str, *values: Any, **named: Any) -> Markup:
+    """`template.format(...)`, with every value that is not itself markup escaped."""
+    return Markup(template).format(*values, **named)
+
+
+def joined(parts: Iterable[Any], between: str = "") -> Markup:
+    return Markup(between).join(parts)
+
+
+def swatch(colour: str, text: str = "") -> Markup:
+    """A dot of a theme or class colour, for legends and tables."""
+    return html('<span class="key"><i style="background:{}"></i>{}</span>', colour, text)
+
+
+def table(head: Sequence[Any], rows: Iterable[Sequence[Any]]) -> Markup:
+    """The first column is set left, and the others right."""
+    body = (html("<tr>{}</tr>", joined(html("<td>{}</td>", cell) for cell in row)) for row in rows)
+    titles = joined(html("<th>{}</th>", cell) for cell in head)
+    return html("<table><thead><tr>{}</tr></thead><tbody>{}</tbody></table>", titles, joined(body))
+
+
+def message(text: str, *buttons: Any) -> Markup:
+    """The body of a card that has nothing to draw."""
+    return html('<div class="message"><p>{}</p>{}</div>', text, joined(buttons))
+
+
+@dataclass
+class Card:
+    """`key` is unique on the page and steady between frames, so that the figure is updated in place."""
+
+    key: str
+    title: str = ""
+    body: Figure | str = ""
+    note: Any = ""  # beside the title: a legend, or controls
+    footer: Any = ""
+    grow: float = 1  # its share of its row or column; 0 is as much as its content needs
+    send: tuple[str, object] | None = None  # a click anywhere on the card sets this control to this value
+    selected: bool = False
+
+    def render(self, figures: dict[str, Figure]) -> Markup:
+        if isinstance(self.body, dict):
+            figures[self.key] = self.body
+            body = html('<div class="plot" data-figure="{}" role="img" aria-label="{}"></div>', self.key, self.title)
+        else:
+            body = html('<div class="prose">{}</div>', self.body)
+        click = html(' data-send="{}" data-value="{}" tabindex="0" role="button"', *self.send) if self.send else ""
+        return html(
+            '<section class="card{}" data-key="{}" style="{}"{}>{}{}{}</section>',
+            " selected" * self.selected,
+            self.key,
+            _flex(self.grow),
+            click,
+            html('<header><h3>{}</h3><div class="note">{}</div></header>', self.title, self.note)
+            if self.title or self.note
+            else "",
+            body,
+            html("<footer>{}</footer>", self.footer) if self.footer else "",
+        )
+
+
+@dataclass
+class Row:
+    """Cards side by side. At the top level, `height` is a share of the screen; 0 fits the content."""
+
+    cards: Sequence["Card | Row | Column"]
+    height: float = 1
+    grow: float = 1
+
+    def render(self, figures: dict[str, Figure]) -> Markup:
+        cards = joined(card.render(figures) for card in self.cards)
+        kind = "row" if self.height else "row loose"
+        return html('<div class="{}" style="--height:{};{}">{}</div>', kind, self.height, _flex(self.grow), cards)
+
+
+@dataclass
+class Column:
+    """Cards above one another; `merged` ones share one border."""
+
+    cards: Sequence["Card | Row"]
+    grow: float = 1
+    merged: bool = False
+
+    def render(self, figures: dict[str, Figure]) -> Markup:
+        cards = joined(card.render(figures) for card in self.cards)
+        return html('<div class="column{}" style="{}">{}</div>', " merged" * self.merged, _flex(self.grow), cards)
+
+
+@dataclass
+class Board:
+    headline: str  # the one sentence that says what to see
+    rows: Sequence[Row]
+    toolbar: Sequence[Any] = field(default_factory=list)  # controls in a line under the sentence
+
+    def render(self, figures: dict[str, Figure]) -> Markup:
+        toolbar = html('<div class="toolbar" data-key="toolbar">{}</div>', joined(self.toolbar)) if self.toolbar else ""
+        return html(
+            '<p class="headline" data-key="headline">{}</p>{}<div class="rows" data-key="rows">{}</div>',
+            self.headline,
+            toolbar,
+            joined(row.render(figures) for row in self.rows),
+        )
+
+
+def _flex(grow: float) -> str:
+    return f"flex:{grow} 1 0" if grow else "flex:0 0 auto"

@@ -1,0 +1,87 @@
+"""A page is a function from the moment to a board. `live` draws it again whenever the moment changes."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+import streamlit as st
+
+from explorer.analysis.scene import member_of, scene_of
+from explorer.app import links, navigation, server
+from explorer.app.board import Board, Card, Row, html, message
+from explorer.app.stage import stage
+from explorer.app.transport import notices, transport
+from explorer.app.visit import Visit, current
+from explorer.errors import Refusal
+from explorer.figures.network import network
+from explorer.figures.theme import FAINT, Figure
+from explorer.training.run import Run
+
+if TYPE_CHECKING:
+    from explorer.app.moment import Moment
+
+PLAYING_TICK, WAITING_TICK = 0.11, 0.3  # seconds between frames, at the least
+
+
+def live(draw: Callable[["Moment"], Board]) -> None:
+    """Show the transport bar and the page's board. Call it once on a page."""
+    st.fragment(_frame)(draw)
+
+
+def warming_up() -> None:
+    """The graph and the controls, while the engine is still being imported."""
+    st.fragment(_warming_frame)()
+
+
+def _frame(draw: Callable[["Moment"], Board]) -> None:
+    from explorer.app.moment import Moment
+
+    visit, registry = _visit(), server.start().result()
+    head, experiment = visit.playhead, visit.experiment
+    run = visit.run = registry.want(visit.graph, experiment, head.epoch)
+    registry.want(visit.graph, experiment, head.needs(run))
+    registry.wait(run, min(head.epoch, run.end), 2.0 if run.epoch < 0 else 0.25)
+    visit.handlers["tick"] = lambda _: head.tick(run)
+    if run.epoch < 0:
+        _show(visit, run, _untrained(visit, "This model cannot start." if run.failure else "Building the model…"), None)
+        return
+    moment = None
+    try:
+        moment = Moment(visit, registry, run)
+        board = draw(moment)
+    except Refusal as refusal:
+        board = Board("", [Row([Card("refusal", body=message(str(refusal)))], 0.4)])
+    _show(visit, run, board, moment)
+
+
+def _warming_frame() -> None:
+    visit = _visit()
+    if server.start().done():
+        st.rerun()
+    _show(visit, Run(visit.graph, visit.experiment), _untrained(visit, "Starting the engine…"), None)
+
+
+def _visit() -> Visit:
+    """The visit, once anything that the last events changed outside this fragment has been seen to."""
+    visit = current()
+    if visit.next_page:
+        page, visit.next_page = navigation.pages().get(visit.next_page), None
+        if page:
+            st.switch_page(page)
+    if visit.changed:
+        st.rerun()
+    visit.handlers |= {"tick": lambda _: None, "page": visit.open}
+    return visit
+
+
+def _untrained(visit: Visit, headline: str) -> Board:
+    graph = member_of(visit.graph, min(visit.member, visit.graph.num_graphs - 1))
+    return Board(headline, [Row([Card("untrained", visit.graph.name, network(scene_of(graph), FAINT))], 0.8)])
+
+
+def _show(visit: Visit, run: Run, board: Board, moment: "Moment | None") -> None:
+    figures: dict[str, Figure] = {}
+    markup = html("{}{}{}", transport(visit, run, moment), notices(visit, run), board.render(figures))
+    head = visit.playhead
+    waiting = head.seeking(run) or (moment is not None and moment.waiting)
+    tick = PLAYING_TICK if head.playing and run.epoch >= 0 else WAITING_TICK if waiting else None
+    stage(markup, figures, tick=tick, query=None if head.playing else links.query(visit))

@@ -1,0 +1,100 @@
+"""The bar above every page: play, step, reset, the epoch, and the selection."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+from markupsafe import Markup
+
+from explorer.app.board import html, joined
+from explorer.app.controls import Controls, dropdown, labelled
+from explorer.app.visit import Visit
+from explorer.training.run import Run
+
+if TYPE_CHECKING:
+    from explorer.app.moment import Moment
+
+LISTED_UP_TO = 200  # nodes; beyond, the visitor types a name
+
+
+def transport(visit: Visit, run: Run, moment: "Moment | None") -> Markup:
+    controls, head = Controls(visit), visit.playhead
+    epoch, seeking = run.snap(head.epoch), head.seeking(run)
+    moving = head.playing or seeking
+
+    def seek(text: str) -> None:
+        wanted = int(text)
+        head.seek(min(run.stops, key=lambda stop: abs(stop - wanted)) if run.schedule else wanted)
+
+    controls.on("play", lambda text: head.toggle(run, text == "true"))
+    controls.on("nudge", lambda text: head.step(run, int(text)))
+    status = f"training, at {max(run.epoch, 0)}" if seeking and run.epoch >= 0 else f"of {run.end}"
+    return html(
+        '<div class="transport" data-key="transport">'
+        '<button class="button primary play" data-send="play" data-value="{next}" title="Train and watch">'
+        "{play}</button>"
+        '{step}{reset}<span class="epoch{seeking}">Epoch <b>{epoch}</b> <small>{status}</small></span>'
+        '<input type="range" aria-label="Epoch" title="Scrub through training" data-send="{seek}" min="0" max="{end}"'
+        ' value="{epoch}" style="--at:{at:.1%};--trained:{trained:.1%}">'
+        '{pickers}<span class="device">{device}seed {seed}</span></div>',
+        next=str(not moving).lower(),
+        play="Pause" if moving else "Play",
+        step=controls.button("step", "Step", lambda: head.step(run), "Go to the next epoch that is kept"),
+        reset=controls.button("reset", "Reset", lambda: head.seek(0), "Go back to the untrained model"),
+        epoch=head.epoch if seeking else epoch,
+        status=status,
+        seeking=" seeking" * (seeking and run.epoch >= 0),
+        seek=controls.on("epoch", seek),
+        end=run.end,
+        at=epoch / max(run.end, 1),
+        trained=max(run.epoch, 0) / max(run.end, 1),
+        pickers=_pickers(moment) if moment else "",
+        device=f"{run.device.upper()} · " if run.device else "",
+        seed=run.experiment.seed,
+    )
+
+
+def _pickers(moment: "Moment") -> Markup:
+    visit, graph, count = moment.visit, moment.graph, moment.source.num_graphs
+
+    def select(text: str) -> None:
+        visit.node = max(0, int(text))
+
+    def find(text: str) -> None:
+        found = np.flatnonzero((graph.ids == text.strip()) | (graph.captions == text.strip()))
+        visit.notice = "" if len(found) else f"{graph.name} has no {graph.noun} called {text.strip()!r}."
+        visit.node = int(found[0]) if len(found) else visit.node
+
+    def show(text: str) -> None:
+        visit.member, visit.node = min(max(int(text), 0), count - 1), None
+
+    moment.on("node", select)
+    if graph.num_nodes <= LISTED_UP_TO:
+        pairs = enumerate(zip(graph.ids, graph.captions, strict=True))
+        names = {node: name if name == id or count == 1 else f"{id} {name}" for node, (id, name) in pairs}
+        field = dropdown("node", names, moment.node, "Selected node")
+    else:
+        template = '<input type="text" aria-label="Selected node" data-send="{}" value="{}">'
+        field = html(template, moment.on("find", find), graph.captions[moment.node])
+    parts = [labelled(graph.noun.capitalize(), "The selected node. Clicking one in a picture selects it too.", field)]
+    if count > 1:
+        template = '<input type="number" aria-label="Shown graph" data-send="{}" min="0" max="{}" value="{}">'
+        field = html(template, moment.on("member", show), count - 1, moment.member)
+        parts.insert(0, labelled("Graph", f"Which of the {count:,} graphs is shown.", field))
+    return joined(parts)
+
+
+def notices(visit: Visit, run: Run) -> Markup:
+    controls = Controls(visit)
+    parts = []
+    if visit.notice:
+        parts.append((visit.notice, controls.button("dismiss", "Dismiss", lambda: setattr(visit, "notice", ""))))
+    if run.failure:
+        parts.append((run.failure, controls.button("retry", "Try again", lambda: _retry(visit, run))))
+    if visit.applied_to is not None:
+        text = f"These are the weights trained on {run.graph.name}, applied to {visit.applied_to.name}."
+        parts.append((text, controls.button("unapply", "Go back", lambda: setattr(visit, "applied_to", None))))
+    return joined(html('<div class="notice" role="alert"><span>{}</span>{}</div>', *part) for part in parts)
+
+
+def _retry(visit: Visit, run: Run) -> None:
+    run.failure, visit.playhead.playing = None, True

@@ -1,0 +1,190 @@
+"""A graph as a figure, and the traces that other figures draw graphs with.
+
+The stage reads three things beyond Plotly's own. `layout.meta.fit` is the panel size for which marker
+sizes are given. A trace with `meta.nodes` is of nodes, numbered by `customdata`: they can be hovered
+and selected, and light up together in every figure. `scattergl` traces are painted on a 2D canvas.
+"""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from explorer.analysis.scene import Scene
+from explorer.figures.theme import ACCENT, FAINT, INK, MUTED, PAPER, Figure, Trace, figure, hidden_axis, plain
+from explorer.memo import memo
+
+SVG_UP_TO = 150  # nodes; above, a canvas is many times faster
+FIT = (640, 430)
+Tips = Mapping[str, np.ndarray]
+
+
+def kind(count: int) -> str:
+    return "scatter" if count <= SVG_UP_TO else "scattergl"
+
+
+def node_size(count: int) -> float:
+    return float(np.clip(165 / np.sqrt(count), 4.5, 30))
+
+
+def points(xy: np.ndarray, colour: Any, size: Any, *, among: int | None = None, **marker: Any) -> Trace:
+    """Markers, in a figure of `among` nodes."""
+    return {
+        "type": kind(among or len(xy)),
+        "mode": "markers",
+        "x": xy[:, 0],
+        "y": xy[:, 1],
+        "marker": {"color": colour, "size": size, "opacity": 1, "line": {"width": 0}, **marker},
+        "hoverinfo": "skip",
+    }
+
+
+def pickable(trace: Trace, scene: Scene, tips: Tips | None = None, links: bool = False) -> Trace:
+    """Mark a trace as the scene's nodes. Each of `tips` is a line of the tooltip, with a value for each node."""
+    meta = {"nodes": True, "tips": [{"label": label, "values": values} for label, values in (tips or {}).items()]}
+    meta |= {"links": scene.graph.edges.T.ravel()} if links else {}
+    return trace | {"customdata": scene.nodes, "hovertext": _titles(scene), "hoverinfo": "text", "meta": meta}
+
+
+def lines(xy: np.ndarray, edges: np.ndarray, colour: str, width: float = 1, dash: str = "solid") -> Trace:
+    """Straight lines for [2, E] edges between the [n, 2] points."""
+    path = np.full((edges.shape[1], 3, 2), np.nan, dtype=np.float32)
+    path[:, :2] = xy[edges.T]
+    return {
+        "type": kind(len(xy)),
+        "mode": "lines",
+        "x": path[..., 0].ravel(),
+        "y": path[..., 1].ravel(),
+        "line": {"color": colour, "width": width, "dash": dash},
+        "hoverinfo": "skip",
+    }
+
+
+def arrows(xy: np.ndarray, edges: np.ndarray, colour: str, width: float = 1, standoff: float = 0) -> Trace:
+    """`lines` with a head at each target, `standoff` pixels short of it."""
+    trace = lines(xy, edges, colour, width)
+    if trace["type"] == "scattergl":  # which has no markers that follow a line
+        return trace | {"meta": {"arrows": {"size": 3 + 1.5 * width, "standoff": standoff}}}
+    size = np.tile(np.float32([0, 7 + 2 * width, 0]), edges.shape[1])
+    head = {"symbol": "arrow", "angleref": "previous", "size": size, "standoff": standoff, "color": colour}
+    return trace | {"mode": "lines+markers", "marker": head | {"opacity": 1, "line": {"width": 0}}}
+
+
+def ring(xy: np.ndarray, size: float, colour: str = ACCENT) -> Trace:
+    return points(xy, colour, size + 9, among=1, symbol="circle-open", line={"width": 2.2})
+
+
+def frame(traces: list[Trace], xy: np.ndarray, key: str, pad: float = 0.05) -> Figure:
+    """A figure without axes around these points. Its zoom is kept for as long as `key` stays the same."""
+    low, high = xy.min(axis=0), xy.max(axis=0)
+    room = np.maximum(pad * (high - low), 0.1 * np.ptp(xy, axis=0).max() * (high - low < 0.2 * (high - low).max()))
+    room = np.where(room > 0, room, 1)
+    x, y = (hidden_axis(low[k] - room[k], high[k] + room[k]) for k in range(2))
+    return figure(traces, xaxis=x, yaxis=y, dragmode="pan", uirevision=key, meta={"fit": FIT})
+
+
+def network(
+    scene: Scene,
+    colour: Any,
+    *,
+    opacity: Any = 1,
+    size: Any = None,
+    square: np.ndarray | None = None,
+    selected: int | None = None,
+    tips: Tips | None = None,
+    edge_colour: str | None = FAINT,
+    captions: bool = True,
+    highlight: bool = True,
+    under: Sequence[Trace] = (),
+    over: Sequence[Trace] = (),
+) -> Figure:
+    """The scene's nodes and edges. Arrays have an entry for each drawn node; `selected` is of the whole graph."""
+    xy, graph, count = scene.xy, scene.graph, len(scene.nodes)
+    usual = node_size(count)
+    size = usual if size is None else size
+    at = -1 if selected is None else int(scene.local(selected))
+    shape: dict[str, Any] = {}
+    if square is not None and square.any():
+        shape = {"symbol": np.where(square, "square", "circle").astype(object)}
+        size = size * np.where(square, 0.92 if count <= SVG_UP_TO else 1.35, 1)
+
+    traces = list(_edges(scene, edge_colour)) if edge_colour else []
+    if at >= 0 and highlight:
+        traces.append(_edge_trace(scene, graph.edges[:, (graph.edges == at).any(axis=0)], INK, 1.5))
+    traces += under
+    if not np.isscalar(opacity) and count <= SVG_UP_TO:  # so that edges do not show through pale nodes
+        traces.append(points(xy, PAPER, size, **shape))
+    if shape:
+        shape["line"] = {"color": INK, "width": np.where(square, 2 if count <= SVG_UP_TO else 1, 0)}  # type: ignore[arg-type]
+    traces.append(pickable(points(xy, colour, size, opacity=opacity, **shape), scene, tips, links=True))
+    if captions and count <= SVG_UP_TO:
+        traces.append(_captions(scene, colour, opacity))
+    traces += over
+    if at >= 0:
+        traces.append(ring(xy[[at]], float(np.broadcast_to(size, count)[at])))
+    return frame(traces, xy, f"{graph.name} {count} {scene.nodes[0]}", 0.05 if count <= SVG_UP_TO else 0.02)
+
+
+def _edge_trace(scene: Scene, edges: np.ndarray, colour: str, width: float) -> Trace:
+    if scene.graph.directed:
+        return arrows(scene.xy, edges, colour, width, node_size(len(scene.nodes)) / 2)
+    return lines(scene.xy, edges, colour, width)
+
+
+@memo()
+def _edges(scene: Scene, colour: str) -> list[Trace]:
+    graph = scene.graph
+    width = 1.1 if graph.num_edges < 600 else 0.6
+    if graph.virtual_edges is None:
+        return [_edge_trace(scene, graph.edges, colour, width)]
+    return [
+        lines(scene.xy, graph.edges[:, graph.virtual_edges], colour, 0.7 * width, "dash"),
+        _edge_trace(scene, graph.edges[:, ~graph.virtual_edges], colour, width),
+    ]
+
+
+@memo(1)
+def _titles(scene: Scene) -> np.ndarray:
+    graph = scene.graph
+    pairs = zip(graph.ids, graph.captions, strict=True)
+    noun = graph.noun.capitalize()
+    titles = [plain(f"{name} ({id})" if name != id else f"{noun} {id}" if id.isdigit() else id) for id, name in pairs]
+    return np.array(titles, dtype=object)
+
+
+def _captions(scene: Scene, colour: Any, opacity: Any) -> Trace:
+    """Short names go inside their nodes. Long ones go below the best-connected nodes, where there is room."""
+    xy, names, count = scene.xy, scene.graph.captions, len(scene.nodes)
+    trace = {"type": "scatter", "mode": "text", "hoverinfo": "skip"}
+    if max(map(len, names)) <= (3 if count <= 40 else 2) and count <= 70:
+        light = [_is_light(each) for each in np.broadcast_to(np.asarray(colour, dtype=object), count)]
+        ink = np.where(np.asarray(opacity) < 0.6, INK, np.where(light, "#101420", "#ffffff"))
+        ink = np.where(np.isin(colour, [FAINT, PAPER]), INK, np.where(np.isin(colour, [INK]), PAPER, ink))
+        font = {"color": ink.astype(object), "size": 0.42 * node_size(count) + 1.5, "weight": 600}
+        return trace | {"x": xy[:, 0], "y": xy[:, 1], "text": [plain(name) for name in names], "textfont": font}
+    named = _roomy(scene)
+    below = xy[named, 1] - np.ptp(xy[:, 1]) * (node_size(count) / 2 + 8) / FIT[1]
+    font = {"color": INK if count <= 80 else MUTED, "size": 12, "shadow": f"0 0 3px {PAPER}, 0 0 2px {PAPER}"}
+    return trace | {"x": xy[named, 0], "y": below, "text": [plain(n[:18]) for n in names[named]], "textfont": font}
+
+
+@memo(1)
+def _roomy(scene: Scene) -> list[int]:
+    names = scene.graph.captions
+    if len(names) > 40 and all(name.isdigit() for name in names):
+        return []
+    pixels = scene.xy / np.maximum(np.ptp(scene.xy, axis=0), 1e-9) * FIT
+    half = np.array([3.4 * len(name[:18]) + 8 for name in names])
+    chosen: list[int] = []
+    for node in np.argsort(-np.bincount(scene.graph.edges.ravel(), minlength=len(names)), kind="stable"):
+        apart = abs(pixels[chosen] - pixels[node])
+        if len(chosen) < 22 and ((apart[:, 0] > half[chosen] + half[node]) | (apart[:, 1] > 26)).all():
+            chosen.append(int(node))
+    return chosen
+
+
+def _is_light(colour: Any) -> bool:
+    if not (isinstance(colour, str) and len(colour) == 7):
+        return False
+    red, green, blue = bytes.fromhex(colour[1:])
+    return 0.3 * red + 0.59 * green + 0.11 * blue > 140

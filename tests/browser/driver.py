@@ -1,0 +1,118 @@
+"""The real app, started by its command, and a visitor's ways of using it."""
+
+import socket
+import subprocess
+import time
+from contextlib import contextmanager
+
+from playwright.sync_api import expect
+
+PATIENCE_MS = 90_000
+expect.set_options(timeout=PATIENCE_MS)
+
+
+@contextmanager
+def serving(command, log, **options):
+    """Run `command` on a free loopback port, which is appended to it, and give the address."""
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    with log.open("w") as output:
+        process = subprocess.Popen([*command, str(port)], stdout=output, stderr=subprocess.STDOUT, **options)
+    try:
+        while not _listening(port):
+            assert process.poll() is None, log.read_text()
+            time.sleep(0.2)
+        yield f"http://127.0.0.1:{port}"
+    finally:
+        process.kill()
+        process.wait()
+
+
+def _listening(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+class App:
+    def __init__(self, page, base):
+        self.page, self.base, self.errors = page, base, []
+        page.set_default_timeout(PATIENCE_MS)
+        page.on("pageerror", lambda error: self.errors.append(error.message))
+        page.add_init_script("performance.setResourceTimingBufferSize(5000)")  # `figure` looks the stage up there
+        self.headline = page.locator(".stage .headline")
+        self.sidebar = page.get_by_test_id("stSidebar")
+
+    def open(self, path="/"):
+        self.page.goto(self.base + path)
+        return self.settle()
+
+    def settle(self):
+        """Wait until the stage has drawn, is not playing, and waits for nothing."""
+        self.page.locator(".stage[data-busy=false], [data-testid=stException]").first.wait_for()
+        assert not self.page.get_by_test_id("stException").all_inner_texts()
+        return self
+
+    @contextmanager
+    def redrawn(self):
+        """Wait for the frame that follows what is done in the block."""
+        before = self.page.locator(".stage").get_attribute("data-frame")
+        yield
+        self.page.locator(f".stage:not([data-frame='{before}']), [data-testid=stException]").first.wait_for()
+
+    def go(self, title):
+        with self.redrawn():
+            self.sidebar.get_by_role("link", name=title, exact=True).click()
+        return self.settle()
+
+    def choose(self, label, option):
+        """Pick from a list in the sidebar."""
+        with self.redrawn():
+            self.sidebar.get_by_role("combobox", name=label).click()
+            self.page.get_by_role("option", name=option, exact=True).click()
+
+    def press(self, name):
+        self.page.locator(".stage").get_by_role("button", name=name, exact=True).first.click()
+
+    def seek(self, epoch):
+        self.page.get_by_role("slider", name="Epoch", exact=True).fill(str(epoch))
+        return self.settle()
+
+    def play_past(self, epoch):
+        self.page.wait_for_function("n => +document.querySelector('.stage .epoch b')?.textContent >= n", arg=epoch)
+
+    @property
+    def epoch(self):
+        return int(self.page.locator(".stage .epoch b").inner_text())
+
+    @property
+    def node(self):
+        return self.page.get_by_label("Selected node", exact=True).input_value()
+
+    def card(self, key):
+        return self.page.locator(f".stage .card[data-key='{key}']")
+
+    def figure(self, key, script):
+        """Evaluate `script`, a function of the stage's record of that figure: `.graph`, `.nodes`, `.painted`."""
+        return self.page.evaluate(
+            f"""async key => {{
+                const url = performance.getEntriesByType("resource").find(r => r.name.endsWith("/plot.js")).name;
+                const plot = (await import(url)).plots.get(document.querySelector(`.plot[data-figure="${{key}}"]`));
+                return ({script})(plot);
+            }}""",
+            key,
+        )
+
+    def place_of(self, key, node):
+        return self.figure(
+            key,
+            f"""({{ graph, nodes: [trace] }}) => {{
+                const i = trace.customdata.indexOf({node}), box = graph.getBoundingClientRect();
+                const {{ xaxis, yaxis }} = graph._fullLayout;
+                const along = (axis, value) => axis._offset + axis.l2p(value);
+                return [box.left + along(xaxis, trace.x[i]), box.top + along(yaxis, trace.y[i])];
+            }}""",
+        )
+
+    def click_node(self, key, node):
+        self.page.mouse.click(*self.place_of(key, node))
+        return self.settle()
