@@ -11,7 +11,7 @@ def draw(moment: Moment) -> Board:
     layers, switch = by_layer(moment.view), moment.switch("Use GAT", layer="gat")
     if not layers:
         return Board(cards.NO_MESSAGES, [Row([Card("none", body=message("", switch))], 0.4)])
-    layer = moment.choice("layer", "Layer", layers, "Which layer's heads to show")
+    layer = moment.choice("layer", "Layer", list(layers), "Which layer's heads to show")
     attention = layers[layer.value]
     heads = cards.head_cards(moment, attention)
     across = 2 if len(heads) <= 4 else 4

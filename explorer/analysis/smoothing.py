@@ -1,5 +1,7 @@
 """How alike embeddings have become, measured exactly and without an N × N matrix."""
 
+from typing import TypeAlias
+
 import numpy as np
 import pandas as pd
 from scipy import sparse
@@ -8,7 +10,7 @@ from explorer.analysis.view import View
 from explorer.graphs.graph import Graph
 from explorer.memo import memo
 
-Embedding = np.ndarray | sparse.csr_array
+Embedding: TypeAlias = np.ndarray | sparse.csr_array
 
 
 def unit_rows(h: Embedding) -> tuple[Embedding, np.ndarray]:

@@ -8,6 +8,7 @@ come from a link or from an earlier graph, so it is checked each time it is read
 import math
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any, Generic, TypeVar
 
 from markupsafe import Markup
@@ -52,7 +53,7 @@ class Controls:
         """Buttons side by side when they are few and short, else a drop-down list."""
         names = dict(options) if isinstance(options, Mapping) else {option: str(option) for option in options}
         sent = self.visit.controls.get(key)
-        value = next((o for o in names if str(o) == sent), default if default in names else next(iter(names)))
+        value = next(chain((o for o in names if str(o) == sent), (o for o in names if o == default), names))
         if len(names) > 8 or sum(map(len, names.values())) > 80:
             return Control(value, labelled(label, help, dropdown(key, names, value, label or help)))
         template = '<button data-send="{}" data-value="{}" aria-pressed="{}">{}</button>'

@@ -53,8 +53,9 @@ def _presets(visit: Visit) -> None:
         help="Start again from a paper's settings.",
         **_bound("preset", visit.preset or "", lambda name: visit.use_preset(name or None)),
     )
-    if visit.settings:
-        st.button("Undo my changes", on_click=visit.use_preset, args=(visit.preset,), width="stretch")
+    if visit.settings and st.button("Undo my changes", width="stretch"):
+        visit.use_preset(visit.preset)
+        st.rerun()
 
 
 def controls(visit: Visit, experiment: Experiment, group: str) -> None:

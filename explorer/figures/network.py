@@ -65,7 +65,7 @@ def arrows(xy: np.ndarray, edges: np.ndarray, colour: str, width: float = 1, sta
     trace = lines(xy, edges, colour, width)
     if trace["type"] == "scattergl":  # which has no markers that follow a line
         return trace | {"meta": {"arrows": {"size": 3 + 1.5 * width, "standoff": standoff}}}
-    size = np.tile(np.float32([0, 7 + 2 * width, 0]), edges.shape[1])
+    size = np.tile(np.array([0, 7 + 2 * width, 0], dtype=np.float32), edges.shape[1])
     head = {"symbol": "arrow", "angleref": "previous", "size": size, "standoff": standoff, "color": colour}
     return trace | {"mode": "lines+markers", "marker": head | {"opacity": 1, "line": {"width": 0}}}
 

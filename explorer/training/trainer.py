@@ -2,7 +2,7 @@
 
 import math
 import time
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import safetensors.torch
 import torch
@@ -45,7 +45,7 @@ class Trainer:
         self.weights = self.model.weights()
         later = self.model.stack.later_parameters()
         later_ids = set(map(id, later))
-        groups = [
+        groups: list[dict[str, Any]] = [
             {"params": [p for p in self.model.parameters() if id(p) not in later_ids]},
             {"params": later, "weight_decay": experiment.weight_decay * experiment.deep_decay},
         ]
