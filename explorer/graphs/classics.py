@@ -1,4 +1,4 @@
-"""Small published networks that come with networkx."""
+"""Small published data sets that come with networkx and scikit-learn."""
 
 import networkx as nx
 import numpy as np
@@ -43,4 +43,27 @@ def les_miserables() -> Graph:
         defaults={"val_share": 0.2, "test_share": 0.5, "clusters": len(circles)},
         noun="character",
         notes=("The labels are communities detected by Louvain's method.",),
+    )
+
+
+def digits(neighbours: int = 5) -> Graph:
+    """Handwritten digits of 8 × 8 pixels, each linked to the few that look most like it."""
+    from sklearn.datasets import load_digits
+
+    pixels, digit = load_digits(return_X_y=True)
+    squares = (pixels**2).sum(axis=1)
+    distance = squares[:, None] + squares - 2 * pixels @ pixels.T  # whole numbers, so ties fall alike everywhere
+    np.fill_diagonal(distance, np.inf)
+    nearest = np.argpartition(distance * len(digit) + np.arange(len(digit)), neighbours)[:, :neighbours]
+    arcs = np.stack([np.repeat(np.arange(len(digit)), neighbours), nearest.ravel()])
+    return Graph(
+        "Digits",
+        numbered(len(digit)),
+        np.unique(np.sort(arcs, axis=0), axis=1),
+        (pixels / 16).astype(np.float32),
+        feature_names=tuple(f"pixel {row},{column}" for row in range(1, 9) for column in range(1, 9)),
+        node_labels=Labels(digit.astype(np.int64), tuple("0123456789"), "digit"),
+        defaults={"val_share": 0.2, "test_share": 0.75, "hidden": 32, "clusters": 10},
+        noun="image",
+        notes=(f"Each image is linked to the {neighbours} nearest to it, pixel for pixel.",),
     )

@@ -2,8 +2,8 @@
 
 import os
 import shutil
-import tempfile
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from http.client import HTTPException
 from pathlib import Path
@@ -29,6 +29,7 @@ CORA_TOPICS = (
     "Rule learning",
 )
 ATOMS = ("C", "N", "O", "F", "I", "Cl", "Br")
+ELEMENTS = ("type 1", "type 2", "type 3")  # of secondary structure
 
 
 class Unreachable(Refusal):
@@ -39,15 +40,16 @@ def data_dir() -> Path:
     return Path(os.environ.get("GNN_EXPLORER_DATA") or user_cache_path("gnn-explorer")).expanduser()
 
 
-def fetch(kind: str, folder: str, progress: Progress) -> Any:
+def fetch(kind: str, folder: str, progress: Progress, **options: Any) -> Any:
     """PyG's data set of class `kind`, kept in `folder`.
 
-    One process at a time works on a data set, and a download gets its place only once it is whole.
+    One thread or process at a time works on a data set, and a download gets its place only once it is whole.
     """
     import torch_geometric.datasets
 
     def load(root: Path) -> Any:
-        return getattr(torch_geometric.datasets, kind)(str(root), folder)
+        where = [str(root / folder)] if kind == "IMDB" else [str(root), folder]
+        return getattr(torch_geometric.datasets, kind)(*where, **options)
 
     root = data_dir()
     try:
@@ -57,7 +59,7 @@ def fetch(kind: str, folder: str, progress: Progress) -> Any:
                 progress(f"Downloading {folder} to {root / folder}")
                 _download(load, root, folder)
             progress(f"Reading {folder}")
-            return load(root)
+            return _read(load, root, folder)
     except Refusal:
         raise
     except Exception as error:  # whatever a damaged file makes PyG's parsers raise
@@ -70,20 +72,34 @@ def fetch(kind: str, folder: str, progress: Progress) -> Any:
 def _download(load: Callable[[Path], Any], root: Path, folder: str) -> None:
     from aiohttp import ClientError
 
-    with tempfile.TemporaryDirectory(dir=root, prefix=".download-") as scratch:
-        try:
-            load(Path(scratch))
-        except (OSError, ClientError, HTTPException) as error:
-            raise Unreachable(
-                f"{folder} could not be downloaded: there seems to be no network. "
-                f"Connect and try again, or put its raw files in {root / folder / 'raw'}."
-            ) from error
-        shutil.move(Path(scratch) / folder, root / folder)
+    scratch = root / f".download-{folder}"
+    shutil.rmtree(scratch, ignore_errors=True)  # left by a program that was stopped half way
+    try:
+        load(scratch)
+        shutil.move(scratch / folder, root / folder)
+    except Exception as error:
+        offline = isinstance(error, OSError | ClientError | HTTPException)
+        cause = "there seems to be no network" if offline else "it arrived incomplete"
+        raise Unreachable(
+            f"{folder} could not be downloaded: {cause}. "
+            f"Connect and try again, or put its raw files in {root / folder / 'raw'}."
+        ) from error
+    finally:
+        shutil.rmtree(scratch, ignore_errors=True)
+
+
+def _read(load: Callable[[Path], Any], root: Path, folder: str) -> Any:
+    """PyG keeps a processed copy, and trusts it even if it was cut short. It can be made again."""
+    processed = root / folder / "processed"
+    if any(processed.glob("*")):
+        with suppress(Exception):
+            return load(root)
+        shutil.rmtree(processed)
+    return load(root)
 
 
 def planetoid(name: str, progress: Progress, classes: tuple[str, ...] = ()) -> Graph:
     data = fetch("Planetoid", name, progress)[0]
-    masks = [mask.numpy() for mask in (data.train_mask, data.val_mask, data.test_mask)]
     y = data.y.numpy()
     return Graph(
         name,
@@ -91,16 +107,57 @@ def planetoid(name: str, progress: Progress, classes: tuple[str, ...] = ()) -> G
         _once(data.edge_index.numpy()),
         sparse.csr_array(data.x.numpy()),
         node_labels=Labels(y, classes or tuple(f"Topic {c}" for c in range(y.max() + 1)), "topic"),
-        node_roles=np.select(masks, [Role.TRAIN, Role.VAL, Role.TEST], Role.UNUSED).astype(np.int8),
+        node_roles=_roles(data),
         defaults={"dropout": 0.5},
         noun="paper",
     )
 
 
-def tu_collection(name: str, progress: Progress, classes: tuple[str, ...]) -> Graph:
+def cora(progress: Progress) -> Graph:
+    return planetoid("Cora", progress, CORA_TOPICS)
+
+
+def texas(progress: Progress) -> Graph:
+    data = fetch("WebKB", "texas", progress)[0]
+    return Graph(
+        "Texas",
+        numbered(data.num_nodes),
+        _once(data.edge_index.numpy()),
+        sparse.csr_array(data.x.numpy()),
+        node_labels=Labels(data.y.numpy(), ("course", "staff", "project", "student", "faculty"), "kind of page"),
+        node_roles=_roles(data),
+        defaults={"dropout": 0.5, "hidden": 32},
+        noun="page",
+        notes=("Links count both ways, and loops are dropped. The split is the first of the ten published.",),
+    )
+
+
+def imdb(progress: Progress) -> Graph:
+    """Films, directors and actors. All three are described by the same plot keywords, so they share columns."""
+    data = fetch("IMDB", "IMDB", progress)[0]
+    kinds = ("movie", "director", "actor")
+    counts = [data[kind].num_nodes for kind in kinds]
+    first, people = np.cumsum([0, *counts]), (0, sum(counts[1:]))
+    links = [data["movie", kinds[at]].edge_index.numpy() + [[0], [first[at]]] for at in (1, 2)]
+    return Graph(
+        "IMDB",
+        np.array([f"{kind} {at}" for kind, n in zip(kinds, counts, strict=True) for at in range(n)], dtype=object),
+        np.hstack(links),
+        sparse.vstack([sparse.csr_array(data[kind].x.numpy()) for kind in kinds], format="csr"),
+        node_labels=Labels(
+            np.pad(data["movie"].y.numpy(), people, constant_values=-1), ("Action", "Comedy", "Drama"), "genre"
+        ),
+        node_types=Labels(np.repeat(np.arange(3), counts), kinds, "type"),
+        node_roles=np.pad(_roles(data["movie"]), people),
+        relations=Labels(np.repeat([0, 1], [part.shape[1] for part in links]), ("directed by", "stars"), "relation"),
+        defaults={"dropout": 0.5, "hidden": 32, "epochs": 50},
+    )
+
+
+def tu_collection(name: str, progress: Progress, classes: tuple[str, ...], **options: Any) -> Graph:
     from torch_geometric.data import Batch
 
-    data = Batch.from_data_list(list(fetch("TUDataset", name, progress)))
+    data = Batch.from_data_list(list(fetch("TUDataset", name, progress, **options)))
     return Graph(
         name,
         numbered(data.num_nodes),
@@ -117,6 +174,30 @@ def mutag(progress: Progress) -> Graph:
     return replace(graph, names=atoms, feature_names=ATOMS, noun="atom", defaults={"depth": 3, "pool": "sum"})
 
 
+def proteins(progress: Progress) -> Graph:
+    graph = tu_collection("PROTEINS", progress, ("enzyme", "not an enzyme"))
+    defaults = {"depth": 3, "pool": "sum", "epochs": 40, "batch_size": 64, "lr": 0.005}
+    return replace(graph, feature_names=ELEMENTS, noun="element", defaults=defaults)
+
+
+def enzymes(progress: Progress) -> Graph:
+    graph = tu_collection("ENZYMES", progress, tuple(f"EC {number}" for number in range(1, 7)), use_node_attr=True)
+    measured, kind = np.hsplit(graph.x, [-len(ELEMENTS)])
+    return replace(
+        graph,
+        x=np.hstack([(measured - measured.mean(axis=0)) / measured.std(axis=0), kind]),
+        feature_names=(*(f"measurement {at + 1}" for at in range(measured.shape[1])), *ELEMENTS),
+        noun="element",
+        defaults={"hidden": 64, "batch_size": 64},
+        notes=("The 18 measurements of each element are standardised.",),
+    )
+
+
+def _roles(data: Any) -> np.ndarray:
+    masks = [mask.numpy().reshape(len(mask), -1)[:, 0] for mask in (data.train_mask, data.val_mask, data.test_mask)]
+    return np.select(masks, [Role.TRAIN, Role.VAL, Role.TEST], Role.UNUSED).astype(np.int8)
+
+
 def _once(arcs: np.ndarray) -> np.ndarray:
-    """Each undirected edge once, from a list that holds both directions."""
-    return np.unique(np.sort(arcs, axis=0), axis=1)
+    """Each undirected edge once, and no loops, from a list that may hold both directions."""
+    return np.unique(np.sort(arcs[:, arcs[0] != arcs[1]], axis=0), axis=1)

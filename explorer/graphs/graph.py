@@ -85,6 +85,7 @@ class Graph:
     defaults: Mapping[str, Any] = field(default_factory=dict)  # settings that suit this graph
     noun: str = "node"  # what a node is: a member, a paper, an atom
     notes: tuple[str, ...] = ()  # each assumption made while reading it
+    recipe: str | None = None  # the gallery name or generator text that builds it again
 
     def __post_init__(self) -> None:
         check_size(self.num_nodes, self.num_edges)
