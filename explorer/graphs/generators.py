@@ -35,11 +35,16 @@ def _classes(default: int) -> Any:
     return _number(default, 2, FEATURES, "Classes", "How many classes the nodes fall into.")
 
 
+def _noise(default: float) -> Any:
+    return _number(default, 0, 4, "Feature noise", "Spread of the noise on the features. The hint itself is 1.")
+
+
 class Generator(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
     kind: ClassVar[str]
     title: ClassVar[str]
 
+    classes: int = _classes(3)
     seed: int = _number(0, 0, 2**31 - 1, "Seed", "Another seed gives another draw.")
 
     @property
@@ -54,13 +59,12 @@ class Generator(BaseModel):
         raise NotImplementedError
 
     def _graph(self, network: nx.Graph, x: np.ndarray, y: np.ndarray, name: str, note: str) -> Graph:
-        used, y = np.unique(y, return_inverse=True)
         return Graph(
             self.title,
             numbered(len(y)),
             np.array(network.edges, dtype=np.int64).reshape(-1, 2).T,
             x.astype(np.float32),
-            node_labels=Labels(y, tuple(ascii_uppercase[at] for at in used), name),
+            node_labels=Labels(y, tuple(ascii_uppercase[: self.classes]), name),
             defaults=DEFAULTS,
             notes=(note,),
         )
@@ -69,7 +73,7 @@ class Generator(BaseModel):
 class Hinted(Generator):
     """Features are a node's class, one-hot, plus normal noise."""
 
-    noise: float = _number(0.8, 0, 4, "Feature noise", "Spread of the noise on the features. The hint itself is 1.")
+    noise: float = _noise(0.8)
 
     def _hints(self, y: np.ndarray, random: np.random.Generator) -> np.ndarray:
         return np.eye(FEATURES)[y] + self.noise * random.normal(size=(len(y), FEATURES))
@@ -77,19 +81,19 @@ class Hinted(Generator):
 
 class Blocks(Hinted):
     kind, title = "blocks", "Stochastic blocks"
-    groups: int = _number(3, 2, FEATURES, "Groups", "Each group is a class.")
+    classes: int = _number(3, 2, FEATURES, "Groups", "Each group is a class.")
     size: int = _number(40, 2, 250, "Largest group", "Nodes in the largest group.")
     balance: float = _number(1.0, 0.1, 1, "Balance", "The smallest group's size, as a share of the largest's.")
     degree: float = _degree(6.0)
     homophily: float = _number(0.9, 0, 1, "Homophily", "The share of edges that stay inside a group.")
 
     def _draw(self, random: np.random.Generator) -> Graph:
-        sizes = np.maximum(np.rint(self.size * np.linspace(1, self.balance, self.groups)), 2).astype(int)
+        sizes = np.maximum(np.rint(self.size * np.linspace(1, self.balance, self.classes)), 2).astype(int)
         count = int(sizes.sum())
         edges, inside = count * self.degree / 2, (sizes * (sizes - 1) / 2).sum()
-        chance = np.full((self.groups,) * 2, edges * (1 - self.homophily) / (math.comb(count, 2) - inside))
+        chance = np.full((self.classes,) * 2, edges * (1 - self.homophily) / (math.comb(count, 2) - inside))
         np.fill_diagonal(chance, edges * self.homophily / inside)
-        y = np.repeat(np.arange(self.groups), sizes)
+        y = np.repeat(np.arange(self.classes), sizes)
         linked = np.triu(random.random((count, count)) < chance[y][:, y], k=1)
         network = nx.Graph(np.argwhere(linked).tolist())
         note = "Each node's class is its group. Its features hint at that, under noise."
@@ -98,8 +102,6 @@ class Blocks(Hinted):
 
 class Voted(Generator):
     """For graphs without regions: the label is a vote that only the neighbours can settle."""
-
-    classes: int = _classes(3)
 
     def _network(self) -> nx.Graph:
         raise NotImplementedError
@@ -176,6 +178,7 @@ class Geometric(Placed):
 
 class Ring(Placed):
     kind, title = "ring", "Ring"
+    noise: float = _noise(0.5)
     nodes: int = _nodes(48)
 
     def _network(self, random: np.random.Generator) -> tuple[nx.Graph, np.ndarray]:
@@ -184,7 +187,8 @@ class Ring(Placed):
 
 class Star(Placed):
     kind, title = "star", "Star"
-    arms: int = _number(12, 3, 200, "Arms", "How many arms meet at the hub.")
+    noise: float = _noise(0.25)
+    arms: int = _number(36, 3, 200, "Arms", "How many arms meet at the hub.")
     length: int = _number(1, 1, 10, "Arm length", "Nodes in each arm.")
 
     def _network(self, random: np.random.Generator) -> tuple[nx.Graph, np.ndarray]:

@@ -1,0 +1,56 @@
+import networkx as nx
+import numpy as np
+import pytest
+
+from explorer.errors import Refusal
+from explorer.graphs import structure
+from explorer.graphs.graph import Graph, numbered
+
+
+def graph_of(network, **more):
+    edges = np.array(network.edges, dtype=np.int64).reshape(-1, 2).T
+    ones = np.ones((len(network), 1), dtype=np.float32)
+    return Graph("test", numbered(len(network)), edges, ones, network.is_directed(), **more)
+
+
+def awkward(seed):
+    """Directed every other time, with a loop and an isolated node."""
+    network = nx.gnp_random_graph(9, 0.15 + 0.05 * seed, seed=seed, directed=seed % 2)
+    network.add_edge(2, 2)
+    network.add_node(9)
+    return network
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_cycles_and_clustering_equal_networkx(seed, monkeypatch):
+    monkeypatch.setattr(structure, "BLOCK_STEPS", 60)
+    network = awkward(seed)
+    plain = nx.Graph(network)
+    plain.remove_edge(2, 2)
+    expected = np.zeros((10, 4), dtype=int)
+    for cycle in nx.simple_cycles(plain, 6):
+        expected[cycle, len(cycle) - 3] += 1
+    assert (structure.cycles(graph_of(network)) == expected).all()
+    assert structure.clustering(graph_of(network)) == pytest.approx(list(nx.clustering(plain).values()))
+
+
+def test_cycles_of_a_clique_are_exact_past_what_float32_holds():
+    assert structure.cycles(graph_of(nx.complete_graph(60)))[0, 3] == 59 * 58 * 57 * 56 * 55 // 2
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_pagerank_equals_networkx(seed):
+    network = awkward(seed)
+    weights = np.random.default_rng(seed).random(len(network.edges)).astype(np.float32)
+    nx.set_edge_attributes(network, dict(zip(network.edges, weights.tolist(), strict=True)), "weight")
+    expected = list(nx.pagerank(network, tol=1e-10, max_iter=500).values())
+    assert structure.pagerank(graph_of(network, weights=weights)) == pytest.approx(expected, abs=1e-5)
+
+
+def test_a_huge_hub_is_refused_for_cycles_and_costs_clustering_nothing():
+    count = 50_000
+    spokes = np.stack([np.zeros(count - 1, dtype=np.int64), np.arange(1, count)])
+    star = Graph("star", numbered(count), np.hstack([spokes, [[1], [2]]]), np.ones((count, 1), dtype=np.float32))
+    with pytest.raises(Refusal, match="Counting cycles would take .* Use clustering"):
+        structure.cycles(star)
+    assert structure.clustering(star)[1:4].tolist() == [1, 1, 0]
