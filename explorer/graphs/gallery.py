@@ -27,7 +27,7 @@ class Entry:
     @property
     def at_hand(self) -> bool:
         """Whether it can be had without a network."""
-        return not self.folder or (datasets.data_dir() / self.folder).is_dir()
+        return not self.folder or any((datasets.data_dir() / self.folder / "raw").glob("*"))
 
 
 def _generated(title: str, good_for: str, draw: Callable[..., Graph]) -> Entry:

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 from scipy import sparse
 
+from explorer.errors import Refusal
 from explorer.experiment import Experiment
 from explorer.graphs import structure, virtual
 from explorer.graphs.graph import Graph
@@ -81,3 +82,24 @@ def _joined(parts: list[Columns]) -> Columns:
     if any(sparse.issparse(x) for x, _ in parts):
         return sparse.hstack([sparse.csr_array(x) for x, _ in parts], format="csr", dtype=np.float32), tuple(names)
     return np.hstack([x for x, _ in parts], dtype=np.float32), tuple(names)
+
+
+def check_augment(graph: Graph, experiment: Experiment) -> None:
+    """Refuse, before a run starts, what `prepare` could not afford."""
+    for kind in experiment.augment:
+        if reason := _too_costly(graph, kind):
+            raise Refusal(reason)
+
+
+@memo()
+def _too_costly(graph: Graph, kind: str) -> str:
+    try:
+        if kind == "cycles":
+            structure.cycle_steps(structure.simple(graph))
+        elif kind == "clustering":
+            structure.uphill(structure.simple(graph))
+        elif kind == "virtual-edges":
+            virtual.two_hop_edges(graph)
+    except Refusal as refusal:
+        return str(refusal)
+    return ""

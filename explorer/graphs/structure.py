@@ -83,18 +83,23 @@ def _squared(matrix: sparse.csr_array) -> sparse.csr_array:
     return sparse.csr_array((matrix.data**2, matrix.indices, matrix.indptr), shape=matrix.shape)
 
 
-def clustering(graph: Graph) -> np.ndarray:
-    """[N]: the share of pairs of a node's neighbours that are linked.
+def uphill(a: sparse.csr_array) -> tuple[sparse.csr_array, np.ndarray, np.ndarray]:
+    """Each edge once, pointing at its end of higher degree, so that no hub's neighbours are ever paired up.
 
-    Edges are turned to point at the end of higher degree, so that no hub's neighbours are ever paired up.
+    Nodes are numbered by degree. Also returns their order, and the steps that each one's triangles take.
     """
-    a = simple(graph)
-    d = np.diff(a.indptr).astype(np.int64)
-    order = np.argsort(d, kind="stable")
+    order = np.argsort(np.diff(a.indptr), kind="stable")
     up = sparse.csr_array(sparse.triu(a[order][:, order], format="csr"))
-    down, above = sparse.csr_array(up.T), np.diff(up.indptr)
-    triangles = np.zeros(graph.num_nodes)
-    for rows in blocks(afford(up @ above + down @ above, "Counting triangles", "Use degree, which costs far less.")):
+    above = np.diff(up.indptr)
+    return up, order, afford(up @ above + up.T @ above, "Counting triangles", "Use degree, which costs far less.")
+
+
+def clustering(graph: Graph) -> np.ndarray:
+    """[N]: the share of pairs of a node's neighbours that are linked."""
+    a = simple(graph)
+    up, order, steps = uphill(a)
+    d, down, triangles = np.diff(a.indptr).astype(np.int64), sparse.csr_array(up.T), np.zeros(graph.num_nodes)
+    for rows in blocks(steps):
         closed = up[rows] * (up[rows] @ up)  # lowest corner by highest
         triangles[rows] += closed.sum(axis=1) + (up[rows] * (down[rows] @ up)).sum(axis=1)
         triangles += closed.sum(axis=0)

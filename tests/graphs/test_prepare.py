@@ -9,6 +9,8 @@ from explorer.analysis.view import view_of
 from explorer.api import train
 from explorer.errors import Refusal
 from explorer.experiment import options, validated
+from explorer.graphs import structure
+from explorer.graphs.fitting import experiment_for
 from explorer.graphs.gallery import gallery_graph
 from explorer.graphs.graph import Graph, Labels, Role, numbered
 from explorer.graphs.prepare import prepare
@@ -83,7 +85,10 @@ def test_virtual_edges_join_exactly_the_pairs_two_hops_apart(seed):
 def test_virtual_edges_past_the_limit_are_refused(monkeypatch):
     monkeypatch.setenv("GNN_EXPLORER_MAX_EDGES", "100")
     with pytest.raises(Refusal, match="past the limit of 100 edges"):
-        seen(graph_of([(0, v) for v in range(1, 30)], 30), augment="virtual-edges")
+        train(graph_of([(0, v) for v in range(1, 30)], 30), task="cluster", augment="virtual-edges")
+    with pytest.raises(Refusal, match="Counting cycles"):
+        monkeypatch.setattr(structure, "MOST_STEPS", 10)
+        experiment_for(ring_and_triangles(), {"augment": "cycles"})
 
 
 def test_virtual_parts_are_never_labelled_or_scored():
