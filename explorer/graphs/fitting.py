@@ -12,6 +12,7 @@ from explorer.experiment.presets import PRESETS
 from explorer.experiment.task import task_defaults
 from explorer.graphs.budget import check_memory
 from explorer.graphs.graph import Graph
+from explorer.graphs.prepare import check_augment
 from explorer.limits import limit
 
 
@@ -28,6 +29,7 @@ def experiment_for(graph: Graph, settings: Mapping[str, Any], preset: str | None
     suited = task_defaults(chosen) | own if chosen["task"] == own["task"] else own | task_defaults(chosen)
     experiment = validated(model_defaults(chosen) | suited | asked)
     _check_task(graph, experiment)
+    check_augment(graph, experiment)
     check_memory(graph, experiment)
     return experiment
 
