@@ -1,0 +1,81 @@
+import json
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from explorer.cli import main
+
+
+def report(capsys, *argv):
+    main([*argv, "--json"])
+    return json.loads(capsys.readouterr().out)
+
+
+def test_help_needs_no_torch():
+    code = "import sys, explorer.cli as cli\ntry: cli.main(['train', '--help'])\nfinally: print('torch' in sys.modules)"
+    output = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
+    assert "KEY=VALUE" in output and output.endswith("False\n")
+
+
+def test_the_first_paint_needs_no_torch():
+    code = "import sys, explorer.app.shell; print('torch' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "False\n"
+
+
+def test_inspect(capsys):
+    counts = {"nodes": 34, "edges": 78, "pairs": 78, "features": 34, "classes": 2, "relations": 1, "graphs": 1}
+    assert report(capsys, "inspect", "karate") == counts | {"directed": False, "notes": []}
+
+
+def test_train_writes_tables_of_the_epoch_that_it_reports(capsys, tmp_path):
+    out = tmp_path / "new" / "folder"
+    scores = report(capsys, "train", "les-miserables", "layer=gat", "--out", str(out), "epochs=15", "--device", "cpu")
+    assert (scores["metric"], scores["epochs"], scores["device"]) == ("accuracy", 15, "cpu")
+    nodes = pd.read_csv(out / "nodes.csv")
+    assert list(nodes) == ["node", "label", "role", "prediction", "confidence"] and "Valjean" in set(nodes.node)
+    for role, rows in nodes.groupby("role"):
+        assert (rows.label == rows.prediction).mean() == pytest.approx(scores[role], abs=1e-5)
+    sums = pd.read_csv(out / "attention.csv").groupby(["layer", "head", "target"]).weight.sum()
+    np.testing.assert_allclose(sums, np.ones(2 * 4 * 77), atol=1e-5)
+    with np.load(out / "embeddings.npz") as layers:
+        assert {name: h.shape for name, h in layers.items()} == {
+            "layer0": (77, 77),
+            "layer1": (77, 32),
+            "layer2": (77, 32),
+        }
+    assert (out / "receptive_field.csv").exists() and (out / "smoothing.csv").exists()
+
+
+def test_clustering_has_no_scores(capsys):
+    scores = report(capsys, "train", "karate", "task=cluster", "epochs=2")
+    assert [scores[key] for key in ("metric", "train", "val", "test")] == [None] * 4
+
+
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        ("train karate layr=gat", "depth"),
+        ("train karate preset=gcn-paper", "no setting 'preset'"),
+        ("train karate layer=gta", "gcn-mean"),
+        ("train karate depth=65", "from 1 to 64"),
+        ("train karate lr=nan", "a number from"),
+        ("train karate gat", "KEY=VALUE"),
+        ("train karate task=graph", "collection"),
+        ("train karate layer=gat heads=16 hidden=1024 depth=64", "Lower hidden"),
+        ("train karate --preset gcn", "gcn-paper"),
+        ("train karate --device tpu", "cuda"),
+        ("train karate lr=10 depth=32 activation=none", "stopped being a number"),
+        ("inspect karat", "les-miserables"),
+        ("fetch kora", "cora"),
+        ("tarin karate", "inspect"),
+        ("train", "GRAPH"),
+    ],
+)
+def test_a_refusal_is_short_and_names_what_is_valid(capsys, line, words):
+    with pytest.raises(SystemExit, match="2"):
+        main(line.split())
+    out, error = capsys.readouterr()
+    assert words in error and len(error.splitlines()) <= 2 and not out
