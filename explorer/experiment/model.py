@@ -1,13 +1,39 @@
 """Settings of the network: the layer, and how layers are stacked."""
 
+from collections.abc import Mapping
 from typing import Any, Literal, Self
 
 from pydantic import model_validator
 
 from explorer.experiment.fields import Settings, Shown, setting
 
-LAYERS = {"gcn": "GCN", "sage": "SAGE", "gat": "GAT", "gcn-mean": "GCN (mean)", "mlp": "MLP (no graph)"}
-ATTENTION = {"gat"}
+LAYERS = {
+    "gcn": "GCN",
+    "sage": "SAGE",
+    "gat": "GAT",
+    "gin": "GIN",
+    "gatv2": "GATv2",
+    "dot-attention": "Dot-product attention",
+    "gcn-mean": "GCN (mean)",
+    "rgcn": "R-GCN",
+    "custom": "Custom",
+    "mlp": "MLP (no graph)",
+}
+ATTENTION = {"gat", "gatv2", "dot-attention"}
+AGGREGATES = {"sum": "Sum", "mean": "Mean", "max": "Max", "pool": "Pool", "lstm": "LSTM"}
+# The aggregates that each layer can take, its default first, and why it takes no others.
+TAKES: dict[str, tuple[tuple[str, ...], str]] = {
+    "gcn": (("sum",), "sums with weights fixed by the degrees"),
+    "gcn-mean": (("mean",), "always takes the mean"),
+    "sage": (("mean", "sum", "max", "pool", "lstm"), ""),
+    "gin": (("sum",), "always sums, so that it can count neighbours"),
+    "rgcn": (("mean",), "takes the mean within each relation"),
+    "custom": (("mean", "sum", "max"), "takes sum, mean or max"),
+    "mlp": (("sum",), "passes no messages"),
+    **dict.fromkeys(ATTENTION, (("sum",), "sums with weights that it learns")),
+}
+JOINS = {"concat": "Concatenate", "sum": "Sum", "mean": "Mean"}
+SELF_MESSAGES = {"sum": "Add", "concat": "Concatenate", "none": "Leave out"}
 SKIPS = {
     "none": "Plain",
     "residual": "Residual",
@@ -25,19 +51,49 @@ def _attends(settings: "ModelSettings") -> bool:
     return settings.layer in ATTENTION
 
 
+def _chooses_aggregate(settings: "ModelSettings") -> bool:
+    return len(TAKES[settings.layer][0]) > 1
+
+
 def _has_one_matrix(settings: "ModelSettings") -> bool:
     return settings.layer in ("gcn", "gcn-mean")
 
 
 class ModelSettings(Settings):
-    layer: Literal["gcn", "sage", "gat", "gcn-mean", "mlp"] = setting(
-        "gcn", "Layer", "How a node combines what its neighbours send.", Shown("main", labels=LAYERS)
+    layer: Literal["gcn", "sage", "gat", "gin", "gatv2", "dot-attention", "gcn-mean", "rgcn", "custom", "mlp"] = (
+        setting("gcn", "Layer", "How a node combines what its neighbours send.", Shown("main", labels=LAYERS))
     )
     depth: int = setting(2, "Depth", "Message-passing layers; each reaches one hop further.", Shown("main"), 1, 64)
     heads: int = setting(4, "Heads", "Attention heads in each layer.", Shown("main", _attends), 1, 16)
     hidden: int = setting(16, "Width", "Numbers in each embedding, per head.", MODEL, 1, 1024)
-    aggregate: Literal["mean"] = setting(
-        "mean", "Aggregate", "How messages are combined.", Shown("model", lambda e: e.layer == "sage")
+    aggregate: Literal["sum", "mean", "max", "pool", "lstm"] = setting(
+        "sum", "Aggregate", "How messages are combined.", Shown("main", _chooses_aggregate, AGGREGATES)
+    )
+    pool_by: Literal["max", "mean"] = setting(
+        "max",
+        "Pool by",
+        "How the pool aggregator combines its transformed neighbours.",
+        Shown("model", lambda e: e.aggregate == "pool", AGGREGATES),
+    )
+    l2: bool = setting(
+        False, "ℓ2 normalise", "Scale each new vector to length 1.", Shown("model", lambda e: e.layer == "sage")
+    )
+    self_message: Literal["sum", "concat", "none"] = setting(
+        "sum",
+        "Self message",
+        "How a node's own vector joins its neighbours' aggregate.",
+        Shown("model", lambda e: e.layer == "custom", SELF_MESSAGES),
+    )
+    join: Literal["concat", "sum", "mean"] = setting(
+        "concat", "Join heads", "How the heads' results become one vector.", Shown("model", _attends, JOINS)
+    )
+    bases: int = setting(
+        0,
+        "Bases",
+        "Make each relation's matrix a mix of this many shared ones. With 0 each has its own.",
+        Shown("model", lambda e: e.layer == "rgcn"),
+        0,
+        64,
     )
     self_loops: bool = setting(
         True, "Self-loops", "Count a node among its own neighbours.", Shown("model", lambda e: e.layer == "gcn-mean")
@@ -77,8 +133,35 @@ class ModelSettings(Settings):
     )
     drop_edge: float = setting(0.0, "DropEdge", "Share of messages left out, anew each epoch.", MODEL, 0, 0.95)
 
+    @property
+    def reduce(self) -> str:
+        """What finally combines the messages: sum, mean, max or lstm."""
+        return self.pool_by if self.aggregate == "pool" else self.aggregate
+
+    @property
+    def uses_weights(self) -> bool:
+        """Whether the layer reads the edges' weights."""
+        return self.layer != "mlp" and not _attends(self) and self.reduce in ("sum", "mean")
+
+    def with_layer(self, layer: str) -> Self:
+        """These settings with another layer, less those that belong to this one."""
+        return self.model_validate(self.model_dump(exclude={"aggregate", "identity"}) | {"layer": layer})
+
+    @model_validator(mode="before")
+    @classmethod
+    def _own_aggregate(cls, given: Any) -> Any:
+        if isinstance(given, Mapping) and (takes := TAKES.get(str(given.get("layer")))):
+            return {"aggregate": takes[0][0], **given}
+        return given
+
     @model_validator(mode="after")
     def _parts_fit(self) -> Self:
+        if self.aggregate not in TAKES[self.layer][0]:
+            able = [f"layer={name}" for name in ("sage", "custom") if self.aggregate in TAKES[name][0]]
+            raise ValueError(
+                f"aggregate={self.aggregate} does not fit layer={self.layer}, which {TAKES[self.layer][1]}. "
+                f"Leave it out, or use {' or '.join(able)}."
+            )
         if self.identity and not _has_one_matrix(self):
             raise ValueError("identity needs layer=gcn or layer=gcn-mean, whose layers have one square matrix.")
         if self.skip == "jumping" and not self.after:

@@ -12,10 +12,13 @@ Edits = Mapping[str, Callable[[Tensor], Tensor]]
 class Probe:
     """A model passes each value through `probe(name, value)` and carries on with what comes back.
 
-    Layer l (from 1) names, under `layers.l.`: `edges` [2, M], `messages` [M, H, F], `scores` and
-    `weights` [M, H], `aggregate`, `self` and `bias`, which sum to `combined`; then `norm`,
-    `activation` and `output`, after the skip. The names before `combined` exist only on the readable
-    route. The model adds `embedding` and `output`, and DiffPool `pool.k.assignment` and `.adjacency`.
+    Layer l (from 1) names, under `layers.l.`: `edges` [2, M], R-GCN's `relation` [M], `messages` [M, H, F],
+    `scores` and `weights` [M, H]; `gathered`, where heads are still to be joined or a matrix applied;
+    `aggregate`, `self` and `bias`, which make `summed`; `combined`, after GIN's MLP or the ℓ2 norm; then
+    `norm`, `activation`, `gate` and `output`, after the skip. The names before `combined` exist only on
+    the readable route.
+
+    The model adds `embedding` and `output`, and DiffPool `pool.k.assignment` and `.adjacency`.
     """
 
     readable: bool = True

@@ -27,6 +27,17 @@ class Pattern:
         col, order = self.col.sort(stable=True)
         return Pattern(col, self.row[order], self.shape[::-1]), order.int()
 
+    @property
+    def starts(self) -> Tensor:
+        """[rows + 1]: row i holds entries starts[i] to starts[i + 1]."""
+        return self._compressed[0]
+
+    def entries_of(self, rows: Tensor) -> tuple[Tensor, Tensor]:
+        """The entries of these rows end to end, and the position in `rows` that each came from."""
+        first, last = self.starts[rows].long(), self.starts[rows + 1].long()
+        owner = torch.repeat_interleave(last - first)
+        return torch.arange(len(owner), device=rows.device) + (last - (last - first).cumsum(0))[owner], owner
+
     def csr(self, values: Tensor) -> Tensor:
         return torch.sparse_csr_tensor(
             *self._compressed, values, self.shape, device=values.device, check_invariants=False
@@ -65,6 +76,17 @@ def dense(rows: Rows) -> Tensor:
     return rows.to_dense() if isinstance(rows, SparseMatrix) else rows
 
 
+def sampled_product(pattern: Pattern, a: Tensor, b: Tensor) -> Tensor:
+    """a_i · b_j for each entry (i, j) of the pattern."""
+    return _SampledProduct.apply(pattern, a, b)
+
+
+def _sample(pattern: Pattern, a: Tensor, b: Tensor) -> Tensor:
+    if len(pattern.row) > pattern.shape[0] * pattern.shape[1]:  # repeated entries; torch would drop the surplus
+        return (a @ b.T)[pattern.row, pattern.col]
+    return torch.sparse.sampled_addmm(pattern.csr(a.new_zeros(len(pattern.row))), a, b.T).values()
+
+
 def _multiply(csr: Tensor, x: Tensor) -> Tensor:
     out = x.new_zeros(csr.shape[0], x.shape[1])
     return torch.addmm(out, csr, x.contiguous(), out=out)  # `csr @ x` would copy the result once more
@@ -82,8 +104,20 @@ class _Product(torch.autograd.Function):
     def backward(ctx: Any, grad: Tensor) -> tuple[None, Tensor | None, Tensor | None]:
         grad, for_values, for_x = grad.contiguous(), None, None
         if ctx.needs_input_grad[1]:
-            where = ctx.matrix.pattern.csr(torch.zeros_like(ctx.matrix.values))
-            for_values = torch.sparse.sampled_addmm(where, grad, ctx.saved_tensors[0].T).values()
+            for_values = _sample(ctx.matrix.pattern, grad, ctx.saved_tensors[0])
         if ctx.needs_input_grad[2]:
             for_x = _multiply(ctx.matrix.transposed_csr, grad)
         return None, for_values, for_x
+
+
+class _SampledProduct(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, pattern: Pattern, a: Tensor, b: Tensor) -> Tensor:
+        ctx.pattern = pattern
+        ctx.save_for_backward(a, b)
+        return _sample(pattern, a, b)
+
+    @staticmethod
+    def backward(ctx: Any, grad: Tensor) -> tuple[None, Tensor, Tensor]:
+        (a, b), matrix = ctx.saved_tensors, SparseMatrix(ctx.pattern, grad.contiguous())
+        return None, _multiply(matrix.csr, b), _multiply(matrix.transposed_csr, a)

@@ -32,9 +32,7 @@ class Block(nn.Module):
         self.norm = None if slot.gives_scores or experiment.norm == "none" else NORMS[experiment.norm](width)
         self.gate = Linear(width, width) if experiment.skip == "gated" and not slot.gives_scores else None
         if experiment.skip == "residual" and not slot.gives_scores:
-            for linear in self.layer.modules():  # at full size, the sum of many layers starts out enormous
-                if isinstance(linear, Linear):
-                    linear.weight.data /= experiment.depth**0.5
+            self.layer.shrink(experiment.depth**0.5)  # at full size, the sum of many layers starts out enormous
 
     def forward(self, h: Rows, first: Rows, wiring: Wiring, batch: Batch, probe: Probe) -> Tensor:
         experiment = self.experiment

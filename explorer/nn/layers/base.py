@@ -2,13 +2,13 @@
 
 import math
 from dataclasses import dataclass
-from typing import ClassVar
 
 import torch
 from torch import Tensor, nn
 from torch_geometric.nn import MessagePassing
 
 from explorer.experiment import Experiment
+from explorer.nn.parts import Linear
 from explorer.nn.probe import SILENT, Probe
 from explorer.nn.sparse import Rows
 from explorer.nn.wiring import Wiring
@@ -28,10 +28,8 @@ class Slot:
 class Layer(MessagePassing):
     """`readable` passes each message through the probe; `fused` gives the same result without making them."""
 
-    uses_weights: ClassVar[bool] = True
-
-    def __init__(self, outputs: int, aggr: str = "sum") -> None:
-        super().__init__(aggr=aggr, node_dim=0)
+    def __init__(self, outputs: int, reduce: str = "sum") -> None:
+        super().__init__(aggr="max" if reduce == "max" else "sum", node_dim=0)  # a mean is a sum of shares
         self.bias = nn.Parameter(torch.zeros(outputs))
 
     @classmethod
@@ -41,14 +39,24 @@ class Layer(MessagePassing):
 
     def forward(self, h: Rows, wiring: Wiring, probe: Probe = SILENT) -> Tensor:
         if probe.readable:
-            return self.readable(h, wiring, probe) + probe("bias", self.bias.clone())
-        return self.fused(h, wiring) + self.bias
+            return self.finish(probe("summed", self.readable(h, wiring, probe) + probe("bias", self.bias.clone())))
+        return self.finish(self.fused(h, wiring) + self.bias)
 
     def readable(self, h: Rows, wiring: Wiring, probe: Probe) -> Tensor:
         raise NotImplementedError
 
     def fused(self, h: Rows, wiring: Wiring) -> Tensor:
         raise NotImplementedError
+
+    def finish(self, summed: Tensor) -> Tensor:
+        """What each node does alone once it has heard its neighbours."""
+        return summed
+
+    def shrink(self, factor: float) -> None:
+        """Divide the first weights by this factor."""
+        for linear in self.modules():
+            if isinstance(linear, Linear):
+                linear.weight.data /= factor
 
     def gather(self, z: Tensor, weights: Tensor, wiring: Wiring, probe: Probe) -> Tensor:
         """Aggregate weights_ij · z_j at each i, head by head: [N, H, F] and [M, H] give [N, H, F]."""

@@ -13,8 +13,6 @@ from explorer.nn.wiring import Wiring
 class NoGraph(Layer):
     """h′_i = W h_i"""
 
-    uses_weights = False
-
     def __init__(self, slot: Slot, experiment: Experiment) -> None:
         super().__init__(slot.outputs)
         self.w = Linear(slot.inputs, slot.outputs, bias=False)

@@ -1,0 +1,40 @@
+"""Attention whose ranking of neighbours can depend on who listens."""
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from explorer.experiment import Experiment
+from explorer.nn.layers.attention import SLOPE, Attention, score_vectors
+from explorer.nn.layers.base import Slot
+from explorer.nn.parts import Linear
+from explorer.nn.sparse import Pattern, Rows, SparseMatrix
+from explorer.nn.wiring import Wiring
+
+
+class GATv2(Attention):
+    """e_ij = aᵀ LeakyReLU(U h_i + W h_j);  z_j = W h_j   (Brody, Alon and Yahav 2022)"""
+
+    def __init__(self, slot: Slot, experiment: Experiment) -> None:
+        super().__init__(slot, experiment)
+        self.u = Linear(slot.inputs, self.heads * slot.outputs, bias=False)
+        self.w = Linear(slot.inputs, self.heads * slot.outputs, bias=False)
+        self.a = score_vectors(self.heads, slot.outputs)
+
+    def scored(self, h: Rows, wiring: Wiring) -> tuple[Tensor, Tensor]:
+        listens, z = (linear(h).unflatten(1, (self.heads, -1)) for linear in (self.u, self.w))  # [N, H, F]
+        return z, (self.a * F.leaky_relu(listens[wiring.target] + z[wiring.source], SLOPE)).sum(-1)
+
+    def scored_by_head(self, h: Rows, wiring: Wiring) -> tuple[Tensor, Tensor]:
+        z = self.w(h)
+        pairs = wiring.derived("ends", lambda: _ends(wiring)) @ torch.cat([self.u(h), z])  # the one [M, H·F] tensor
+        e = F.leaky_relu_(pairs, SLOPE) @ torch.block_diag(*self.a).T  # [M, H]
+        return z.unflatten(1, (self.heads, -1)).transpose(0, 1), e.T.flatten()
+
+
+def _ends(wiring: Wiring) -> SparseMatrix:
+    """[M, 2N]: adds each edge's target row, from the first N, to its source row, from the second."""
+    count, device = len(wiring.target), wiring.target.device
+    col = torch.stack([wiring.target, wiring.num_nodes + wiring.source], dim=1).flatten()
+    pattern = Pattern(torch.arange(2 * count, device=device) // 2, col, (count, 2 * wiring.num_nodes))
+    return SparseMatrix(pattern, wiring.weight.new_ones(2 * count))
