@@ -143,6 +143,11 @@ class ModelSettings(Settings):
         """Whether the layer reads the edges' weights."""
         return self.layer != "mlp" and not _attends(self) and self.reduce in ("sum", "mean")
 
+    @property
+    def sums(self) -> bool:
+        """Whether messages are added up unscaled, so that embeddings grow with the degrees."""
+        return self.layer in ("gin", "sage", "custom") and self.aggregate == "sum"
+
     def with_layer(self, layer: str) -> Self:
         """These settings with another layer, less those that belong to this one."""
         return self.model_validate(self.model_dump(exclude={"aggregate", "identity"}) | {"layer": layer})
@@ -171,4 +176,9 @@ class ModelSettings(Settings):
 
 def model_defaults(chosen: dict[str, Any]) -> dict[str, Any]:
     """Defaults that suit the chosen layer."""
-    return {"activation": "elu", "hidden": 8} if chosen.get("layer") in ATTENTION else {}
+    layer = chosen.get("layer")
+    if layer in ATTENTION:
+        return {"activation": "elu", "hidden": 8}
+    if layer == "gin":
+        return {"hidden": 32, "norm": "layer"}
+    return {"hidden": 32} if layer in ("sage", "custom", "rgcn") else {}

@@ -1,22 +1,67 @@
-"""Refuse a run that would not fit in memory, before any of it is allocated."""
+"""Refuse a run that would not fit in memory, or whose numbers would overflow, before any of it is allocated."""
+
+import numpy as np
+from scipy import sparse
 
 from explorer.errors import Refusal
-from explorer.experiment import Experiment
+from explorer.experiment import Experiment, bounds
 from explorer.experiment.model import ATTENTION
 from explorer.graphs.graph import Graph
 from explorer.limits import limit
+from explorer.memo import memo
+
+MATRICES = {"gatv2": 2, "dot-attention": 3, "sage": 2, "custom": 2}  # that read the layer's input
+LARGEST = 1e24  # float32 ends at 3e38, and weights grow in training
 
 
 def check_memory(graph: Graph, experiment: Experiment) -> None:
-    """A rough count of the floats that training holds: activations, attention, and weights with Adam's state."""
-    heads = experiment.heads if experiment.layer in ATTENTION else 0
-    width, depth = experiment.hidden * max(heads, 1), experiment.depth
-    inputs = graph.num_nodes if experiment.features == "one-hot" else graph.num_features
-    messages = graph.num_edges * (1 if graph.directed else 2) + graph.num_nodes
-    activations = (depth + 1) * (4 * graph.num_nodes * width + 6 * messages * heads)
-    weights = 8 * width * (inputs + (depth - 1) * width)
-    if (megabytes := 4 * (activations + weights + 12 * messages) >> 20) > limit("run_mb"):
+    _check_growth(graph, experiment)
+    if (megabytes := 4 * _floats(graph, experiment) >> 20) > limit("run_mb"):
+        lower = [f"hidden ({experiment.hidden})"] + [f"heads ({experiment.heads})"] * (experiment.layer in ATTENTION)
+        bases = experiment.layer == "rgcn" and not experiment.bases and graph.relations is not None
         raise Refusal(
             f"This run would need about {megabytes:,} MB, and the limit is {limit('run_mb'):,} MB. "
-            f"Lower hidden ({experiment.hidden}){f', heads ({heads})' if heads else ''} or depth ({depth})."
+            f"Lower {', '.join(lower)} or depth ({experiment.depth}){', or set bases' if bases else ''}."
         )
+
+
+def _floats(graph: Graph, experiment: Experiment) -> int:
+    """A rough count of what training holds: activations, values on edges, and weights with Adam's state."""
+    layer, depth = experiment.layer, experiment.depth
+    heads = experiment.heads if layer in ATTENTION else 0
+    width = experiment.hidden * max(heads, 1) * (1 + (layer == "custom" and experiment.self_message == "concat"))
+    inputs = graph.num_nodes if experiment.features == "one-hot" else graph.num_features
+    messages = graph.num_edges * (1 if graph.directed else 2) + graph.num_nodes
+    relations = len(graph.relations.classes) if graph.relations else 1
+    matrices = 1 + (experiment.bases or relations) if layer == "rgcn" else MATRICES.get(layer, 1)
+
+    on_edges = 6 * messages * heads
+    if layer == "gatv2" or experiment.aggregate == "lstm":
+        on_edges += messages * width * (2 if layer == "gatv2" else 20)
+    elif layer == "rgcn":
+        on_edges += 2 * min(messages, graph.num_nodes * relations) * (width + experiment.bases)
+    activations = (depth + 1) * ((3 + min(matrices, 3)) * graph.num_nodes * width + on_edges)
+    return activations + 8 * matrices * width * (inputs + (depth - 1) * width) + 12 * messages
+
+
+def _check_growth(graph: Graph, experiment: Experiment) -> None:
+    rescaled = experiment.norm in ("layer", "pair") or (experiment.layer == "sage" and experiment.l2)
+    if experiment.sums and not rescaled and experiment.depth > 2 and experiment.depth > _deepest_sum(graph):
+        raise Refusal(
+            f"Sums grow with every layer, and on {graph.name} they would overflow past depth={_deepest_sum(graph)}. "
+            "Lower the depth, or use norm=layer or norm=pair."
+        )
+
+
+@memo(1)
+def _deepest_sum(graph: Graph) -> int:
+    """How many times every node can add up its neighbours before some number passes LARGEST."""
+    (source, target), edge = graph.arcs
+    weight = np.ones(len(edge)) if graph.weights is None else graph.weights[edge]
+    hears = sparse.csr_array((weight, (target, source)), shape=(graph.num_nodes,) * 2)
+    size, most = np.ones(graph.num_nodes), int(bounds("depth")[1])
+    for depth in range(most):
+        size = size + hears @ size
+        if size.max() > LARGEST:
+            return max(depth, 2)
+    return most

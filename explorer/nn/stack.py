@@ -31,6 +31,8 @@ class Block(nn.Module):
         width = self.layer.width(experiment)
         self.norm = None if slot.gives_scores or experiment.norm == "none" else NORMS[experiment.norm](width)
         self.gate = Linear(width, width) if experiment.skip == "gated" and not slot.gives_scores else None
+        if experiment.layer != "gin" and (experiment.sums or experiment.aggregate == "max"):
+            self.layer.shrink(4 if experiment.sums else 2)  # these outgrow one message, and would start overconfident
         if experiment.skip == "residual" and not slot.gives_scores:
             self.layer.shrink(experiment.depth**0.5)  # at full size, the sum of many layers starts out enormous
 

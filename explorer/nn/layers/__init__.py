@@ -1,6 +1,9 @@
 """One file per layer. Each is built as `LAYERS[name](slot, experiment)`."""
 
-from explorer.nn.layers.base import Layer
+from typing import Protocol
+
+from explorer.experiment import Experiment
+from explorer.nn.layers.base import Layer, Slot
 from explorer.nn.layers.custom import Custom
 from explorer.nn.layers.dot_attention import DotAttention
 from explorer.nn.layers.gat import GAT
@@ -11,7 +14,14 @@ from explorer.nn.layers.mlp import NoGraph
 from explorer.nn.layers.rgcn import RGCN
 from explorer.nn.layers.sage import SAGE
 
-LAYERS: dict[str, type[Layer]] = {
+
+class Kind(Protocol):
+    def __call__(self, slot: Slot, experiment: Experiment) -> Layer: ...
+
+    def width(self, experiment: Experiment) -> int: ...
+
+
+LAYERS: dict[str, Kind] = {
     "gcn": GCN,
     "gcn-mean": MeanGCN,
     "sage": SAGE,

@@ -21,6 +21,7 @@ class GIN(Layer):
         super().__init__(experiment.hidden)
         self.w = Linear(slot.inputs, experiment.hidden, bias=False)
         self.second = Linear(experiment.hidden, slot.outputs)
+        self.bias.data.uniform_(-0.5, 0.5)  # without it a count only scales the output, and LayerNorm would undo that
         self.epsilon = nn.Parameter(torch.zeros(1))
 
     def readable(self, h: Rows, wiring: Wiring, probe: Probe) -> Tensor:

@@ -1,0 +1,28 @@
+"""Every layer on Cora, with only `layer` and `aggregate` given: accuracy at the best validation epoch."""
+
+import argparse
+import statistics
+from typing import Any
+
+from explorer import load_graph, train
+from explorer.experiment.model import LAYERS, TAKES
+
+CHOICES: list[dict[str, Any]] = [
+    {"layer": layer, "aggregate": aggregate} for layer in LAYERS for aggregate in TAKES[layer][0]
+]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--seeds", type=int, default=3)
+    seeds, graph = parser.parse_known_args()[0].seeds, load_graph("cora")
+    print(f"| Layer | Validation | Test, mean of {seeds} seeds | Lowest test |\n|---|---|---|---|")
+    for choice in CHOICES:
+        runs = [train(graph, seed=seed, **choice) for seed in range(seeds)]
+        val, test = ([run.metrics[run.best][split] for run in runs] for split in ("val", "test"))
+        name = f"`{choice['layer']}`" + f", {choice['aggregate']}" * (len(TAKES[choice["layer"]][0]) > 1)
+        print(f"| {name} | {statistics.mean(val):.3f} | {statistics.mean(test):.3f} | {min(test):.3f} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()
