@@ -1,21 +1,34 @@
-"""A visit as the query of a URL. A URL can name gallery graphs only, never a file."""
+"""A visit as the query of a URL. A URL can name a gallery graph or a generator's recipe, never a file."""
 
 from collections.abc import Mapping
 from urllib.parse import urlencode
 
 from explorer.app.visit import FIRST_GRAPH, Visit
+from explorer.errors import Refusal
 from explorer.experiment import Experiment
-from explorer.graphs.gallery import GALLERY
+from explorer.graphs.gallery import GALLERY, gallery_graph
 from explorer.graphs.reconcile import fits
 
 CONTROL = "show."
+GENERATED = "Generated graph"
+
+
+def use_named(visit: Visit, name: str) -> bool:
+    """Switch to a gallery graph, or to the one that a recipe generates."""
+    if name in GALLERY:
+        return visit.use_graph(name)
+    try:
+        return visit.use_graph(GENERATED, gallery_graph(name))
+    except Refusal as refusal:
+        visit.notice = str(refusal)
+        return False
 
 
 def query(visit: Visit) -> str:
     experiment = visit.experiment
     settings = {key: getattr(experiment, key) for key in visit.settings}
     parts = {
-        "graph": visit.source if visit.source in GALLERY and visit.source != FIRST_GRAPH else None,
+        "graph": visit.graph.recipe if visit.source != FIRST_GRAPH else None,
         "preset": visit.preset,
         **{key: ",".join(value) if isinstance(value, tuple) else value for key, value in settings.items()},
         "epoch": visit.playhead.epoch or None,
@@ -29,7 +42,7 @@ def query(visit: Visit) -> str:
 def restore(visit: Visit, parameters: Mapping[str, str]) -> None:
     """Take what is valid, and say what was not."""
     faults = []
-    if "graph" in parameters and not visit.use_graph(parameters["graph"]):
+    if "graph" in parameters and not use_named(visit, parameters["graph"]):
         faults.append(visit.notice)
     if "preset" in parameters and not visit.use_preset(parameters["preset"]):
         faults.append(visit.notice)
