@@ -8,6 +8,7 @@ from explorer.errors import Refusal
 from explorer.graphs import classics, datasets, generators, planted
 from explorer.graphs.datasets import Progress, Unreachable
 from explorer.graphs.graph import Graph
+from explorer.graphs.lookup import lookup
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,7 @@ GALLERY = {
     "grid": _shape(generators.Grid, "A receptive field that grows slowly"),
     "tree": _shape(generators.Tree, "A receptive field that explodes"),
     "informants": _generated("Informants", "Attention that matters", planted.informants),
+    "lookup": _generated("Lookup", "Attention that depends on who listens", lookup),
     "cora": Entry(
         "Cora",
         "The papers' benchmark, and over-smoothing",
