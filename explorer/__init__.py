@@ -1,13 +1,13 @@
-"""GNN Explorer's public API: Experiment, load_graph and train. Everything else may change."""
+"""GNN Explorer's public API: Experiment, load_graph, train and open_run. Everything else may change."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from explorer.api import load_graph, train
+    from explorer.api import load_graph, open_run, train
     from explorer.experiment import Experiment
 
-__all__ = ["Experiment", "load_graph", "train"]
+__all__ = ["Experiment", "load_graph", "open_run", "train"]
 
 
 def __getattr__(name: str) -> Any:

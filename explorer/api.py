@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 from explorer.errors import Refusal
@@ -50,3 +51,10 @@ def train(
     if not run.metrics:
         raise Refusal(run.failure)
     return run
+
+
+def open_run(path: str | os.PathLike[str]) -> Run:
+    """The run saved in a run.zip, with its graph, settings, curves and weights. Nothing is trained."""
+    from explorer.training.saved import from_file
+
+    return from_file(Path(path))

@@ -1,6 +1,7 @@
 """The one Graph type: a collection of one or more graphs, as numpy arrays that are never modified."""
 
 import hashlib
+import json
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, fields, is_dataclass, replace
 from enum import IntEnum
@@ -202,4 +203,4 @@ def _content(value: Any) -> Iterator[bytes]:
         yield f"{value.dtype}{value.shape}".encode()
         yield value.tobytes()
     else:
-        yield repr(value.tolist() if isinstance(value, np.ndarray) else value).encode()
+        yield json.dumps(value, default=lambda array: array.tolist()).encode()
