@@ -12,7 +12,7 @@ from torch_geometric.utils import to_torch_csr_tensor
 from explorer.experiment import Experiment
 from explorer.graphs.graph import Graph, Role
 from explorer.graphs.prepare import prepare
-from explorer.graphs.splits import roles_for
+from explorer.graphs.splits import split_of
 
 
 def _convolutions(e: Experiment, inputs: int, classes: int, tuned: bool) -> list[nn.Module]:
@@ -28,7 +28,7 @@ def pyg_epoch(graph: Graph, experiment: Experiment, device: torch.device, tuned:
     """One optimiser step and one evaluation of a two-layer network on the whole graph."""
     graph = prepare(graph, experiment)
     assert graph.node_labels is not None
-    roles = torch.tensor(roles_for(graph.node_labels, graph.node_roles, experiment), device=device)
+    roles = torch.tensor(split_of(graph, experiment).roles, device=device)
     train, val = ((roles == role).nonzero().flatten() for role in (Role.TRAIN, Role.VAL))
     y = torch.tensor(graph.node_labels.values, device=device)
     x = torch.tensor(sparse.csr_array(graph.x).toarray(), device=device)

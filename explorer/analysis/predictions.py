@@ -1,26 +1,44 @@
 """What the model answers for each of the task's items."""
 
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import softmax
+from scipy.special import log_softmax, softmax
 
 from explorer.analysis.view import View
 from explorer.graphs.graph import Labels, Role
 from explorer.memo import memo
+from explorer.training.tasks.edge import EdgeTask
 
 ROLE_NAMES = np.array(["unused", "train", "val", "test"], dtype=object)
+METRICS = {"accuracy": "Accuracy", "auc": "ROC AUC", "rmse": "RMSE"}
+
+
+def score_text(metric: str | None, value: float) -> str:
+    return f"{value:.0%}" if metric == "accuracy" else f"{value:.2f}" if metric == "auc" else number_text(value)
+
+
+def number_text(value: float) -> str:
+    """Three significant digits, or more where the number is whole and long."""
+    return f"{value:,.0f}" if 100 <= abs(value) < 1e9 else f"{value:.3g}"
 
 
 @dataclass(frozen=True)
 class Predictions:
-    """One entry for each node, or for each graph where the task is about graphs."""
+    """One entry for each node, pair (`view.task.pairs`) or graph: see `experiment.level`."""
 
-    predicted: Labels
-    probabilities: np.ndarray  # [items, classes]
+    predicted: Labels  # classes, or numbers
+    scores: np.ndarray  # [items, classes], or [items, 1] for a number
     truth: Labels | None
     roles: np.ndarray
+
+    @cached_property
+    def probabilities(self) -> np.ndarray:
+        """[items, classes]. A number has one column of ones."""
+        return softmax(self.scores.astype(np.float64), axis=1)
 
     @property
     def confidence(self) -> np.ndarray:
@@ -28,9 +46,26 @@ class Predictions:
 
     @property
     def wrong(self) -> np.ndarray:
-        if self.truth is None:
+        """Only a class can be wrong; a number has an error, whose square is in `losses`."""
+        if self.truth is None or not self.truth.classes:
             return np.zeros(len(self.roles), dtype=bool)
         return self.truth.known & (self.predicted.values != self.truth.values)
+
+    @cached_property
+    def losses(self) -> np.ndarray:
+        """Each item's cross-entropy or squared error; 0 where the truth is unknown."""
+        if self.truth is None:
+            return np.zeros(len(self.roles))
+        if self.truth.classes:
+            logs = log_softmax(self.scores.astype(np.float64), axis=1)
+            losses = -logs[np.arange(len(logs)), self.truth.values]
+        else:
+            losses = (self.predicted.values.astype(np.float64) - self.truth.values) ** 2
+        return np.where(self.truth.known, losses, 0)
+
+    def __getitem__(self, items: Any) -> "Predictions":
+        truth = None if self.truth is None else self.truth[items]
+        return Predictions(self.predicted[items], self.scores[items], truth, self.roles[items])
 
     def count(self, role: Role) -> int:
         return int((self.roles == role).sum())
@@ -39,23 +74,51 @@ class Predictions:
 @memo(1)
 def predictions(view: View) -> Predictions:
     truth, scores = view.task.labels, view.outputs
+    if truth and not truth.classes:
+        return Predictions(Labels(scores[:, 0], name=truth.name), scores, truth, view.task.roles)
     classes = truth.classes if truth else tuple(f"cluster {k + 1}" for k in range(scores.shape[1]))
-    return Predictions(Labels(scores.argmax(axis=1), classes), softmax(scores, axis=1), truth, view.task.roles)
+    return Predictions(Labels(scores.argmax(axis=1), classes), scores, truth, view.task.roles)
 
 
 def tables(view: View) -> dict[str, pd.DataFrame]:
-    """`nodes.csv`, and for a task about graphs `graphs.csv`, which then holds the predictions."""
-    graph, answers = view.task.graph, predictions(view)
+    """`nodes.csv`, and `edges.csv` or `graphs.csv` where those are what is predicted. Virtual nodes are in none."""
+    task, answers = view.task, predictions(view)
+    graph = task.original
     nodes = {"node": graph.ids, "label": graph.node_labels.text() if graph.node_labels else ""}
     said = {
         "role": ROLE_NAMES[answers.roles],
-        "prediction": answers.predicted.text(),
-        "confidence": answers.confidence,
+        "prediction": _cells(answers.predicted),
+        "confidence": answers.confidence if answers.predicted.classes else np.full(len(answers.roles), np.nan),
     }
-    if view.experiment.task != "graph":
-        return {"nodes.csv": pd.DataFrame(nodes | said)}
+    if isinstance(task, EdgeTask):
+        side = "unused" if task.split.sides is None else ROLE_NAMES[task.split.sides]
+        frame = pd.DataFrame(nodes | {"role": side, "prediction": "", "confidence": np.nan})
+        return {"nodes.csv": frame, "edges.csv": _edges(task, answers)}
+    if view.experiment.level == "node":
+        label = {"label": _cells(answers.truth[task.own])} if answers.truth else {}
+        return {"nodes.csv": pd.DataFrame(nodes | label | {name: column[task.own] for name, column in said.items()})}
     assert answers.truth is not None
     return {
         "nodes.csv": pd.DataFrame(nodes | {name: column[graph.graph_of] for name, column in said.items()}),
-        "graphs.csv": pd.DataFrame({"graph": range(graph.num_graphs), "label": answers.truth.text(), **said}),
+        "graphs.csv": pd.DataFrame({"graph": range(graph.num_graphs), "label": _cells(answers.truth), **said}),
     }
+
+
+def _cells(labels: Labels) -> np.ndarray:
+    return labels.text() if labels.classes else labels.values
+
+
+def _edges(task: EdgeTask, answers: Predictions) -> pd.DataFrame:
+    """`score` is a link's probability, the predicted class's, or the predicted number."""
+    graph, role = task.original, ROLE_NAMES[task.roles]
+    unscored = np.flatnonzero(task.split.roles == Role.UNUSED)
+    role[unscored] = np.where(task.split.messages[unscored], "message", "cut")
+    columns: dict[str, Any] = {"source": graph.ids[task.pairs[0]], "target": graph.ids[task.pairs[1]], "role": role}
+    if task.experiment.task == "link":
+        columns |= {"label": task.labels.values, "score": answers.probabilities[:, 1]}
+    else:
+        score = answers.confidence if task.labels.classes else answers.predicted.values
+        columns |= {"label": _cells(task.labels), "score": score, "prediction": _cells(answers.predicted)}
+    if graph.relations and task.kinds is not None:
+        columns["relation"] = np.array(graph.relations.classes, dtype=object)[task.kinds]
+    return pd.DataFrame(columns)

@@ -28,4 +28,21 @@ PRESETS: dict[str, dict[str, Any]] = {
         "epochs": 1000,
         "patience": 100,
     },
+    # Kipf and Welling 2016
+    "gae-paper": {
+        "task": "link",
+        "layer": "gcn",
+        "depth": 2,
+        "hidden": 32,
+        "embedding": 16,
+        "after": 0,
+        "edge_head": "dot",
+        "features": "raw",
+        "dropout": 0.0,
+        "weight_decay": 0.0,
+        "lr": 0.01,
+        "epochs": 200,
+        "val_share": 0.05,
+        "test_share": 0.1,
+    },
 }

@@ -6,7 +6,16 @@ from pydantic import model_validator
 
 from explorer.experiment.fields import Settings, Shown, setting
 
-TASKS = {"node": "Classify nodes", "graph": "Classify graphs", "cluster": "Find clusters"}
+TASKS = {
+    "node": "Label nodes",
+    "edge": "Label edges",
+    "link": "Predict links",
+    "graph": "Label graphs",
+    "cluster": "Find clusters",
+}
+TARGETS = {"class": "A class", "number": "A number"}
+EDGE_HEADS = {"dot": "Dot product", "concat": "Concatenation + linear", "bilinear": "Bilinear, k-way"}
+SPLITS = {"transductive": "Transductive", "inductive": "Inductive"}
 POOLS = {"mean": "Mean", "max": "Max", "sum": "Sum", "diffpool": "DiffPool"}
 
 
@@ -14,9 +23,29 @@ def _clusters(settings: "TaskSettings") -> bool:
     return settings.has_clusters
 
 
+def _pairs(settings: "TaskSettings") -> bool:
+    return settings.level == "edge"
+
+
+def _labelled(settings: "TaskSettings") -> bool:
+    return settings.task in ("node", "edge", "graph")
+
+
+HELD_OUT = Shown("task", lambda e: e.task != "cluster")
+
+
 class TaskSettings(Settings):
-    task: Literal["node", "graph", "cluster"] = setting(
+    task: Literal["node", "edge", "link", "graph", "cluster"] = setting(
         "node", "Task", "What the model is trained to predict.", Shown("main", labels=TASKS)
+    )
+    target: Literal["class", "number"] = setting(
+        "class", "Target", "Classification or regression.", Shown("task", _labelled, TARGETS)
+    )
+    edge_head: Literal["dot", "concat", "bilinear"] = setting(
+        "dot", "Edge head", "How the embeddings of two nodes become a score.", Shown("task", _pairs, EDGE_HEADS)
+    )
+    embedding: int = setting(
+        16, "Embedding", "Numbers that each node gives to the edge head.", Shown("task", _pairs), 1, 256
     )
     pool: Literal["mean", "max", "sum", "diffpool"] = setting(
         "mean", "Pooling", "How a graph's nodes become one vector.", Shown("main", lambda e: e.task == "graph", POOLS)
@@ -41,10 +70,42 @@ class TaskSettings(Settings):
         0,
         10,
     )
-    own_split: bool = setting(True, "Own split", "Use the graph's own split, where it has one.", Shown("task"))
-    val_share: float = setting(0.2, "Validation share", "Labels kept for choosing the epoch.", Shown("task"), 0, 0.9)
-    test_share: float = setting(0.2, "Test share", "Labels kept for the final score.", Shown("task"), 0, 0.9)
-    split_seed: int = setting(0, "Split seed", "Decides who falls on which side.", Shown("task"), 0, 2**31 - 1)
+    split: Literal["transductive", "inductive"] = setting(
+        "transductive",
+        "Split",
+        "Transductive hides labels only; inductive cuts the graph into three separate ones.",
+        Shown("task", lambda e: e.task in ("node", "edge", "link"), SPLITS),
+    )
+    own_split: bool = setting(
+        True, "Own split", "Use the graph's own split, where it has one.", Shown("task", lambda e: e.task == "node")
+    )
+    val_share: float = setting(0.2, "Validation share", "The share kept for choosing the epoch.", HELD_OUT, 0, 0.9)
+    test_share: float = setting(
+        0.2,
+        "Test share",
+        "The share kept for the final score.",
+        Shown("task", lambda e: e.task != "cluster" and not e.folds),
+        0,
+        0.9,
+    )
+    supervision_share: float = setting(
+        0.0,
+        "Supervision only",
+        "Training edges that are targets but carry no messages. At 0 every training edge does both.",
+        Shown("task", lambda e: e.task == "link"),
+        0,
+        0.9,
+    )
+    folds: int = setting(
+        0, "Folds", "Cross-validation: one of this many parts is the test set. 0 is off.", HELD_OUT, 0, 20
+    )
+    fold: int = setting(1, "Test fold", "Which part that is.", Shown("task", lambda e: e.folds > 0), 1, 20)
+    split_seed: int = setting(0, "Split seed", "Decides who falls on which side.", HELD_OUT, 0, 2**31 - 1)
+
+    @property
+    def level(self) -> Literal["node", "edge", "graph"]:
+        """What gets a score. A link's candidates count as edges."""
+        return "graph" if self.task == "graph" else "edge" if self.task in ("edge", "link") else "node"
 
     @property
     def has_clusters(self) -> bool:
@@ -52,17 +113,35 @@ class TaskSettings(Settings):
 
     @model_validator(mode="after")
     def _task_fits(self) -> Self:
-        if self.val_share + self.test_share >= 1:
-            raise ValueError("val_share and test_share leave nothing to train on. Lower one of them.")
+        if self.folds == 1:
+            raise ValueError("folds=1 leaves nothing to train on. Use 2 or more, or 0 for a single split.")
+        if self.folds and self.fold > self.folds:
+            raise ValueError(f"There is no fold {self.fold} among {self.folds} folds.")
+        if self.val_share + (1 / self.folds if self.folds else self.test_share) >= 1:
+            raise ValueError("val_share and the test share leave nothing to train on. Lower one of them.")
         if self.pool == "diffpool" and self.task not in ("graph", "cluster"):
             raise ValueError("pool=diffpool needs a collection and task=graph. On one graph, use task=cluster.")
+        if self.task == "graph" and self.split == "transductive":
+            raise ValueError("task=graph needs split=inductive: held-out graphs are always separate graphs.")
+        if self.target == "number" and not _labelled(self):
+            raise ValueError(f"target=number needs task=node, edge or graph; task={self.task} has no labels.")
         return self
+
+    @model_validator(mode="before")
+    @classmethod
+    def _graphs_are_separate(cls, settings: Any) -> Any:
+        return {"split": "inductive", **settings} if settings.get("task") == "graph" else settings
 
 
 def task_defaults(chosen: dict[str, Any]) -> dict[str, Any]:
     """Defaults that suit the chosen task."""
-    if chosen.get("task") == "cluster":
+    task, cut = chosen.get("task"), chosen.get("split") == "inductive"
+    if task == "cluster":
         return {"features": "one-hot", "hidden": 32, "weight_decay": 0.0, "epochs": 200}
-    if chosen.get("task") == "graph":
+    if task == "graph":
         return {"hidden": 32, "weight_decay": 0.0}
+    if task in ("edge", "link"):
+        share = 0.3 if cut else 0.2 if task == "edge" else 0.1  # a share s of the nodes keeps s² of the edges
+        pairs = {"hidden": 32, "after": 0, "weight_decay": 0.0, "val_share": share, "test_share": share}
+        return pairs | ({"layer": "sage"} if task == "edge" else {})  # SAGE keeps the two ends of an edge apart
     return {}

@@ -13,6 +13,8 @@ from explorer.experiment.task import task_defaults
 from explorer.graphs.budget import check_memory
 from explorer.graphs.graph import Graph
 from explorer.graphs.prepare import check_augment
+from explorer.graphs.splits import split_of
+from explorer.graphs.targets import own_labels, targets
 from explorer.limits import limit
 
 
@@ -24,28 +26,78 @@ def experiment_for(graph: Graph, settings: Mapping[str, Any], preset: str | None
     if preset is not None and preset not in PRESETS:
         raise Refusal(f"There is no preset {preset!r}. Choose from: {', '.join(PRESETS)}.")
     asked = {**PRESETS.get(preset or "", {}), **settings}
-    own = {"task": "graph" if graph.num_graphs > 1 else "node", **graph.defaults}
+    own = {"task": _own_task(graph), **graph.defaults}
     chosen = own | asked
     suited = task_defaults(chosen) | own if chosen["task"] == own["task"] else own | task_defaults(chosen)
-    experiment = validated(model_defaults(chosen) | suited | asked)
+    if (suited | asked).get("skip") == "jumping":
+        suited["after"] = max(suited.get("after", 1), 1)
+    experiment = validated(model_defaults(suited | asked) | _read_off(graph, chosen["task"]) | suited | asked)
     _check_task(graph, experiment)
     check_augment(graph, experiment)
     check_memory(graph, experiment)
+    _check_pairs(graph, experiment)
+    split_of(graph, experiment)
     return experiment
+
+
+def _own_task(graph: Graph) -> str:
+    if graph.num_graphs > 1 and graph.graph_labels:
+        return "graph"
+    return "node" if graph.node_labels else "edge" if graph.edge_labels else "link"
+
+
+def _read_off(graph: Graph, task: str) -> dict[str, Any]:
+    """What the graph itself settles: the kind of target, and a head and a split that suit it."""
+    labels, found = own_labels(graph, task), {}
+    if labels is not None and not labels.classes:
+        found["target"] = "number"
+    if task == "edge" or (task == "link" and (graph.directed or graph.relations)):
+        found["edge_head"] = "bilinear"
+    if task in ("node", "edge") and graph.num_graphs > 1:
+        found["split"] = "inductive"
+    return found
 
 
 def _check_task(graph: Graph, experiment: Experiment) -> None:
     task = experiment.task
-    if task == "node" and not (graph.node_labels and graph.node_labels.classes):
-        raise Refusal(f"task=node needs node classes, and {graph.name} has none.")
+    if task == "node" and not graph.node_labels:
+        raise Refusal(f"task=node needs node labels, and {graph.name} has none.")
+    if task == "edge" and not own_labels(graph, task):
+        raise Refusal(
+            f"task=edge needs edges with labels, types or weights, and {graph.name} has none. "
+            "Try friends-and-foes, or task=link."
+        )
+    identities = experiment.features == "one-hot" or "one-hot" in experiment.augment
+    if identities and experiment.split == "inductive" and task != "cluster" and graph.num_graphs == 1:
+        raise Refusal("One-hot features cannot serve the unseen nodes of split=inductive. Use other features.")
     if task == "graph" and not (graph.graph_labels and graph.num_graphs > 1):
         raise Refusal(f"task=graph needs a collection of labelled graphs, such as mutag. {graph.name} is not one.")
     if task == "graph" and not experiment.after:
         raise Refusal("task=graph needs after=1 or more, to turn the pooled vector into scores.")
     if task == "cluster" and graph.num_graphs > 1:
         raise Refusal("task=cluster works on a single graph. For a collection, use task=graph pool=diffpool.")
+    check_clusters(graph, experiment)
+
+
+def check_clusters(graph: Graph, experiment: Experiment) -> None:
     if experiment.has_clusters and (largest := int(np.diff(graph.starts).max())) > limit("diffpool_nodes"):
         raise Refusal(
             f"DiffPool takes graphs of up to {limit('diffpool_nodes'):,} nodes, and this one has {largest:,}. "
             "Use global pooling: pool=mean, max or sum."
+        )
+
+
+def _check_pairs(graph: Graph, experiment: Experiment) -> None:
+    if experiment.level != "edge":
+        return
+    labels = targets(graph, experiment) or graph.relations
+    kinds, width = len(labels.classes) if labels else 1, experiment.embedding
+    if experiment.task == "edge" and experiment.edge_head == "dot" and kinds > 2:
+        raise Refusal(f"edge_head=dot gives one number, too few for {kinds} classes. Use bilinear or concat.")
+    pairs = graph.num_edges * (2 if experiment.task == "link" else 1)
+    floats = 4 * pairs * width + 2 * (graph.num_nodes if experiment.task == "link" else pairs) * kinds * width
+    if (megabytes := 4 * floats >> 20) > limit("run_mb"):
+        raise Refusal(
+            f"Scoring {pairs:,} pairs would need about {megabytes:,} MB, and the limit is {limit('run_mb'):,} MB. "
+            f"Lower embedding ({width})."
         )

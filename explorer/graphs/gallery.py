@@ -7,8 +7,10 @@ from functools import lru_cache
 from explorer.errors import Refusal
 from explorer.graphs import classics, datasets, generators, planted
 from explorer.graphs.datasets import Progress, Unreachable
+from explorer.graphs.friends import friends_and_foes
 from explorer.graphs.graph import Graph
 from explorer.graphs.lookup import lookup
+from explorer.graphs.triangles import triangles
 
 
 @dataclass(frozen=True)
@@ -55,6 +57,8 @@ GALLERY = {
     "tree": _shape(generators.Tree, "A receptive field that explodes"),
     "informants": _generated("Informants", "Attention that matters", planted.informants),
     "lookup": _generated("Lookup", "Attention that depends on who listens", lookup),
+    "friends-and-foes": _generated("Friends and foes", "Edges whose type matters", friends_and_foes),
+    "triangles": _generated("Triangles", "What messages alone cannot count", triangles),
     "cora": Entry(
         "Cora",
         "The papers' benchmark, and over-smoothing",

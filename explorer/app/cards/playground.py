@@ -2,76 +2,137 @@
 
 import numpy as np
 
-from explorer.analysis.predictions import predictions
+from explorer.analysis.predictions import METRICS, number_text, predictions
 from explorer.analysis.projection import anchors, project
+from explorer.analysis.results import error_of_the_mean, placed
+from explorer.analysis.view import View
 from explorer.app.board import Card, html, joined, swatch
 from explorer.app.moment import Moment
 from explorer.figures.curves import Line, curves
-from explorer.figures.network import network
-from explorer.figures.predictions import embedding_map, predicted_nodes, sureness
-from explorer.figures.theme import ACCENT, CLASSES, MUTED, WARM, colours, palette
+from explorer.figures.predictions import RAMP, RANKS, Span, answers_figure, embedding_map, span_of
+from explorer.figures.theme import ACCENT, CLASSES, MUTED, WARM, palette
 from explorer.graphs.graph import Labels, Role
+from explorer.graphs.targets import targets
 from explorer.training.run import Run
 
 TEAL = CLASSES[2]
 LEGEND_UP_TO = 10
+SPLITS = {"train": ("train", MUTED), "val": ("validation", TEAL), "test": ("held out", ACCENT)}
 
 
 def baseline(moment: Moment) -> Run | None:
     """The same experiment without edges."""
-    if moment.experiment.layer == "mlp" or moment.run.metric is None:
+    if moment.experiment.layer == "mlp" or moment.run.metric is None or moment.visit.applied_to:
         return None
     return moment.companion(layer="mlp")
 
 
+def things(view: View, count: int = 2) -> str:
+    """What the task is about: "members", "edges", "graphs"."""
+    noun = view.graph.noun if view.experiment.level == "node" else view.experiment.level
+    return (
+        noun if count == 1 else "people" if noun == "person" else f"{noun[:-1]}ies" if noun == "entity" else f"{noun}s"
+    )
+
+
+def verdict(view: View, role: Role, kind: str, noun: str = "") -> str:
+    """How well the model does on these items, to follow "the model"."""
+    answers, score = predictions(view), view.metrics[role.name.lower()]
+    count = answers.count(role)
+    if view.task.metric == "auc":
+        return html("ranks a {} edge above a non-edge <b>{:.0%}</b> of the time", kind, score)
+    if view.task.metric == "rmse":
+        return html("is off by <b>{}</b> (RMSE) on {:,} {} {}", number_text(score), count, kind, things(view, count))
+    return html("places <b>{:,} of {:,}</b> {} {} correctly", round(score * count), count, kind, noun or things(view))
+
+
 def headline(moment: Moment, no_graph: Run | None) -> str:
-    answers, metrics = predictions(moment.view), moment.view.metrics
-    things = "graph" if moment.experiment.task == "graph" else moment.graph.noun
-    trained, tested = answers.count(Role.TRAIN), answers.count(Role.TEST)
-    if not tested:
+    view, metric = moment.view, moment.run.metric
+    answers = predictions(view)
+    if not (role := Role(answers.roles.max())):
+        return f"{moment.source.name} has no labels that the model knows, so there are predictions but no score."
+    if moment.visit.applied_to is not None:
         return html(
-            "The model gets <b>{:.0%}</b> of its {:,} training {}s right; none is held out.",
-            metrics["train"],
-            trained,
-            things,
+            "On a graph that it never saw, the model {}.", verdict(view, role, "hidden" if metric == "auc" else "new")
         )
-    right = html("<b>{:,} of {:,}</b> held-out", round(metrics["test"] * tested), tested)
+    said, trained = verdict(view, role, "training" if role == Role.TRAIN else "held-out"), answers.count(Role.TRAIN)
     if moment.epoch == 0:
-        return html("Untrained, the model places {} {}s correctly. Press <b>Play</b> to train it.", right, things)
-    text = html("From <b>{:,} labelled {}s</b>, the model places {} ones correctly.", trained, things, right)
-    if no_graph is not None and no_graph.epoch > 0:
-        score = no_graph.metrics[min(moment.epoch, no_graph.epoch)]["test"]
-        text += f" Without the edges it places {round(score * tested):,}."
+        return html("Untrained, the model {}. Press <b>Play</b> to train it.", said)
+    if role == Role.TRAIN:
+        return html("The model {}; none is held out.", said)
+    text = html("The model {}.", said)
+    if metric == "accuracy":
+        text = html(
+            "From <b>{:,} labelled {}</b>, the model {}.",
+            trained,
+            things(view, trained),
+            verdict(view, role, "held-out", "ones"),
+        )
+    if metric == "rmse":
+        text += f" Always guessing the mean gives {number_text(error_of_the_mean(answers, role))}."
+    elif no_graph is not None and no_graph.epoch > 0:
+        score = no_graph.metrics[min(moment.epoch, no_graph.epoch)][role.name.lower()]
+        if metric == "auc":
+            return text + f" Without message passing, {score:.0%}."
+        text += f" Without the edges it places {round(score * answers.count(role)):,}."
     return text
 
 
-def legend(labels: Labels) -> str:
+def scale(moment: Moment) -> Span:
+    """A number's colour scale, which is that of the graph trained on."""
+    return span_of(targets(moment.run.graph, moment.experiment))
+
+
+def legend(labels: Labels, span: Span = (0, 1)) -> str:
+    if not labels.classes:
+        template = '<span>{} {} <i class="ramp" style="background:linear-gradient(90deg,{})"></i> {}</span>'
+        return html(template, f"{labels.name}:", number_text(span[0]), ",".join(RAMP), number_text(span[1]))
     shown = labels.classes[:LEGEND_UP_TO]
     more = [f"and {len(labels.classes) - len(shown)} more"] if len(labels.classes) > len(shown) else []
     return joined([*map(swatch, palette(len(shown)), shown), *more])
 
 
+def keys(*texts: str) -> str:
+    return joined(html("<span>{}</span>", text) for text in texts)
+
+
+def label_text(labels: Labels, item: int) -> str:
+    if not labels[[item]].known[0]:
+        return "unlabelled"
+    return labels.classes[labels.values[item]] if labels.classes else number_text(labels.values[item])
+
+
+def answers_legend(moment: Moment, view: View) -> str:
+    if moment.experiment.task == "link":
+        return joined(map(swatch, RANKS.values(), RANKS))
+    return legend(predictions(view).predicted, scale(moment))
+
+
 def answers_card(moment: Moment) -> Card:
-    answers, scene = predictions(moment.view), moment.scene
-    if moment.experiment.task == "graph":
+    view, level, title = moment.view, moment.experiment.level, "Predictions"
+    answers = predictions(view)
+    kind = "class" if answers.predicted.classes else "number"
+    mistakes = ["× wrong, in its true colour"] * (kind == "class")
+    if level == "graph":
         assert answers.truth is not None
-        one = [moment.member]
-        verdict = html(
-            "<span>Predicted <b>{}</b>, {:.0%} sure; it is {}</span>",
-            *(
-                answers.predicted[one].text()[0],
-                answers.confidence[moment.member],
-                answers.truth[one].text()[0] or "unlabelled",
-            ),
+        sure = f", {answers.confidence[moment.member]:.0%} sure" * (kind == "class")
+        said, true = (label_text(labels, moment.member) for labels in (answers.predicted, answers.truth))
+        title, note = f"Graph {moment.member}", keys(html("Predicted <b>{}</b>{}; it is {}", said, sure, true))
+    elif moment.experiment.task == "link":
+        title, note = "Held-out edges", keys("colour: how its score ranks", "faint: edges that carry messages")
+    elif level == "edge":
+        note = keys(f"colour: a held-out edge's predicted {kind}", *mistakes)
+    else:
+        note = keys(
+            f"colour: predicted {kind}", *["paler: less sure"] * (kind == "class"), "■ training node", *mistakes
         )
-        opacity = np.repeat(sureness(answers.probabilities[one]), len(scene.nodes))
-        colour = colours(answers.predicted.values[one])[0]
-        figure = network(scene, colour, opacity=opacity, selected=moment.node)
-        return Card("answers", f"Graph {moment.member}", figure, verdict, legend(answers.predicted), grow=1.6)
-    keys = ["colour: predicted class", "paler: less sure", "■ training node", "× wrong, in its true colour"]
-    note = joined(html("<span>{}</span>", key) for key in keys)
-    figure = predicted_nodes(scene, answers, moment.node)
-    return Card("answers", "Predictions", figure, note, legend(answers.predicted) + scene.note, grow=1.6)
+    figure = answers_figure(view, moment.scene, moment.node, scale(moment))
+    return Card("answers", title, figure, note, answers_legend(moment, view) + moment.scene.note, grow=1.6)
+
+
+def loss_card(moment: Moment, grow: float = 0.85) -> Card:
+    losses = [Line(name, moment.run.curve(f"{split}_loss"), colour) for split, (name, colour) in SPLITS.items()]
+    return Card("loss", "Loss", curves(losses, moment.run.end, now=moment.epoch), grow=grow)
 
 
 def curve_cards(moment: Moment, no_graph: Run | None) -> list[Card]:
@@ -81,24 +142,22 @@ def curve_cards(moment: Moment, no_graph: Run | None) -> list[Card]:
             Card(name, title, curves([Line(name, run.curve(f"{name}_loss"), ACCENT)], run.end, now=moment.epoch))
             for name, title in (("link", "Link loss"), ("entropy", "Entropy of the assignments"))
         ]
-    splits = {"train": ("train", MUTED), "val": ("validation", TEAL), "test": ("held out", ACCENT)}
-    scores = [Line(name, run.curve(split), colour) for split, (name, colour) in splits.items()]
-    losses = [Line(name, run.curve(f"{split}_loss"), colour) for split, (name, colour) in splits.items()]
-    note = ""
+    scores = [Line(name, run.curve(split), colour) for split, (name, colour) in SPLITS.items()]
+    note = f"in training, on {run.graph.name}" if moment.visit.applied_to else ""
     if no_graph is not None:
         scores.append(Line("no graph", no_graph.curve("test")[: run.epoch + 1], WARM, "dot"))
         note = "no graph: a companion MLP run"
-    return [
-        Card("score", "Accuracy", curves(scores, run.end, now=moment.epoch, y_range=(0, 1), percent=True), note),
-        Card("loss", "Loss", curves(losses, run.end, now=moment.epoch), grow=0.85),
-    ]
+    y_range = None if run.metric == "rmse" else (0, 1)
+    figure = curves(scores, run.end, now=moment.epoch, y_range=y_range, percent=run.metric == "accuracy")
+    return [Card("score", METRICS[run.metric], figure, note), loss_card(moment)]
 
 
 def embeddings_card(moment: Moment) -> Card:
-    scene, depth = moment.scene, moment.experiment.depth
-    labels = scene.graph.node_labels
-    xy = project(moment.view.embedding(depth)[scene.nodes], anchors(scene.xy, labels))
-    by_node = moment.experiment.task == "node"
-    square = moment.view.task.roles[scene.nodes] == Role.TRAIN if by_node else np.zeros(len(xy), dtype=bool)
-    note = f"layer {depth}, PCA" + ", true classes" * bool(labels)
+    view, scene, depth = moment.view, moment.scene, moment.experiment.depth
+    labels, square = scene.graph.node_labels, np.zeros(len(scene.nodes), dtype=bool)
+    if moment.experiment.task == "node":
+        drawn = predictions(view)[placed(view, scene).items]
+        labels, square = drawn.truth, drawn.roles == Role.TRAIN
+    xy = project(view.embedding(depth)[scene.nodes], anchors(scene.xy, labels))
+    note = f"layer {depth}, PCA" + (f", true {'classes' if labels.classes else 'values'}" if labels else "")
     return Card("embeddings", "Embeddings", embedding_map(xy, scene, labels, square, moment.node), note, grow=1.2)

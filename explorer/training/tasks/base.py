@@ -1,41 +1,85 @@
 """What a task must say for the trainer and the views to work with it."""
 
 from collections.abc import Iterator
+from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import torch
-import torch.nn.functional as F
 from torch import Tensor
 
 from explorer.experiment import Experiment
 from explorer.graphs.graph import Graph, Labels, Role
-from explorer.graphs.prepare import prepare
+from explorer.graphs.splits import Split, split_of
+from explorer.graphs.targets import targets
+from explorer.graphs.visible import own_nodes, visible
 from explorer.nn.diffpool import Level
-from explorer.nn.models import Model
+from explorer.nn.models import Model, Units
 from explorer.nn.probe import SILENT, Probe
-from explorer.training.batches import tensor
-
-SPLITS = {"train": Role.TRAIN, "val": Role.VAL, "test": Role.TEST}
+from explorer.nn.wiring import Batch
+from explorer.training.batches import batch_of, tensor
+from explorer.training.tasks.scoring import units_of
 
 
 class Task:
-    """A graph prepared for one experiment, on one device. Its items are nodes or graphs."""
+    """A graph split and prepared for one experiment, on one device. Its items are nodes, pairs or graphs."""
 
     metric: str | None = "accuracy"
-    labels: Labels | None = None  # one for each item
+    labels: Labels | None  # one for each item
     roles: np.ndarray  # a Role for each item
 
-    def __init__(self, graph: Graph, experiment: Experiment, device: torch.device) -> None:
-        self.experiment, self.device = experiment, device
-        self.graph = prepare(graph, experiment)  # as the model sees it when it is scored
+    def __init__(self, graph: Graph, experiment: Experiment, device: torch.device, split: Split | None = None) -> None:
+        self.original, self.experiment, self.device = graph, experiment, device
+        self.split = split or split_of(graph, experiment)
+        self.graph, self.sides = visible(graph, self.split, experiment)  # as the model sees it when it is scored
+        self.own = own_nodes(self.graph)  # where the original's nodes are in it
+        self.labels, self.roles = targets(graph, experiment), self.split.roles
+        if experiment.target == "number":
+            self.metric = "rmse"
+        self.set_up()
+
+    def set_up(self) -> None:
+        """Put what every epoch needs on the device."""
 
     @property
     def relations(self) -> int:
         return len(self.graph.relations.classes) if self.graph.relations else 1
 
-    def build(self) -> Model:
+    @property
+    def width(self) -> int:
+        """How many scores each item gets."""
+        return max(len(self.labels.classes), 1) if self.labels else 1
+
+    @cached_property
+    def batch(self) -> Batch:
+        """All of `graph` as one input. The sides of an inductive split count as separate graphs, also for PairNorm."""
+        batch = batch_of(self.graph, self.device)
+        if self.sides is None or self.graph.num_graphs > 1:
+            return batch
+        present, side = np.unique(self.sides, return_inverse=True)
+        return replace(batch, graph_of=tensor(side, self.device), num_graphs=len(present))
+
+    @cached_property
+    def taught(self) -> Batch:
+        """The input in training. Under an inductive split the held-out nodes are not in it at all."""
+        if self.sides is None:
+            return self.batch
+        return batch_of(self.graph.subgraph(np.flatnonzero(self.sides == Role.TRAIN)), self.device)
+
+    @cached_property
+    def places(self) -> np.ndarray:
+        """Where each training node of `graph` is in `taught`."""
+        return np.arange(self.graph.num_nodes) if self.sides is None else np.cumsum(self.sides == Role.TRAIN) - 1
+
+    def build(self) -> Any:
         """A new model, on the CPU, so that a seed gives the same first weights on every device."""
+        model = self.network()
+        if self.labels and not self.labels.classes:
+            model.measure_in(Units(*units_of(self.labels, self.roles)))
+        return model
+
+    def network(self) -> Model:
         raise NotImplementedError
 
     def losses(self, model: Any, epoch: int) -> Iterator[Tensor]:
@@ -54,22 +98,3 @@ class Task:
         """DiffPool's own losses. Entropy waits until half way, because from the start it merges clusters."""
         entropy = self.experiment.entropy_loss * (epoch > self.experiment.epochs // 2)
         return sum((self.experiment.link_loss * level.link + entropy * level.entropy).mean() for level in levels)
-
-
-class Scorer:
-    """Accuracy and cross-entropy on each split, in a few operations on the device."""
-
-    def __init__(self, labels: Labels, roles: np.ndarray, device: torch.device) -> None:
-        scored = np.flatnonzero(roles != Role.UNUSED)
-        self.splits = [name for name, role in SPLITS.items() if (roles == role).any()]
-        member = np.stack([roles[scored] == SPLITS[name] for name in self.splits], axis=1)
-        self.scored, self.y = tensor(scored, device), tensor(labels.values[scored], device)
-        self.member = tensor(member, device, torch.float32)
-        self.sizes = self.member.sum(0)
-
-    def __call__(self, outputs: Tensor) -> dict[str, Tensor]:
-        scores = outputs.index_select(0, self.scored).T.contiguous()  # [classes, items]: long rows reduce faster
-        loss = F.cross_entropy(scores[None], self.y[None], reduction="none")[0]
-        right = (scores.max(0).indices == self.y).float()
-        means = (torch.stack([right, loss]) @ self.member / self.sizes).flatten()
-        return dict(zip([*self.splits, *(f"{name}_loss" for name in self.splits)], means, strict=True))

@@ -6,23 +6,19 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from explorer.experiment import Experiment
-from explorer.graphs.graph import Graph, Role
+from explorer.graphs.graph import Role
 from explorer.nn.pooled_models import ClusterModel
 from explorer.nn.probe import SILENT, Probe
-from explorer.training.batches import batch_of
 from explorer.training.tasks.base import Task
 
 
 class ClusterTask(Task):
     metric = None
 
-    def __init__(self, graph: Graph, experiment: Experiment, device: torch.device) -> None:
-        super().__init__(graph, experiment, device)
+    def set_up(self) -> None:
         self.roles = np.full(self.graph.num_nodes, Role.UNUSED, dtype=np.int8)
-        self.batch = batch_of(self.graph, device)
 
-    def build(self) -> ClusterModel:
+    def network(self) -> ClusterModel:
         return ClusterModel(self.experiment, self.graph.num_features, self.experiment.clusters, self.relations)
 
     def losses(self, model: ClusterModel, epoch: int) -> Iterator[Tensor]:
