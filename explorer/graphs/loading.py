@@ -1,9 +1,67 @@
 """From whatever a user names to a Graph."""
 
+import os
+from pathlib import Path
+from typing import Any
+
+import networkx as nx
+
+from explorer.errors import Refusal
+from explorer.graphs import readers
 from explorer.graphs.datasets import Progress
-from explorer.graphs.gallery import gallery_graph
+from explorer.graphs.gallery import GALLERY, gallery_graph
 from explorer.graphs.graph import Graph
+from explorer.graphs.readers import from_networkx, from_pyg
+from explorer.graphs.readers.unpacking import ASIDE, File, check_bytes
+
+__all__ = ["from_networkx", "from_pyg", "load"]
 
 
-def load(source: str | Graph, *, progress: Progress = lambda message: None) -> Graph:
-    return source if isinstance(source, Graph) else gallery_graph(source, progress)
+def load(
+    source: Any,
+    *,
+    nodes: str | os.PathLike[str] | None = None,
+    label: str | None = None,
+    progress: Progress = lambda message: None,
+) -> Graph:
+    """A gallery name, a path, a Graph, a networkx graph, or PyG's Data or HeteroData.
+
+    `nodes` is the path of a node table, and `label` the node column or attribute to predict.
+    """
+    named = isinstance(source, str) and source in GALLERY
+    if isinstance(source, str | os.PathLike) and not named:
+        if not source or not os.path.exists(os.path.expanduser(source)):
+            raise Refusal(f"{source} is neither a file nor in the gallery, which has: {', '.join(GALLERY)}.")
+        progress(f"Reading {source}")
+        tables = readers.read(_files(source) + (_files(nodes) if nodes is not None else []))
+        return readers.build(tables, readers.guess(tables, label))
+    if nodes is not None:
+        raise Refusal("A node table goes with a graph file, and this graph is not one.")
+    if isinstance(source, nx.Graph):
+        return from_networkx(source, str(source.name or "Your graph"), label)
+    if hasattr(source, "node_stores"):
+        return from_pyg(source, "Your graph", label)
+    if not (named or isinstance(source, Graph)):
+        raise Refusal(
+            f"A {type(source).__name__} cannot be loaded. "
+            "Give a gallery name, a path, a networkx graph, or PyG's Data or HeteroData."
+        )
+    graph = gallery_graph(source, progress) if named else source
+    if label is not None and not (graph.node_labels and graph.node_labels.name == label):
+        raise Refusal(f"{graph.name} has its own labels, and no column “{label}” to choose.")
+    return graph
+
+
+def _files(source: str | os.PathLike[str]) -> list[File]:
+    """A file, or those in a folder."""
+    path = Path(os.path.expanduser(source))
+    try:
+        paths = (
+            sorted(p for p in path.iterdir() if p.is_file() and not ASIDE.search(p.name)) if path.is_dir() else [path]
+        )
+        if not paths:
+            raise Refusal(f"{source} is a folder with no graph file in it.")
+        check_bytes(path.name, sum(file.stat().st_size for file in paths))
+        return [(file.name, file.read_bytes()) for file in paths]
+    except OSError as error:
+        raise Refusal(f"{source} cannot be opened: {error.strerror}.") from error

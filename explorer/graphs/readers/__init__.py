@@ -1,0 +1,22 @@
+"""From files to a Graph, in three steps: `read` them into tables, `guess` what each column is, and `build`."""
+
+from explorer.graphs.readers.building import build
+from explorer.graphs.readers.completing import complete, has_structural_features, structural_features
+from explorer.graphs.readers.formats import EXTENSIONS, read
+from explorer.graphs.readers.guessing import guess
+from explorer.graphs.readers.objects import from_networkx, from_pyg
+from explorer.graphs.readers.tables import Choices, Tables
+
+__all__ = [
+    "EXTENSIONS",
+    "Choices",
+    "Tables",
+    "build",
+    "complete",
+    "from_networkx",
+    "from_pyg",
+    "guess",
+    "has_structural_features",
+    "read",
+    "structural_features",
+]

@@ -1,0 +1,64 @@
+"""Defaults for a graph with no features or no labels, so that it trains at once."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from explorer.graphs.graph import Graph
+from explorer.graphs.readers.communities import communities
+from explorer.graphs.readers.links import Links
+from explorer.graphs.readers.words import STRUCTURE
+
+DEGREES = ("constant", "degree", "neighbours' degree")
+PLACES = 13
+STEPS = 3
+
+
+def complete(graph: Graph) -> Graph:
+    """Fill in only what is missing: features where `x` has no columns, labels where there are none."""
+    unlabelled = graph.node_labels is None and graph.graph_labels is None
+    if graph.num_features and not unlabelled:
+        return graph
+    links = Links(graph)
+    if not graph.num_features:
+        x = _structure(graph, links)
+        names = [*DEGREES, *(f"place {at + 1}" for at in range(x.shape[1] - len(DEGREES)))]
+        what = "degrees" if graph.num_graphs > 1 else "degrees, and random numbers averaged over its neighbourhood"
+        note = f"There are no features, so each node gets structural ones: {what}."
+        graph = replace(graph, x=x, feature_names=tuple(STRUCTURE + n for n in names), notes=(*graph.notes, note))
+    if unlabelled:
+        labels, method = communities(graph, links)
+        note = (
+            f"There are no labels, so communities detected by {method} stand in. "
+            "They come from the edges, so a high score says little about your data."
+        )
+        graph = replace(graph, node_labels=labels, notes=(*graph.notes, note))
+    return graph
+
+
+def has_structural_features(graph: Graph) -> bool:
+    """Whether the features come from the edges, and so must be recomputed when edges are held out."""
+    return bool(graph.feature_names) and graph.feature_names[0].startswith(STRUCTURE)
+
+
+def structural_features(graph: Graph) -> np.ndarray:
+    """[N, F] from the edges alone, ignoring direction and weight.
+
+    A constant, log degree, the neighbours' mean of it, and for a single graph a place: seeded random
+    numbers averaged over three hops, so that nodes near each other get similar ones (FastRP, Chen et al. 2019).
+    """
+    return _structure(graph, Links(graph))
+
+
+def _structure(graph: Graph, links: Links) -> np.ndarray:
+    x = np.ones((graph.num_nodes, len(DEGREES) + PLACES * (graph.num_graphs == 1)), dtype=np.float32)
+    degree = np.log1p(links.degree)
+    x[:, 1:2], x[:, 2:3] = degree, links.total(degree) / np.maximum(links.degree, 1)
+    x[:, 1:3] = (x[:, 1:3] - x[:, 1:3].mean(axis=0)) / np.maximum(x[:, 1:3].std(axis=0), 0.25)
+    if graph.num_graphs == 1:
+        place = np.random.default_rng(0).random((graph.num_nodes, PLACES), dtype=np.float32) - 0.5
+        for _ in range(STEPS):
+            place = links.mean(place)
+        place -= place.mean(axis=0)
+        x[:, 3:] = place * (2 / np.maximum(np.linalg.norm(place, axis=1, keepdims=True), 1e-12))
+    return x

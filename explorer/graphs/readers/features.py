@@ -1,0 +1,135 @@
+"""Node columns as features, and the reasons to leave one out."""
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from explorer.errors import Refusal
+from explorer.graphs.graph import Labels
+from explorer.graphs.readers import words
+from explorer.graphs.readers.tables import Choices, Tables, check_cells, counted, quoted
+from explorer.graphs.readers.values import classes, gaps, numbers
+
+Matrix = np.ndarray | sparse.csr_array
+MOST_CATEGORIES = 50
+LARGE = 10  # a column with values beyond ± this is standardised
+RESTATES = "it gives the label away"
+
+
+def spare_columns(tables: Tables, choices: Choices) -> list[str]:
+    """The node columns that play no other part."""
+    c = choices
+    taken = {c.node_id, c.name, c.label, c.node_type, c.role, c.graph, c.graph_label, *(c.positions or ())}
+    return [name for name in tables.nodes.columns if name not in taken]
+
+
+def _declared(name: str) -> bool:
+    return bool(words.marked([name], words.FEATURE, words.STRUCTURE) or words.PACKED.fullmatch(name))
+
+
+def objection(tables: Tables, column: pd.Series, labels: Labels | None) -> str | None:
+    """Why a column would make a poor feature, if it would."""
+    name = str(column.name)
+    if _declared(name):
+        return None
+    if words.VISUAL.fullmatch(words.plain(name)):
+        return "it describes the drawing"
+    if words.IDENTIFIER.fullmatch(name):
+        return "it is an identifier"
+    read = numbers(column, tables.decimal_comma)
+    codes, values = pd.factorize(read.values if read.convincing else column.mask(column == ""))
+    if len(values) + (read.words == 0 and (codes < 0).any() and not read.convincing) < 2:
+        return "it does not vary"
+    if not read.convincing and len(values) > min(MOST_CATEGORIES, max(3, (codes >= 0).sum() / 2)):
+        return "it is free text"
+    if read.convincing and len(values) == len(column) > 20 and (np.diff(read.values) == 1).all():
+        return "it is an identifier"
+    return RESTATES if labels and _restates(codes, read.values, labels) else None
+
+
+def _restates(codes: np.ndarray, amounts: np.ndarray, labels: Labels) -> bool:
+    """Whether the column settles the label, or marks exactly one of its classes."""
+    both = labels.known & (codes >= 0)
+    codes, amounts, answers = codes[both], amounts[both], labels.values[both]
+    if len(answers) < 4 or np.ptp(answers) == 0 or np.ptp(codes) == 0:
+        return False
+    if not labels.classes:
+        return bool(np.isfinite(amounts).all() and abs(np.corrcoef(amounts, answers)[0, 1]) > 0.9999)
+    kinds, width = len(np.unique(codes)), len(labels.classes)
+    if kinds > len(answers) / 2 or (codes.max() + 1) * width > 1_000_000:
+        return False
+    counts = np.bincount(codes * width + answers, minlength=(codes.max() + 1) * width).reshape(-1, width)
+    wrong, wrong_blind = len(answers) - counts.max(axis=1).sum(), len(answers) - counts.sum(axis=0).max()
+    alone = (counts > 0) & (counts == counts.sum(axis=0)) & (counts == counts.sum(axis=1, keepdims=True))
+    return bool(wrong <= 0.02 * wrong_blind or (kinds == 2 and (alone & (counts > 1)).any()))
+
+
+def feature_matrix(
+    tables: Tables, nodes: pd.DataFrame, choices: Choices, labels: Labels | None, notes: list[str]
+) -> tuple[list[Matrix], list[str]]:
+    """Blocks of columns with a row for each of `nodes`, and a name for each column."""
+    chosen = [name for name in choices.features if name != choices.label]
+    blocks: list[Matrix] = []
+    names: list[str] = []
+    scaled, remarks = [], []
+    for name in chosen:
+        column = nodes[name]
+        if packed := words.PACKED.fullmatch(name):
+            blocks.append(_unpacked(column, int(packed[1])))
+            names += [f"feature {at + 1}" for at in range(int(packed[1]))]
+        elif (read := numbers(column, tables.decimal_comma)).convincing:
+            remarks += gaps(column, read, "filled with the column's mean")
+            values = np.where(np.isnan(read.values), np.nanmean(read.values), read.values)
+            if choices.scale and not _declared(name) and np.abs(values).max() > LARGE:
+                values = (values - values.mean()) / (values.std() or 1)
+                scaled.append(name)
+            blocks.append(values.astype(np.float32)[:, None])
+            names.append(words.unmarked(name))
+        else:
+            kinds = classes(column, remarks)
+            rows = np.flatnonzero(kinds.known)
+            shape = len(column), len(kinds.classes)
+            blocks.append(sparse.csr_array((np.ones(len(rows), np.float32), (rows, kinds.values[rows])), shape))
+            names += [f"{kinds.name} = {kind}" for kind in kinds.classes]
+            if missing := len(column) - len(rows):
+                remarks.append(f"“{name}” is missing for {counted(missing, 'node')}: filled with no category.")
+    if chosen:
+        notes.append(f"Features: {quoted(chosen)}.")
+    if scaled:
+        notes.append(f"Scaled to mean 0 and deviation 1, as their values are large: {quoted(scaled)}.")
+    notes += remarks[:6] + [f"{counted(len(remarks) - 6, 'more column')} had such repairs."] * (len(remarks) > 6)
+    notes += _left_out(tables, nodes, choices, labels)
+    return blocks, names
+
+
+def _left_out(tables: Tables, nodes: pd.DataFrame, choices: Choices, labels: Labels | None) -> list[str]:
+    reasons: dict[str, list[str]] = {}
+    leaks, chosen = [], set(choices.features)
+    for name in spare_columns(tables, choices):
+        reason = objection(tables, nodes[name], labels)
+        if name not in chosen:
+            reasons.setdefault(f", as {reason}" if reason else "", []).append(name)
+        elif reason == RESTATES:
+            leaks.append(name)
+    notes = [f"Not a feature{reason}: {quoted(names)}." for reason, names in reasons.items()]
+    return notes + [f"Scores will flatter: the feature {quoted(leaks)} gives the label away."] * bool(leaks)
+
+
+def _unpacked(column: pd.Series, width: int) -> sparse.csr_array:
+    check_cells(width * 50)
+    entries = [cell.split() for cell in column.tolist()]
+    try:
+        pairs = np.array([entry.split(":") for row in entries for entry in row], dtype=np.float64).reshape(-1, 2)
+        rows = np.repeat(np.arange(len(entries)), [len(row) for row in entries])
+        values = np.asarray_chkfinite(pairs[:, 1].astype(np.float32))
+        return sparse.csr_array((values, (rows, pairs[:, 0].astype(np.int64) - 1)), (len(entries), width))
+    except ValueError as error:
+        raise Refusal(f"“{column.name}” should hold entries such as 3:0.5, for columns 1 to {width}.") from error
+
+
+def joined(blocks: list[Matrix], count: int) -> Matrix:
+    """Dense, unless that would be wide and mostly zeros."""
+    if not any(sparse.issparse(block) for block in blocks):
+        return np.hstack([np.empty((count, 0), np.float32), *blocks])
+    x = sparse.hstack([sparse.csr_array(block) for block in blocks], format="csr", dtype=np.float32)
+    return x if x.shape[1] > 64 else x.toarray()

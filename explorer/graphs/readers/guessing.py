@@ -1,0 +1,156 @@
+"""A first guess at the part that each column plays."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from explorer.errors import Refusal
+from explorer.graphs.readers import words
+from explorer.graphs.readers.edge_lists import end_columns
+from explorer.graphs.readers.ends import ends_of, id_column
+from explorer.graphs.readers.features import objection, spare_columns
+from explorer.graphs.readers.simplifying import pair_keys, two_way_share
+from explorer.graphs.readers.tables import Choices, Tables, quoted
+from explorer.graphs.readers.targets import ROLES, labels_of
+from explorer.graphs.readers.values import MISSING, classes, continuous, numbers
+
+DIRECTIONS = ("directed", "undirected", "mutual", "")
+
+
+def guess(tables: Tables, label: str | None = None) -> Choices:
+    """`label` names the node column to predict, and the features are picked to suit it."""
+    choices = _edge_choices(tables)
+    nodes = tables.nodes
+    if label is not None:
+        label = _column(nodes, label)
+    if nodes.empty:
+        return choices
+    known = ends_of(tables, choices.source, choices.target).names
+    node_id = id_column(nodes, known) or _first(words.named(nodes, words.ID)) or nodes.columns[0]
+    free = [name for name in nodes if name not in (node_id, label)]
+    graph = _first(words.named(free, words.GRAPH))
+    graph_labels = words.marked(free, words.OF_GRAPH + words.CLASS, words.OF_GRAPH + words.NUMBER)
+    choices = replace(
+        choices,
+        node_id=node_id,
+        role=_first(name for name in words.named(free, words.ROLE) if _holds_roles(nodes[name])),
+        positions=_positions(tables, free),
+        node_type=_first(name for name in words.named(free, words.NODE_TYPE) if nodes[name].nunique() > 1),
+        graph=graph,
+        graph_label=_first([*graph_labels, *words.named(free, ("graphlabel",))]) if graph else None,
+    )
+    label = label or _label(nodes, spare_columns(tables, choices), choices.graph_label is not None)
+    choices = replace(choices, label=label, numeric_label=label is not None and is_numeric(tables, nodes[label]))
+    choices = replace(choices, name=_name(nodes, spare_columns(tables, choices)))
+    labels = labels_of(tables, nodes[label], choices.numeric_label, []) if label else None
+    useful = (name for name in spare_columns(tables, choices) if not objection(tables, nodes[name], labels))
+    return replace(choices, features=tuple(useful))
+
+
+def is_numeric(tables: Tables, column: pd.Series) -> bool:
+    name = str(column.name).casefold().removeprefix(words.OF_GRAPH)
+    if name.startswith((words.CLASS, words.NUMBER)):
+        return name.startswith(words.NUMBER)
+    return continuous(numbers(column, tables.decimal_comma))
+
+
+def _first(names: Iterable[str]) -> str | None:
+    return next(iter(names), None)
+
+
+def _column(nodes: pd.DataFrame, wanted: str) -> str:
+    alike = (name for name in nodes if words.plain(words.unmarked(name)) == words.plain(wanted))
+    if found := wanted if wanted in nodes else _first(alike):
+        return found
+    if nodes.shape[1] < 2:
+        raise Refusal(f"There is no node column “{wanted}”: these nodes have only ids. Add a node table.")
+    raise Refusal(f"There is no node column “{wanted}”. Choose from: {quoted(nodes.columns, 40)}.")
+
+
+def _edge_choices(tables: Tables) -> Choices:
+    edges = tables.edges
+    source, target = end_columns(edges)
+    free = [name for name in edges if name not in (source, target)]
+    direction = direction_column(edges)
+    free = [name for name in free if name != direction]
+    weights = [*words.named(free, words.WEIGHT), *(name for name in free if words.plain(name).endswith("weight"))]
+    if len(free) == 1 and words.plain(free[0]).startswith(("n", "num", "co", "amount", "total", "sim", "times")):
+        weights += free
+    weight = _first(name for name in weights if numbers(edges[name].iloc[:5_000]).convincing)
+    relations = [name for name in words.named(free, words.RELATION) if (edges[name] != "").any()]
+    relations += [name for name in words.named(free, words.LOOSE_RELATION) if _groups(edges[name], 500)]
+    edge_labels = words.marked(free, words.CLASS, words.NUMBER)
+    edge_labels += [name for name in words.named(free, words.EDGE_LABEL) if _groups(edges[name], 20)]
+    choices = Choices(source, target, weight=weight, relation=_first(relations), edge_label=_first(edge_labels))
+    if direction:
+        return replace(choices, directed=bool((edges[direction].str.lower() == "directed").any()))
+    return replace(choices, directed=_seems_directed(tables, choices) if tables.directed is None else tables.directed)
+
+
+def direction_column(edges: pd.DataFrame) -> str | None:
+    """Gephi's Type column, which says Directed or Undirected."""
+    for name in words.named(edges.columns, ("type", "direction", "edgetype")):
+        values = {value.lower().rstrip(".") for value in edges[name].unique()}
+        if values - {""} and values <= set(DIRECTIONS):
+            return name
+    return None
+
+
+def _seems_directed(tables: Tables, choices: Choices) -> bool:
+    """Triples are. So is a list in which some links, but not all, are returned, or returned with other weights."""
+    if choices.relation and words.plain(choices.source) in ("head", "subject"):
+        return True
+    codes = ends_of(tables, choices.source, choices.target).codes
+    share = two_way_share(codes)
+    if share == 1 and choices.weight:
+        weights = np.nan_to_num(numbers(tables.edges[choices.weight]).values)
+        pair = pd.factorize(pair_keys(codes, False))[0]
+        return not np.allclose(np.bincount(pair, weights * np.sign(codes[0] - codes[1])), 0)
+    return 0.05 < share < 1
+
+
+def _groups(column: pd.Series, most: int) -> bool:
+    """Whether a column sorts its rows into a few groups."""
+    values = column[~column.str.lower().isin(MISSING)]
+    count = values.nunique()
+    return 2 <= count <= most and (count <= len(column) / 2 or (count < len(values) < 12))
+
+
+def _holds_roles(column: pd.Series) -> bool:
+    values = {value.lower() for value in column.unique()}
+    return bool(values & {"train", "training"}) and values <= {*ROLES, *MISSING}
+
+
+def _positions(tables: Tables, free: list[str]) -> tuple[str, str] | None:
+    by_name = {words.plain(name): name for name in free}
+    for across, up in words.POSITIONS:
+        if across in by_name and up in by_name:
+            pair = by_name[across], by_name[up]
+            if all(numbers(tables.nodes[name]).convincing for name in pair):
+                return pair
+    return None
+
+
+def _label(nodes: pd.DataFrame, free: list[str], collection: bool) -> str | None:
+    if (stated := words.marked(free, words.CLASS, words.NUMBER)) or collection:
+        return _first(stated)
+    for name in words.named(free, words.LABEL):
+        column, word = nodes[name], words.plain(name)
+        sure = word in words.LABEL[:6] and len(classes(column).classes) > 1
+        if _groups(column, 200) or (sure and (len(nodes) < 12 or numbers(column).convincing)):
+            return name
+    for name in words.named(free, ("value",)):  # as in Newman's files: small codes, or letters
+        read = numbers(nodes[name])
+        if _groups(nodes[name], 30) and not (read.convincing and (continuous(read) or np.nanmax(read.values) > 30)):
+            return name
+    plain = [name for name in free if not words.VISUAL.fullmatch(words.plain(name))]
+    return _first(name for name in plain if not numbers(nodes[name]).convincing and _groups(nodes[name], 20))
+
+
+def _name(nodes: pd.DataFrame, free: list[str]) -> str | None:
+    names = [*words.named(free, words.NAME), *(name for name in free if words.plain(name).endswith("name"))]
+    names = [name for name in names if not words.marked([name], words.FEATURE) and (nodes[name] != "").any()]
+    # Some exports keep a long internal key under "name", and the real name beside it.
+    return _first(sorted(names, key=lambda name: nodes[name].iloc[:200].str.fullmatch(r"\S{24,}").mean() > 0.5))
