@@ -35,7 +35,7 @@ def as_given(tables: Tables, choices: Choices) -> Graph:
         raise Refusal(f"{tables.name} has no nodes and no edges.")
     edge_parts = _edges(tables, choices, edges, notes)
     if len(ids) > len(nodes) > 0:
-        added = pd.DataFrame("", ids.iloc[len(nodes) :], nodes.columns).astype(nodes.dtypes)
+        added = pd.DataFrame("", [0] * (len(ids) - len(nodes)), nodes.columns).astype(nodes.dtypes)
         nodes = pd.concat([nodes, added]).rename_axis(nodes.index.name)
     node_parts = _nodes(tables, choices, nodes, rows, ids, notes)
     graph = Graph(tables.name, ids.to_numpy(object), **edge_parts, **node_parts, notes=tuple(notes))
@@ -103,16 +103,17 @@ def _edges(tables: Tables, choices: Choices, edges: np.ndarray, notes: list[str]
     if edges.size and edges.min() < 0:
         whole = (edges >= 0).all(axis=0)
         first = place(frame, whole.argmin())
-        if not whole.any():
-            raise Refusal(f"No row has both “{c.source}” and “{c.target}”, starting at {first}. An edge needs both.")
+        if not whole.any() or (len(whole) > 20 and whole.mean() < 0.5):
+            raise Refusal(f"Most rows lack “{c.source}” or “{c.target}”, starting at {first}. An edge needs both.")
         cut = " The file may be cut off." * bool(not whole[-1])
         notes.append(
             f"No edge was made of {counted((~whole).sum(), 'row')} with an end missing, first at {first}.{cut}"
         )
         frame, edges = frame[whole], edges[:, whole]
-    parts = {"weights": c.weight, "relations": c.relation, "edge labels": c.edge_label}
-    extras = "".join(f", with {part} from “{name}”" for part, name in parts.items() if name)
-    notes.append(f"Edges join “{c.source}” to “{c.target}”{extras}.")
+    if frame.index.name in ("line", "row"):  # other formats leave no doubt
+        notes.append(f"Edges join “{c.source}” to “{c.target}”.")
+    parts = {"Weights": c.weight, "Relations": c.relation, "Edge labels": c.edge_label}
+    notes += [f"{part} come from “{name}”." for part, name in parts.items() if name]
     notes.append(_direction(tables, c))
     used = {*astuple(c)[:6], direction_column(frame)}
     if unused := [name for name in frame if name not in used and name != "row number"]:

@@ -4,7 +4,7 @@ import networkx as nx
 import numpy as np
 
 from explorer.graphs.graph import Graph, Labels
-from explorer.graphs.readers.links import Links
+from explorer.graphs.readers.links import Links, unit_rows
 
 MOST = 8
 LOUVAIN_SIZE = 10_000  # nodes and edges together
@@ -44,11 +44,10 @@ def _propagated(links: Links) -> np.ndarray:
     """Each node holds a share in each community, and moves towards those that its neighbours hold more of
     than chance would give: a soft ascent of modularity. The largest graphs get fewer rounds."""
     degree = links.degree
-    share = np.random.default_rng(1).random((len(degree), MOST), dtype=np.float32) ** 4
-    rounds = int(np.clip(2e7 / (links.matrix.nnz + 4 * len(degree)), 6, 80))
+    share = np.maximum(links.places[:, :MOST], 0)
+    rounds = int(np.clip(1e7 / (degree.sum() + 4 * len(degree)), 5, 80))
     for _ in range(rounds):
         share = links.mean(share)
         share -= degree.T @ share / max(1, degree.sum())
-        np.maximum(share, 0, out=share)
-        share /= np.sqrt(np.einsum("nk,nk->n", share, share))[:, None] + 1e-20
+        share = unit_rows(np.maximum(share, 0, out=share))
     return share.argmax(axis=1)

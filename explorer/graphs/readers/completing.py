@@ -9,9 +9,7 @@ from explorer.graphs.readers.communities import communities
 from explorer.graphs.readers.links import Links
 from explorer.graphs.readers.words import STRUCTURE
 
-DEGREES = ("constant", "degree", "neighbours' degree")
-PLACES = 13
-STEPS = 3
+DEGREES = ("constant", "degree", "neighbourhood degree")
 
 
 def complete(graph: Graph) -> Graph:
@@ -44,21 +42,14 @@ def has_structural_features(graph: Graph) -> bool:
 def structural_features(graph: Graph) -> np.ndarray:
     """[N, F] from the edges alone, ignoring direction and weight.
 
-    A constant, log degree, the neighbours' mean of it, and for a single graph a place: seeded random
+    A constant, log degree, its mean over the neighbourhood, and for a single graph a place: seeded random
     numbers averaged over three hops, so that nodes near each other get similar ones (FastRP, Chen et al. 2019).
     """
     return _structure(graph, Links(graph))
 
 
 def _structure(graph: Graph, links: Links) -> np.ndarray:
-    x = np.ones((graph.num_nodes, len(DEGREES) + PLACES * (graph.num_graphs == 1)), dtype=np.float32)
     degree = np.log1p(links.degree)
-    x[:, 1:2], x[:, 2:3] = degree, links.total(degree) / np.maximum(links.degree, 1)
-    x[:, 1:3] = (x[:, 1:3] - x[:, 1:3].mean(axis=0)) / np.maximum(x[:, 1:3].std(axis=0), 0.25)
-    if graph.num_graphs == 1:
-        place = np.random.default_rng(0).random((graph.num_nodes, PLACES), dtype=np.float32) - 0.5
-        for _ in range(STEPS):
-            place = links.mean(place)
-        place -= place.mean(axis=0)
-        x[:, 3:] = place * (2 / np.maximum(np.linalg.norm(place, axis=1, keepdims=True), 1e-12))
-    return x
+    degrees = [(column - column.mean()) / max(column.std(), 0.25) for column in (degree, links.mean(degree))]
+    places = [2 * links.places] if graph.num_graphs == 1 else []
+    return np.hstack([np.ones_like(degree), *degrees, *places], dtype=np.float32)

@@ -80,7 +80,7 @@ def _separator(lines: list[str]) -> str:
 
 def _rows(text: str, separator: str, offset: int) -> Iterator[Row]:
     reader = csv.reader(io.StringIO(f"{text}\n{END}"), delimiter=separator, skipinitialspace=True)
-    line = offset + 1
+    line, width = offset + 1, 0
     try:
         for raw in reader:
             if raw == [END]:
@@ -90,8 +90,10 @@ def _rows(text: str, separator: str, offset: int) -> Iterator[Row]:
                 break
             if separator == " " and "#" in cells:
                 cells = cells[: cells.index("#")]
-            if any(cells) and not (cells[0][:1] in "#%/" and COMMENT.match(separator.join(cells))):
+            fits = separator != " " and len(cells) == width
+            if any(cells) and (fits or cells[0][:1] not in "#%/" or not COMMENT.match(separator.join(cells))):
                 yield line, cells
+                width = len(cells)
             line = offset + reader.line_num + 1
     except csv.Error:
         pass

@@ -11,10 +11,11 @@ from explorer.graphs.readers import words
 from explorer.graphs.readers.matrices import sheet_matrix
 from explorer.graphs.readers.sheets import Sheet, is_number, with_header, without_header, words_over_numbers
 from explorer.graphs.readers.tables import Tables, place, quoted, table
-from explorer.graphs.readers.values import numbers
+from explorer.graphs.readers.values import NO_NUMBER, numbers
 
 SAMPLE = 5_000
 HEADINGS = (*words.ID, *words.NAME, *words.WEIGHT[:8], *words.RELATION, "source", "target", "from", "to")
+HEADINGS += ("date", "time", "year", "timestamp", "type")
 
 
 def edge_tables(sheet: Sheet) -> Tables:
@@ -62,11 +63,13 @@ def _has_header(sheet: Sheet) -> bool:
     top, body = sheet.top, sheet.cells.iloc[1:]
     if all(map(is_number, top[:2])):
         return False
-    if words_over_numbers(sheet) or (words.named_ends(top) and len(top[0]) > 1):
+    if not top[0] or (words.named_ends(top) and len(top[0]) > 1):
         return True
-    if any(map(is_number, top)) or any(body.iloc[:, at].isin(top).any() for at in range(min(3, len(top)))):
+    if any(map(is_number, top[:3])):
         return False
-    if words.named(top, HEADINGS):
+    if any(body.iloc[:, at].isin(top[:3]).any() for at in range(2)):
+        return len(top) > 2 and numbers(body.iloc[:SAMPLE, 2]).convincing and top[2].casefold() not in NO_NUMBER
+    if words_over_numbers(sheet) or words.named(top, HEADINGS):
         return True
     below = pd.concat([body.iloc[:SAMPLE, 0], body.iloc[:SAMPLE, 1]])
     if twins := words.twin_ends(top):
@@ -82,17 +85,17 @@ def _parts(sample: pd.DataFrame) -> tuple[str, ...]:
     third = numbers(sample.iloc[:, 2])
     distinct = sample.iloc[:, :3].nunique().tolist()
     if third.convincing:
-        if not numbers(sample.iloc[:, 1]).convincing and _overlap(sample.iloc[:, 0], sample.iloc[:, 2]) > 0.2:
+        if not numbers(sample.iloc[:, 1]).convincing and overlap(sample.iloc[:, 0], sample.iloc[:, 2]) > 0.2:
             return "source", "relation", "target"
         return "source", "target", "time" if (third.values > 1e8).all() else "weight"
     if sample.iloc[:, 2].str.match(r"\d{4}-\d\d-\d\d").all():
         return "source", "target", "time"
-    with_second, with_third = (_overlap(sample.iloc[:, 0], sample.iloc[:, at]) for at in (1, 2))
+    with_second, with_third = (overlap(sample.iloc[:, 0], sample.iloc[:, at]) for at in (1, 2))
     last = with_second > with_third or (with_second == with_third and distinct[2] < distinct[1])
     return ("source", "target", "relation") if last else ("source", "relation", "target")
 
 
-def _overlap(first: pd.Series, second: pd.Series) -> float:
+def overlap(first: pd.Series, second: pd.Series) -> float:
     a, b = set(first.tolist()), set(second.tolist())
     return len(a & b) / len(a | b)
 
@@ -102,6 +105,9 @@ def end_columns(edges: pd.DataFrame) -> tuple[str, str]:
     columns = list(edges.columns)
     if ends := words.named_ends(columns) or words.twin_ends(columns):
         return ends
+    lone = words.named(columns, ("source", "target"))
+    if lone and words.named(columns[:2], words.WEIGHT):
+        raise Refusal(f"There is a column “{lone[0]}” but none for the other end of each edge: {quoted(columns)}.")
     sample = edges.iloc[:SAMPLE]
     if len(columns) > 2 and columns[0] == "row number":
         columns = columns[1:]
@@ -109,11 +115,11 @@ def end_columns(edges: pd.DataFrame) -> tuple[str, str]:
     columns = columns if len(columns) > 1 else list(edges.columns)
     first, second = columns[:2]
     counts = words.plain(first) in ("id", "edgeid", "index") and sample[first].is_unique
-    if len(columns) > 2 and counts and _overlap(sample[second], sample[columns[2]]) > 0.2:
+    if len(columns) > 2 and counts and overlap(sample[second], sample[columns[2]]) > 0.2:
         return second, columns[2]
-    if not _overlap(sample[first], sample[second]):
+    if not overlap(sample[first], sample[second]):
         worded = [name for name in columns if not numbers(sample[name]).convincing]
-        shared = {pair: _overlap(sample[pair[0]], sample[pair[1]]) for pair in combinations(worded, 2)}
+        shared = {pair: overlap(sample[pair[0]], sample[pair[1]]) for pair in combinations(worded, 2)}
         if any(shared.values()):
             return max(shared, key=lambda pair: shared[pair])
         if words.named([first], words.ID) and sample[first].is_unique:

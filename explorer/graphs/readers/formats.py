@@ -27,8 +27,8 @@ from explorer.graphs.readers.xml_graphs import read_xml
 
 EXTENSIONS = ("csv", "tsv", "txt", "xlsx", "graphml", "gexf", "gml", "net", "dot", "gv", "mtx", "json", "cyjs")
 EXTENSIONS += ("npz", "gz", "zip")
-ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp932", "gb18030", "cp949", "cp950"]
-ENCODINGS += [f"cp{page}" for page in range(1250, 1258)]
+ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32"]
+ENCODINGS += ["cp1252", "cp1251", "cp932", "gb18030", "cp949", "cp950"]  # with more, Western names come out wrong
 
 PICKLE = "a Python pickle, which is never opened because it can run code. Save the graph as CSV, GraphML or .npz"
 NOT_GRAPHS = {
@@ -46,7 +46,7 @@ TEXT_FORMATS: dict[str, Callable[[str], Tables]] = {
     r"\s*%+\s*MatrixMarket": read_matrix_market,
     COMMENTS + r"\*(vertices|network)\b": read_pajek,
     COMMENTS + r"(strict\s+)?(di)?graph\b\s*(\"[^\"]*\"|[\w.]+)?" + COMMENTS + r"\{": read_dot,
-    COMMENTS + r"(\w+[ \t]+(\"[^\"]*\"|[\d.]+)\s+){0,9}graph\s*\[": read_gml,
+    COMMENTS + r"([^\n]*\n){0,9}?\s*graph\s*\[": read_gml,
     COMMENTS + r"\S+ \S+ \{('|\})": read_dict_edges,
 }
 
@@ -69,7 +69,13 @@ def read(files: Sequence[File]) -> Tables:
     for name, data in opened:
         with _naming(name):
             parts += _parts(name, data)
-    return paired(parts)
+    tables = paired(parts)
+    return replace(tables, name=_title(tables.name))
+
+
+def _title(name: str) -> str:
+    """KONECT puts "out." before the name where others put an extension after it."""
+    return name.removeprefix("out.") if name.startswith("out.") else PurePath(name).stem or name
 
 
 @contextmanager
@@ -87,12 +93,11 @@ def _parts(name: str, data: bytes) -> Sequence[Tables | Sheet]:
     for signature, what in NOT_GRAPHS.items():
         if re.match(signature, data, re.DOTALL):
             raise Refusal(f"{name} is {what}.")
-    title = name.removeprefix("out.") if name.startswith("out.") else PurePath(name).stem
     if kind := zip_kind(data):
         if kind == "xlsx":
-            return read_workbook(data, title)
+            return read_workbook(data, name)
         if kind == "npz":
-            return [replace(read_npz(data), name=title)]
+            return [replace(read_npz(data), name=name)]
         raise Refusal(f"{name} is {PICKLE if kind == 'pickle' else 'an office document. Save it as .xlsx or CSV'}.")
     decoded = charset_normalizer.from_bytes(data, cp_isolation=ENCODINGS).best()
     if decoded is None:
@@ -102,14 +107,20 @@ def _parts(name: str, data: bytes) -> Sequence[Tables | Sheet]:
         raise Refusal(f"{name} is empty.")
     reader = next((r for start, r in TEXT_FORMATS.items() if re.match(start, text[:100_000], re.I | re.S)), None)
     part = reader(text) if reader else read_delimited(text)
-    notes = () if decoded.encoding.startswith("utf") else (f"{name} was read as {decoded.encoding} text.",)
-    return [replace(part, name=title, notes=notes + part.notes)]
+    notes = (
+        ()
+        if decoded.encoding.startswith(("utf", "ascii"))
+        else (f"{name} was read as {decoded.encoding} text. If names look wrong, save it as UTF-8.",)
+    )
+    return [replace(part, name=name, notes=notes + part.notes)]
 
 
 def _tidy(text: str) -> str:
     """One kind of line end, one spelling of each accent, and no code fence or padding."""
     if "\r" in text:
         text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
+    if "\0" in text or "\u00a0" in text:
+        text = text.replace("\0", "").replace("\u00a0", " ")
     if text.startswith("```"):
         text = re.sub(r"(?m)^```\w*$", "", text)
-    return unicodedata.normalize("NFC", text.replace("\0", "").removeprefix("\ufeff"))
+    return unicodedata.normalize("NFC", text.removeprefix("\ufeff"))

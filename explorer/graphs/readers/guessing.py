@@ -137,15 +137,15 @@ def _label(nodes: pd.DataFrame, free: list[str], collection: bool) -> str | None
     if (stated := words.marked(free, words.CLASS, words.NUMBER)) or collection:
         return _first(stated)
     for name in words.named(free, words.LABEL):
-        column, word = nodes[name], words.plain(name)
-        sure = word in words.LABEL[:6] and len(classes(column).classes) > 1
+        column = nodes[name]
+        sure = words.plain(name) in words.LABEL[:6] and len(classes(column).classes) > 1
         if _groups(column, 200) or (sure and (len(nodes) < 12 or numbers(column).convincing)):
             return name
     for name in words.named(free, ("value",)):  # as in Newman's files: small codes, or letters
         read = numbers(nodes[name])
         if _groups(nodes[name], 30) and not (read.convincing and (continuous(read) or np.nanmax(read.values) > 30)):
             return name
-    plain = [name for name in free if not words.VISUAL.fullmatch(words.plain(name))]
+    plain = [name for name in free if not words.VISUAL.fullmatch(word := words.plain(name)) and word not in words.NAME]
     return _first(name for name in plain if not numbers(nodes[name]).convincing and _groups(nodes[name], 20))
 
 

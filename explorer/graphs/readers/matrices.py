@@ -49,39 +49,78 @@ def from_matrix(
 
 def sheet_matrix(sheet: Sheet) -> Tables | None:
     """The sheet as a matrix, or None if it is not one."""
+    height, width = sheet.cells.shape
+    if width < 3 or height < 2 or height > 200 * width:
+        return None
+    if tables := _named_alike(sheet):
+        return tables
+    return None if words.named_ends(sheet.top) else _square(sheet) or _two_kinds(sheet)
+
+
+def _named_alike(sheet: Sheet) -> Tables | None:
+    """A matrix whose rows and columns have the same names, in any order."""
+    cells, top = sheet.cells, sheet.top
+    corner = (
+        -1 if is_number(cells.iloc[-1, 0]) and not is_number(last := cells.iloc[-1, -1]) and last in top[:-1] else 0
+    )
+    if is_number(top[corner]) and len(top) < 5:
+        return None
+    body = cells.iloc[1:][cells.iloc[1:, corner] != ""]
+    side = body.iloc[:, corner].tolist()
+    for spelling in (_bare, lambda name: _bare(name).casefold()):
+        across = {spelling(name): at for at, name in enumerate(top) if at != corner % len(top)}
+        down = [spelling(name) for name in side]
+        if len(across) > 2 and not is_number(side[0] if side else "0") and across.keys() < set(down):
+            lacking = [name for name in side if spelling(name) not in across]
+            raise Refusal(f"This matrix has a row but no column for {quoted(lacking, 3)}.")
+        if len(down) < 2 or len(set(down)) < len(down) or not set(down) <= across.keys():
+            continue
+        square = body.iloc[:, [across[name] for name in down]]
+        others = [at for name, at in across.items() if name not in down]
+        if (is_number(top[corner]) and others) or (tables := _read(sheet, square, side)) is None:
+            return None
+        if len(down) == 2 and (tables.edges["source"] == tables.edges["target"]).any():
+            return None  # two numbered edges
+        extra = [top[at] for at in others if words.plain(top[at]) not in ("total", "sum")]
+        if extra and _body(body.iloc[:, others], sheet) is not None:
+            if len(top) < 5 or (is_number(side[0]) and top[corner] and not top[1].strip("XV").isdigit()):
+                return None
+            raise Refusal(f"This matrix has a column but no row for {quoted(extra, 3)}. The file may be cut off.")
+        notes = [f"Columns beside the matrix are not used: {quoted(top[at] for at in others)}."] * bool(others)
+        return replace(tables, notes=(*tables.notes, *notes))
+    return None
+
+
+def _square(sheet: Sheet) -> Tables | None:
+    """A matrix with no names, or names only on top. The smallest could be edge lists, so must look the part."""
     cells, top = sheet.cells, sheet.top
     height, width = cells.shape
-    if width < 3 or height < 2 or height > 200 * width or (words.named_ends(top) and top[1:] != _side(cells)):
-        return None
-    side = _side(cells)
-    across, down = [_bare(name) for name in top[1:]], [_bare(name) for name in side]
-    if len(set(down)) == len(down) and len(set(across)) == len(across):
-        numeric_corner = is_number(top[0]) and width < 5
-        if set(down) == set(across) and not numeric_corner and (body := _body(sheet, 1, 1)) is not None:
-            column = {name: at for at, name in enumerate(across)}
-            return _noted(from_matrix(body[:, [column[name] for name in down]], side), sheet, 1, 1)
-        if width > 4 and not is_number(top[0]) and len(down) > 1 and down == across[: len(down)] != across:
-            raise Refusal(f"This matrix has {len(across)} columns but {len(down)} rows. The file may be cut off.")
-    if height == width and (body := _body(sheet, 0, 0)) is not None:
-        mirrored = np.array_equal(body, body.T)
-        if width > 4 or np.isin(body, (0, 1)).all() or (mirrored and not body.diagonal().any()):
-            return _noted(from_matrix(body), sheet, 0, 0)
-    if height == width + 1 and len(set(top)) == width and all(top) and (body := _body(sheet, 1, 0)) is not None:
+    if height == width and all(not name or is_number(name) for name in top):
+        body = _body(cells, sheet)
+        if body is not None and (width > 4 or np.isin(body, (0, 1)).all() or not body.diagonal().any()):
+            return _read(sheet, cells)
+    if height == width + 1 and len(set(top)) == width and all(top):
+        body = _body(cells.iloc[1:], sheet)
         counting = top in ([str(at + first) for at in range(width)] for first in (0, 1))
-        if (width > 4 and (counting or not is_number(top[0]))) or not body.diagonal().any():
-            return _noted(from_matrix(body, top), sheet, 1, 0)
-    if width > 3 and len(set(side)) == len(side) and not is_number(top[0]) and (body := _body(sheet, 1, 1)) is not None:
-        if height == width and not any(map(is_number, top)) and all(map(is_number, side)):  # R's V1, V2, …
-            return _noted(from_matrix(body, top[1:]), sheet, 1, 1)
-        if (body == 0).mean() > 0.3 and not words.twin_ends(top) and not words.named(top[:1], words.ID):
-            return _noted(from_matrix(body, side, top[1:]), sheet, 1, 1)
-    if width > 5 and (body := _body(sheet, 0, 0)) is not None and (body[:, :2] == 0).mean() > 0.5:
+        if body is not None and (counting or not is_number(top[0])) and (width > 4 or not body.diagonal().any()):
+            return _read(sheet, cells.iloc[1:], top)
+    if height == width > 3 and not top[0] and cells.iloc[1:, 0].tolist() == [str(at) for at in range(1, height)]:
+        return _read(sheet, cells.iloc[1:, 1:], top[1:])  # R numbers rows that have no names
+    if width > 5 and all(map(is_number, top)) and cells.iloc[:, :2].isin(("0", "0.0")).to_numpy().mean() > 0.5:
         raise Refusal(f"This looks like a matrix, but has {height} rows and {width} columns. It may be cut off.")
     return None
 
 
-def _side(cells: pd.DataFrame) -> list[str]:
-    return cells.iloc[1:, 0].tolist()
+def _two_kinds(sheet: Sheet) -> Tables | None:
+    """People down the side, events along the top, and many zeros."""
+    cells, top = sheet.cells, sheet.top
+    side = cells.iloc[1:, 0]
+    if len(top) < 4 or is_number(top[0]) or not side.is_unique or words.twin_ends(top[:2]):
+        return None
+    body = None if words.named(top[:1], words.ID) else _body(cells.iloc[1:, 1:], sheet)
+    if body is None or (body == 0).mean() < 0.3 or (body[:, 0] != 0).all() and len(np.unique(body[:, 0])) > 2:
+        return None
+    return _read(sheet, cells.iloc[1:, 1:], side.tolist(), top[1:])
 
 
 def _bare(name: str) -> str:
@@ -89,24 +128,19 @@ def _bare(name: str) -> str:
     return re.sub(r"^[XV](?=\d)", "", re.sub(r"\W", ".", name).strip("."))
 
 
-def _body(sheet: Sheet, top: int, left: int) -> np.ndarray | None:
-    """The numbers below and right of the names, with 0 for a missing one. None if they are not numbers."""
-    columns = []
-    for _, column in sheet.cells.iloc[top:, left:].items():
-        read = numbers(column, sheet.decimal_comma)
-        if read.words:
-            read = numbers(column.replace({"x": "1", "X": "1"}), sheet.decimal_comma)
-        if read.words and not (read.convincing and len(sheet.top) > 4):
-            return None
-        columns.append(np.nan_to_num(read.values))
-    return np.column_stack(columns)
+def _body(cells: pd.DataFrame, sheet: Sheet) -> np.ndarray | None:
+    """The cells as numbers, with an x as 1 and a gap as 0. NaN for any other text, or None if that is common."""
+    text = pd.concat([column for _, column in cells.items()], ignore_index=True)
+    text = text.mask(text.isin(("x", "X")), "1").mask(text.isin(("", "-", ".")), "0")
+    read = numbers(text, sheet.decimal_comma)
+    return read.values.reshape(cells.shape[::-1]).T if read.words <= 0.1 * len(text) else None
 
 
-def _noted(tables: Tables, sheet: Sheet, top: int, left: int) -> Tables:
-    for _, column in sheet.cells.iloc[top:, left:].items():
-        odd = np.isnan(numbers(column).values)
-        if odd.any() and (odd := odd & ~column.isin(("", "x", "X", "-")).to_numpy()).any():
-            at = odd.argmax()
-            note = f"Cells with no number, such as {quoted([column.iloc[at]])} in {place(column, at)}, are not edges."
-            return replace(tables, notes=(*tables.notes, note))
+def _read(sheet: Sheet, cells: pd.DataFrame, rows: Sequence[str] = (), columns: Sequence[str] = ()) -> Tables | None:
+    if (body := _body(cells, sheet)) is None:
+        return None
+    tables = from_matrix(np.nan_to_num(body), rows, columns)
+    if len(odd := np.argwhere(np.isnan(body))):
+        example = f"{quoted([cells.iloc[*odd[0]]])} in {place(cells, odd[0, 0])}"
+        return replace(tables, notes=(*tables.notes, f"Cells with no number, such as {example}, are not edges."))
     return tables

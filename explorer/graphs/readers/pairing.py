@@ -8,7 +8,7 @@ import pandas as pd
 
 from explorer.errors import Refusal
 from explorer.graphs.readers import words
-from explorer.graphs.readers.edge_lists import SAMPLE, edge_tables, end_columns
+from explorer.graphs.readers.edge_lists import SAMPLE, edge_tables, end_columns, overlap
 from explorer.graphs.readers.ends import id_column, loosely
 from explorer.graphs.readers.sheets import Sheet, is_number, with_header, without_header, words_over_numbers
 from explorer.graphs.readers.tables import Tables, counted, quoted
@@ -32,13 +32,16 @@ def paired(parts: Sequence[Tables | Sheet]) -> Tables:
     return tables
 
 
-def _likeness_to_edges(part: Tables | Sheet) -> tuple[int, int, bool, int]:
+def _likeness_to_edges(part: Tables | Sheet) -> tuple[int, int, bool, float]:
     if isinstance(part, Tables):
         return 2, 0, True, 0
     ends = words.named_ends(part.top)
     header = int(bool(ends)) - bool(words.named(part.top[:1], words.ID) and not (ends and len(ends[0]) < 7))
     name = bool(re.search("(?i)edge|link|adj", part.name)) - bool(re.search("(?i)node|vert|label|attr", part.name))
-    return header - 2 * (len(part.top) < 2), name, not part.cells.iloc[:SAMPLE, 0].is_unique, len(part.cells)
+    if len(part.top) < 2:
+        return -2, name, False, 0
+    first, second = (part.cells.iloc[:SAMPLE, at] for at in (0, 1))
+    return header, name, not first.is_unique, overlap(first, second)
 
 
 def _with_nodes(tables: Tables, sheet: Sheet) -> Tables:

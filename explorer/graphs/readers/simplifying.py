@@ -1,15 +1,19 @@
 """Drop loops and merge repeated edges, and say so."""
 
 import numpy as np
-import pandas as pd
 
 from explorer.graphs.readers.tables import counted
+
+SIEVE = 262_139  # a prime
 
 
 def pair_keys(edges: np.ndarray, directed: bool) -> np.ndarray:
     """One number for each edge, equal where the ends are."""
     source, target = edges
-    return source << 32 | target if directed else np.minimum(source, target) << 32 | np.maximum(source, target)
+    keys = source.copy() if directed else np.minimum(source, target)
+    keys <<= 32
+    keys |= target if directed else np.maximum(source, target)
+    return keys
 
 
 def distinct(keys: np.ndarray) -> np.ndarray:
@@ -59,4 +63,7 @@ def _repeated(keys: np.ndarray) -> np.ndarray:
     """The positions of all keys that occur twice or more."""
     ordered = np.sort(keys)
     twice = ordered[1:][ordered[1:] == ordered[:-1]]
-    return np.flatnonzero(pd.Series(keys).isin(twice)) if len(twice) else np.empty(0, dtype=np.int64)
+    suspect = np.zeros(SIEVE, dtype=bool)  # spares nearly every key the exact test
+    suspect[twice % SIEVE] = True
+    rows = np.flatnonzero(suspect[keys % SIEVE])
+    return rows[np.isin(keys[rows], twice)]

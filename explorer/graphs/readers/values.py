@@ -1,6 +1,7 @@
 """A text column as numbers, or as classes."""
 
 import re
+import unicodedata
 from dataclasses import dataclass
 
 import numpy as np
@@ -75,7 +76,8 @@ def gaps(column: pd.Series, read: Numbers, remedy: str) -> list[str]:
         written = missing[(column.iloc[missing] != "").to_numpy()]
         first = written[0] if len(written) else missing[0]
         holds = f"has {quoted([column.iloc[first]])}" if len(written) else "is empty"
-        where = f"{counted(len(missing), 'row')} ({place(column, first)} {holds})"
+        example = f" ({place(column, first)} {holds})" if column.index[first] else ""  # 0 marks an added row
+        where = counted(len(missing), "row") + example
         notes.append(f"“{column.name}” has no number in {where}: {remedy}.")
     return notes
 
@@ -113,7 +115,7 @@ def _whole(name: str) -> str:
 
 def _gist(name: str) -> str:
     name = _whole(name)
-    return " ".join(name.casefold().split()).removesuffix(".") if len(name) > 2 else name
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split()).removesuffix(".") if len(name) > 2 else name
 
 
 def _natural(name: str) -> tuple[float, list[str]]:

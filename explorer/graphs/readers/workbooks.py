@@ -11,7 +11,7 @@ from explorer.graphs.readers.sheets import Row, Sheet, from_rows
 from explorer.graphs.readers.tables import cell, check_cells
 
 
-def read_workbook(data: bytes, title: str) -> list[Sheet]:
+def read_workbook(data: bytes, file: str) -> list[Sheet]:
     import openpyxl
 
     with warnings.catch_warnings(action="ignore"):  # about styles and extensions, which hold no data
@@ -21,7 +21,7 @@ def read_workbook(data: bytes, title: str) -> list[Sheet]:
     for name, rows in pages.items():
         try:
             if rows:
-                sheets.append(replace(from_rows(rows, "row"), name=f"{title} ({name})" if len(pages) > 1 else title))
+                sheets.append(replace(from_rows(rows, "row"), name=f"{file} ({name})" if len(pages) > 1 else file))
         except Refusal as refusal:
             refusals.append(f"Sheet “{name}”: {refusal}")
     sheets = [sheet for sheet in sheets if len(sheet.top) > 1] or sheets
