@@ -70,10 +70,8 @@ def main() -> None:
                 base, reading, whole = np.min(rounds, axis=0)
                 with multiprocessing.get_context("spawn").Pool(1) as fresh:
                     memory = fresh.apply(megabytes, (path,))
-                print(
-                    f"| {'names' if named else 'numbers'} | {edges:,} | {base:.2f} s "
-                    f"| {reading:.2f} s ({reading / base:.1f}×) | {whole:.2f} s ({whole / base:.1f}×) | {memory:.0f} MB |"
-                )
+                times = " | ".join(f"{taken:.2f} s ({taken / base:.1f}×)" for taken in (reading, whole))
+                print(f"| {'names' if named else 'numbers'} | {edges:,} | {base:.2f} s | {times} | {memory:.0f} MB |")
 
 
 if __name__ == "__main__":

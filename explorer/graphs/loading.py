@@ -9,7 +9,7 @@ import networkx as nx
 from explorer.errors import Refusal
 from explorer.graphs import readers
 from explorer.graphs.datasets import Progress
-from explorer.graphs.gallery import GALLERY, gallery_graph
+from explorer.graphs.gallery import GALLERY, gallery_graph, is_named
 from explorer.graphs.graph import Graph
 from explorer.graphs.readers import from_networkx, from_pyg
 from explorer.graphs.readers.unpacking import ASIDE, File, check_bytes
@@ -28,7 +28,7 @@ def load(
 
     `nodes` is the path of a node table, and `label` the node column or attribute to predict.
     """
-    named = isinstance(source, str) and source in GALLERY
+    named = isinstance(source, str) and (source in GALLERY or (is_named(source) and not os.path.exists(source)))
     if isinstance(source, str | os.PathLike) and not named:
         if not source or not os.path.exists(os.path.expanduser(source)):
             raise Refusal(f"{source} is neither a file nor in the gallery, which has: {', '.join(GALLERY)}.")

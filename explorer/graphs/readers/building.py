@@ -101,7 +101,7 @@ def _numbered(tables: Tables, choices: Choices, nodes: pd.DataFrame, notes: list
 def _edges(tables: Tables, choices: Choices, edges: np.ndarray, notes: list[str]) -> dict[str, Any]:
     frame, c = tables.edges, choices
     if edges.size and edges.min() < 0:
-        whole = (edges >= 0).all(axis=0)
+        whole = (edges[0] >= 0) & (edges[1] >= 0)
         first = place(frame, whole.argmin())
         if not whole.any() or (len(whole) > 20 and whole.mean() < 0.5):
             raise Refusal(f"Most rows lack “{c.source}” or “{c.target}”, starting at {first}. An edge needs both.")

@@ -50,6 +50,9 @@ def structural_features(graph: Graph) -> np.ndarray:
 
 def _structure(graph: Graph, links: Links) -> np.ndarray:
     degree = np.log1p(links.degree)
-    degrees = [(column - column.mean()) / max(column.std(), 0.25) for column in (degree, links.mean(degree))]
-    places = [2 * links.places] if graph.num_graphs == 1 else []
-    return np.hstack([np.ones_like(degree), *degrees, *places], dtype=np.float32)
+    degrees = degree, links.mean(degree)
+    if graph.num_graphs > 1:  # a fixed scale, so that held-out graphs do not shape the others' features
+        columns = [column - 1 for column in degrees]
+    else:
+        columns = [*((column - column.mean()) / max(column.std(), 0.25) for column in degrees), 2 * links.places]
+    return np.hstack([np.ones_like(degree), *columns], dtype=np.float32)

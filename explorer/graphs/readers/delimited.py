@@ -49,15 +49,16 @@ def read_delimited(text: str) -> Sheet:
 
 def _preamble(text: str) -> tuple[str, int, int]:
     """The comments at the top, where they end, and how many lines they take."""
-    comments, start, count = [], 0, 0
-    for line in re.finditer(r".*\n?", text):
+    comments, start = [], 0
+    for line in re.finditer(r"(?:[ \t]*+\n)*+.*\n?", text):
         content = line[0].strip()
         commented_header = content.startswith("#") and words.named_ends(re.split(r"[\s,;]+", content))
         if content and not (COMMENT.match(content) or commented_header):
+            start += line[0].rstrip("\n").rfind("\n") + 1
             break
         comments += [content.lstrip("#%/ ")] if content else []
-        start, count = line.end(), count + 1
-    return "\n".join(comments), start, count
+        start = line.end()
+    return "\n".join(comments), start, text.count("\n", 0, start)
 
 
 def _head(text: str) -> list[str]:
@@ -117,7 +118,7 @@ def _regular(text: str, separator: str, offset: int, lines: int) -> Sheet | None
             pyarrow.csv.ParseOptions(delimiter=separator, ignore_empty_lines=False, newlines_in_values='"' in text),
             pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string()), check_utf8=False),
         )
-    except (pa.ArrowInvalid, Refusal, IndexError):
+    except (pa.ArrowInvalid, ValueError, IndexError):  # a Refusal too: the slower route words it
         return None
     if first - offset - 1 + len(grid) != lines + (not text.endswith("\n")):
         return None

@@ -14,7 +14,7 @@ from explorer.graphs.readers.tables import Tables, place, quoted, table
 from explorer.graphs.readers.values import NO_NUMBER, numbers
 
 SAMPLE = 5_000
-HEADINGS = (*words.ID, *words.NAME, *words.WEIGHT[:8], *words.RELATION, "source", "target", "from", "to")
+HEADINGS = [*words.ID, *words.NAME, *words.WEIGHT[:8], *words.RELATION, "source", "target", "from", "to"]
 HEADINGS += ("date", "time", "year", "timestamp", "type")
 
 

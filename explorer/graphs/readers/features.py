@@ -1,5 +1,7 @@
 """Node columns as features, and the reasons to leave one out."""
 
+from typing import TypeAlias
+
 import numpy as np
 import pandas as pd
 from scipy import sparse
@@ -10,7 +12,7 @@ from explorer.graphs.readers import words
 from explorer.graphs.readers.tables import Choices, Tables, check_cells, counted, quoted
 from explorer.graphs.readers.values import classes, gaps, numbers
 
-Matrix = np.ndarray | sparse.csr_array
+Matrix: TypeAlias = np.ndarray | sparse.csr_array
 MOST_CATEGORIES = 50
 LARGE = 10  # a column with values beyond ± this is standardised
 RESTATES = "it gives the label away"

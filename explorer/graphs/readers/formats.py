@@ -25,8 +25,8 @@ from explorer.graphs.readers.unpacking import File, unpack, zip_kind
 from explorer.graphs.readers.workbooks import read_workbook
 from explorer.graphs.readers.xml_graphs import read_xml
 
-EXTENSIONS = ("csv", "tsv", "txt", "xlsx", "graphml", "gexf", "gml", "net", "dot", "gv", "mtx", "json", "cyjs")
-EXTENSIONS += ("npz", "gz", "zip")
+EXTENSIONS: tuple[str, ...] = ("csv", "tsv", "txt", "xlsx", "graphml", "gexf", "gml", "net", "dot", "gv", "mtx")
+EXTENSIONS += ("json", "cyjs", "npz", "gz", "zip")
 ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32"]
 ENCODINGS += ["cp1252", "cp1251", "cp932", "gb18030", "cp949", "cp950"]  # with more, Western names come out wrong
 

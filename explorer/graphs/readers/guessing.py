@@ -138,8 +138,9 @@ def _label(nodes: pd.DataFrame, free: list[str], collection: bool) -> str | None
         return _first(stated)
     for name in words.named(free, words.LABEL):
         column = nodes[name]
-        sure = words.plain(name) in words.LABEL[:6] and len(classes(column).classes) > 1
-        if _groups(column, 200) or (sure and (len(nodes) < 12 or numbers(column).convincing)):
+        tiny = len(nodes) < 12 and words.plain(name) not in words.NAME  # too few nodes for classes to repeat
+        amounts = words.plain(name) in ("y", "target") and numbers(column).convincing
+        if _groups(column, 200) or ((tiny or amounts) and len(classes(column.iloc[:5_000]).classes) > 1):
             return name
     for name in words.named(free, ("value",)):  # as in Newman's files: small codes, or letters
         read = numbers(nodes[name])

@@ -127,15 +127,17 @@ def _typed(data: Any, name: str, label: str, notes: list[str]) -> Graph:
 
 def _one_of_each_mirror(links: dict[Any, np.ndarray]) -> dict[Any, np.ndarray] | None:
     """If every relation is its own reverse or another's: one of each pair, and which of its edges to keep."""
-    kept, waiting = {}, {}
+    kept = {}
+    waiting: set[bytes] = set()
     for kind, edges in links.items():
         there, back = (np.unique(pair_keys(ends, True)).tobytes() for ends in (edges, edges[::-1]))
         if there == back:
             kept[kind] = np.flatnonzero(edges[0] <= edges[1])
         elif back in waiting:
-            del waiting[back]
+            waiting.remove(back)
         else:
-            kept[kind], waiting[there] = np.arange(edges.shape[1]), kind
+            kept[kind] = np.arange(edges.shape[1])
+            waiting.add(there)
     return None if waiting else kept
 
 

@@ -15,6 +15,7 @@ from explorer.graphs.readers.values import NO_NUMBER, numbers
 
 Row = tuple[int, list[str]]  # a line number and its cells
 SAMPLE = 200
+MOST_COLUMNS = 20_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +42,8 @@ def filled(cells: Sequence[str]) -> int:
 def first_row(rows: Sequence[Row]) -> int:
     """The position of the table's first row, below any title or export details."""
     sample = [cells for _, cells in rows[:SAMPLE]]
+    if (width := max(map(len, sample))) > MOST_COLUMNS:
+        raise Refusal(f"It has {width:,} columns, and the limit is {MOST_COLUMNS:,}. Give one edge on each line.")
     usual = Counter(map(filled, reversed(sample))).most_common(1)[0][0]
     for position, cells in enumerate(sample[:20]):
         above = sample[:position]

@@ -25,7 +25,7 @@ def two_way_share(edges: np.ndarray) -> float:
     """The share of linked pairs that are listed in both directions."""
     source, target = edges
     arcs = distinct((pair_keys(edges, False) << 1 | (source > target))[source != target])
-    both = np.count_nonzero(np.diff(arcs >> 1) == 0)
+    both = int(np.count_nonzero(np.diff(arcs >> 1) == 0))
     return both / max(1, len(arcs) - both)
 
 

@@ -132,3 +132,10 @@ def test_structural_features_follow_the_edges_that_are_left():
 def test_a_graph_with_no_edges_is_completed(count):
     graph = readers.from_networkx(nx.empty_graph(count), "empty")
     assert np.isfinite(graph.x).all() and graph.node_labels.known.all()
+
+
+def test_a_graphs_features_do_not_depend_on_the_rest_of_its_collection():
+    edges = np.array([[0, 2, 3, 2], [1, 3, 4, 4]])
+    both = Graph("two", numbered(5), edges, np.empty((5, 0), np.float32), graph_of=np.array([0, 0, 1, 1, 1]))
+    fewer = both.with_edges(np.arange(2))
+    assert np.array_equal(readers.structural_features(both)[:2], readers.structural_features(fewer)[:2])
