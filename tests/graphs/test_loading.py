@@ -6,6 +6,7 @@ import pytest
 import torch
 from torch_geometric.data import Batch, Data, HeteroData
 
+import explorer
 from explorer.errors import Refusal
 from explorer.graphs.graph import Role
 from explorer.graphs.loading import load
@@ -24,6 +25,12 @@ def wild(real):
 def test_real_files_have_their_known_counts(wild):
     counts = {name: (g.num_nodes, len(set(map(frozenset, g.edges.T.tolist())))) for name, (g, _) in wild.items()}
     assert counts == {name: (facts["nodes"], facts["pairs"]) for name, (_, facts) in wild.items()}
+
+
+def test_real_files_train(wild):
+    for name, (graph, _) in wild.items():
+        run = explorer.train(graph, epochs=3, device="cpu")
+        assert (run.failure, run.epoch) == (None, 3), name
 
 
 def test_real_files_keep_names_classes_and_positions(wild):
