@@ -12,12 +12,35 @@ ENDS = (
 )
 ID = ("id", "nodeid", "node", "nodes", "vertex", "vertexid", "key", "identifier")
 NAME = ("name", "label", "displayname", "fullname", "nodename", "title")
-WEIGHT: tuple[str, ...] = ("weight", "weights", "edgeweight", "value", "count", "strength", "frequency", "freq", "w", "n", "score")
+WEIGHT: tuple[str, ...] = (
+    "weight",
+    "weights",
+    "edgeweight",
+    "value",
+    "count",
+    "strength",
+    "frequency",
+    "freq",
+    "w",
+    "n",
+    "score",
+)
 WEIGHT += ("gewicht", "poids", "peso")
 RELATION = ("relation", "relationtype", "edgetype", "etype", "rel", "predicate")
 LOOSE_RELATION = ("relationship", "interaction", "type", "datatype", "kind")
 EDGE_LABEL = ("class", "edgelabel", "sign", "label")
-LABEL: tuple[str, ...] = ("gt", "groundtruth", "class", "classlabel", "y", "target", "label", "labels", "category", "community")
+LABEL: tuple[str, ...] = (
+    "gt",
+    "groundtruth",
+    "class",
+    "classlabel",
+    "y",
+    "target",
+    "label",
+    "labels",
+    "category",
+    "community",
+)
 LABEL += ("group", "club", "faction", "party", "cluster", "modularityclass", "block", "partition", "department")
 LABEL += ("subject", "topic", "type")
 NODE_TYPE = ("nodetype", "ntype", "bipartite")
