@@ -60,9 +60,14 @@ def strokes(scene: Scene, ends: np.ndarray, colour: Any, width: float, dash: str
     return [lines(scene.xy, part, one, width, dash) for one, part in parts.items()]
 
 
-def backdrop(scene: Scene, selected: int | None, traces: Sequence[Trace], **options: Any) -> Figure:
+def backdrop(scene: Scene, selected: int | None, traces: Sequence[Trace], marks: Sequence[Trace] = ()) -> Figure:
     """Plain nodes and faint edges, for a figure that is about some of the pairs."""
-    return network(scene, FAINT, selected=selected, highlight=False, under=traces, **options)
+    count = len(scene.nodes)
+    if count <= SVG_UP_TO:
+        return network(scene, FAINT, selected=selected, highlight=False, under=traces, over=marks)
+    return network(
+        scene, FAINT, size=0.6 * node_size(count), selected=selected, highlight=False, over=[*traces, *marks]
+    )
 
 
 def answers_figure(view: View, scene: Scene, selected: int | None, span: Span | None = None) -> Figure:
@@ -84,8 +89,8 @@ def answers_figure(view: View, scene: Scene, selected: int | None, span: Span | 
     wrong, marks = drawn.wrong, []
     if wrong.any():
         middle, colour = scene.xy[here.at[:, wrong]].mean(axis=0), colours(answers.truth.values[here.items][wrong])
-        marks = _mistakes(middle, colour, len(scene.nodes), np.zeros(2))
-    return backdrop(scene, selected, strokes(scene, here.at, label_colours(drawn.predicted, span), 2.6), over=marks)
+        marks = _mistakes(middle, colour, 40 if len(middle) <= 60 else len(scene.nodes), np.zeros(2))
+    return backdrop(scene, selected, strokes(scene, here.at, label_colours(drawn.predicted, span), 2.6), marks)
 
 
 def sureness(probabilities: np.ndarray) -> np.ndarray:

@@ -74,7 +74,8 @@ def headline(moment: Moment, no_graph: Run | None) -> str:
         score = no_graph.metrics[min(moment.epoch, no_graph.epoch)][role.name.lower()]
         if metric == "auc":
             return text + f" Without message passing, {score:.0%}."
-        text += f" Without the edges it places {round(score * answers.count(role)):,}."
+        without = "message passing" if moment.experiment.task == "edge" else "the edges"
+        text += f" Without {without} it places {round(score * answers.count(role)):,}."
     return text
 
 

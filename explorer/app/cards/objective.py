@@ -1,0 +1,114 @@
+"""The Objective tab: what training minimises, and where on the graph that sits."""
+
+import numpy as np
+
+from explorer.analysis import results
+from explorer.analysis.predictions import number_text, predictions
+from explorer.app.board import Board, Card, Column, Row, html
+from explorer.app.cards.playground import answers_card, curve_cards, legend, loss_card, scale, things
+from explorer.app.cards.results import item_key, item_table, role_choice, unscored
+from explorer.app.cards.splits import PHASES, setting
+from explorer.app.moment import Moment
+from explorer.experiment import Experiment
+from explorer.figures.predictions import label_colours
+from explorer.figures.results import loss_bars, loss_figure
+from explorer.graphs.graph import Role
+
+MOST_BARS = 400
+U, V = "h<sub>u</sub>", "h<sub>v</sub>"
+PAIR_HEADS = {
+    "dot": f"{U}<sup>⊤</sup>{V}",
+    "concat": f"W [{U} ‖ {V}] + b",
+    "bilinear": f"{U}<sup>⊤</sup>W<sub>k</sub> {V} + b<sub>k</sub>",
+}
+CLUSTER_LOSS = "‖Â − c SS<sup>⊤</sup>‖² / ΣÂ + λ <span>mean</span><sub>v</sub> H(s<sub>v</sub>)"
+
+
+def equations(experiment: Experiment) -> tuple[str, str, str]:
+    """The head and the loss as markup, and the loss's name."""
+    if experiment.task == "cluster":
+        return f"s<sub>v</sub> = <span>softmax</span>(W {V})", f"L = {CLUSTER_LOSS}", "link and entropy losses"
+    i = {"node": "v", "edge": "uv", "graph": "G"}[experiment.level]
+    z, y = f"{'ŷ' if experiment.target == 'number' else 'z'}<sub>{i}</sub>", f"y<sub>{i}</sub>"
+    pooled = (
+        "<span>DiffPool</span>(G)"
+        if experiment.pool == "diffpool"
+        else f"<span>{experiment.pool}</span><sub>v∈G</sub> {V}"
+    )
+    inside = V if experiment.level == "node" else pooled
+    head = (inside, f"W {inside} + b", f"<span>MLP</span>({inside})")[min(experiment.after, 2)]
+    head = f"{z} = {PAIR_HEADS[experiment.edge_head] if experiment.level == 'edge' else head}"
+    mean = f"<span>mean</span><sub>{i}</sub>"
+    if experiment.task == "link":
+        loss = f"−{mean} [ y <span>log</span> σ(z) + (1 − y) <span>log</span> σ(−z) ]"
+        return head, f"L = {loss}", "binary cross-entropy, against non-edges"
+    if experiment.target == "number":
+        return head, f"L = {mean} ({z} − {y})²", "squared error"
+    return head, f"L = −{mean} <span>log softmax</span>({z})[{y}]", "cross-entropy"
+
+
+def equation_card(moment: Moment) -> Card:
+    head, loss, name = equations(moment.experiment)
+    line = '<dt>{}</dt><dd class="maths">{}</dd>'
+    body = html('<dl class="equations">{}{}</dl>', html(line, "Head", html(head)), html(line, "Loss", html(loss)))
+    more = moment.experiment.task == "graph" and moment.experiment.has_clusters
+    return Card(
+        "equation", "The objective", body, name, "Training adds DiffPool's link and entropy losses." * more, grow=0
+    )
+
+
+def without_labels(moment: Moment) -> Board:
+    task = "node" if moment.run.graph.node_labels else "link"
+    switch = moment.switch("Label nodes" if task == "node" else "Predict links", task=task)
+    side = Column([equation_card(moment), *curve_cards(moment, None)], 1.2, merged=True)
+    return Board(
+        "Clustering needs no labels, so nothing is held out and there is no split.",
+        [Row([answers_card(moment), side])],
+        [switch],
+    )
+
+
+def board(moment: Moment) -> Board:
+    if (choice := role_choice(moment, "loss of", Role.TRAIN)) is None:
+        return unscored(moment)
+    view, experiment, role = moment.view, moment.experiment, choice.value
+    answers, part = predictions(view), PHASES[role].lower()
+    assert answers.truth is not None
+    items = results.worst(answers, answers.roles == role)
+    total = max(float(answers.losses[items].sum()), 1e-300)
+    share = answers.losses / total
+    if experiment.level == "graph":
+        top = items[:MOST_BARS]
+        bars = loss_bars(
+            top, share[top], label_colours(answers.truth[top], scale(moment)), moment.member, item_key(moment)
+        )
+        shown = answers_card(moment)
+        shown.footer = ""
+        key = legend(answers.truth, scale(moment))
+        main: Card | Column = Column(
+            [Card("bars", "Each graph's share of the loss", bars, "in its true colour; click one", key), shown], 1.45
+        )
+    else:
+        here = results.placed(view, moment.scene)
+        here = here[answers.roles[here.items] == role]
+        figure = loss_figure(moment.scene, here, share[here.items], 1 / len(items), moment.node)
+        note = f"{'larger' if experiment.level == 'node' else 'wider'}: a greater share; grey: not in this loss"
+        footer = "Non-edges are drawn too. Training samples new ones each epoch; these stay fixed." * (
+            experiment.task == "link"
+        )
+        main = Card("where", "Where the loss sits", figure, note, f"{footer} {moment.scene.note}".strip(), grow=1.45)
+    half = min(int(np.searchsorted(np.cumsum(share[items]), 0.5)) + 1, len(items))
+    headline = html(
+        "The {} loss is <b>{}</b>, and half of it sits on <b>{:,} of {:,}</b> {}.",
+        *(
+            part,
+            number_text(total / len(items)),
+            half,
+            len(items),
+            "pairs" if experiment.task == "link" else things(view),
+        ),
+    )
+    largest = Card("largest", "Largest shares", item_table(moment, items, total), "click to find one", grow=1.25)
+    side = Column([equation_card(moment), loss_card(moment, 1), largest], merged=True)
+    key = {"edge": "edge_head", "graph": "pool"}.get(experiment.level)
+    return Board(headline, [Row([main, side])], [choice, *([setting(moment, key, "Head")] if key else [])])

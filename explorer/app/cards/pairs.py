@@ -1,0 +1,174 @@
+"""The Pairs tab: the score of any two nodes, and the links most likely to be missing."""
+
+import numpy as np
+from scipy.special import expit, softmax
+
+from explorer.analysis import pair_scores
+from explorer.analysis.pair_scores import Suggestions
+from explorer.analysis.predictions import number_text, predictions
+from explorer.app.board import Board, Card, Column, Row, html, joined, message
+from explorer.app.cards.playground import label_text, legend, scale
+from explorer.app.cards.results import clickable, pair_name, partner
+from explorer.app.cards.splits import PHASES, stroke
+from explorer.app.controls import dropdown, labelled
+from explorer.app.moment import Moment
+from explorer.app.transport import LISTED_UP_TO
+from explorer.figures.network import network, node_size, ring
+from explorer.figures.predictions import label_colours, strokes, sureness, tip
+from explorer.figures.theme import ACCENT, FAINT, INK, WARM
+from explorer.graphs.graph import Labels, Role
+
+SUGGESTED = 15
+AT_ONCE = 2 * 10**6  # scores; a larger search goes to a worker
+
+
+def suggestions(moment: Moment, scope: str) -> Suggestions | None:
+    if scope == "node":
+        return pair_scores.missing_links(moment.view, SUGGESTED, _first(moment))
+    if pair_scores.search_size(moment.view) <= AT_ONCE:
+        return pair_scores.missing_links(moment.view, SUGGESTED)
+    return moment.background(pair_scores.missing_links, SUGGESTED)
+
+
+def _first(moment: Moment) -> int:
+    """A virtual node is in no pair."""
+    return min(moment.node, moment.original.num_nodes - 1)
+
+
+def partner_picker(moment: Moment, other: int) -> str:
+    graph, visit = moment.original, moment.visit
+
+    def find(text: str) -> None:
+        found = np.flatnonzero((graph.ids == text.strip()) | (graph.captions == text.strip()))
+        visit.notice = "" if len(found) else f"{graph.name} has no {graph.noun} called {text.strip()!r}."
+        visit.controls["partner"] = str(found[0] if len(found) else other)
+
+    names = graph.ids if moment.source.num_graphs > 1 else graph.captions
+    if graph.num_nodes <= LISTED_UP_TO:
+        field = dropdown("partner", dict(enumerate(names)), other, "Second node")
+    else:
+        template = '<input type="text" aria-label="Second node" data-send="{}" value="{}">'
+        field = html(template, moment.on("find partner", find), names[other])
+    return labelled(f"Pair {names[_first(moment)]} with", "The first of the pair is the selected node.", field)
+
+
+def status(moment: Moment, u: int, v: int) -> str:
+    """What is true of the pair."""
+    task = moment.view.task
+    if not len(edges := pair_scores.edges_between(moment.view, u, v)):
+        return "No edge joins them."
+    role, carries = Role(task.roles[edges[0]]), task.split.messages[edges[0]]
+    kind = (
+        f"a {PHASES[role].lower()} edge"
+        if role
+        else "an edge that is not scored"
+        if carries
+        else "an edge that was cut"
+    )
+    labels = task.original.relations if task.metric == "auc" else task.labels
+    known = f" ({', '.join(label_text(labels, edge) for edge in edges[:4])})" if labels else ""
+    return f"They share {kind}{known}, which {'carries' if carries else 'carries no'} messages."
+
+
+def score_card(moment: Moment, names: tuple[str, ...], values: np.ndarray, other: int) -> Card:
+    u, first = _first(moment), int(moment.source.starts[moment.member])
+    if names:
+        template = (
+            '<span>{}</span><span class="stack track"><i style="width:{:.1%};background:{}"></i></span><b>{:.1%}</b>'
+        )
+        rows = (html(template, names[k], values[k], ACCENT, values[k]) for k in np.argsort(-values, kind="stable")[:5])
+        body = html('<div class="bars">{}</div>', joined(rows))
+    else:
+        body = html("<p>Predicted: <b>{}</b></p>", number_text(values[0]))
+    return Card("pair", pair_name(moment, u, other, first=first), body, grow=int(moment.experiment.task == "edge"))
+
+
+def list_card(moment: Moment, found: Suggestions | None, other: int) -> Card:
+    if found is None or not len(found.logits):
+        return Card(
+            "missing",
+            "Most likely missing links",
+            message("Scoring every pair…" if found is None else "There are none."),
+        )
+
+    def choose(text: str) -> None:
+        u, v = map(int, text.split())
+        moment.visit.node, moment.visit.controls["partner"] = max(u, 0), str(v)
+
+    first = int(moment.source.starts[moment.member])
+    rows = (
+        (f"{u} {v}", (u, v) == (moment.node, other), [pair_name(moment, u, v, kind, first), f"{z:.2f}", f"{p:.1%}"])
+        for u, v, kind, z, p in zip(*found.pairs.tolist(), found.kinds, found.logits, found.probabilities, strict=True)
+    )
+    partial = 1 < found.searched < moment.original.num_nodes
+    note = f"from a sample of {found.searched:,} nodes" if partial else "not edges of the graph"
+    return Card(
+        "missing",
+        "Most likely missing links",
+        clickable(["Pair", "score", "link"], rows, moment.on("show pair", choose)),
+        note,
+    )
+
+
+def board(moment: Moment) -> Board:
+    view, scene, u, links = moment.view, moment.scene, _first(moment), moment.experiment.task == "link"
+    if moment.experiment.level != "edge":
+        body = message(
+            "Only a model of edges or links scores pairs of nodes.", moment.switch("Predict links", task="link")
+        )
+        return Board("This model scores no pairs.", [Row([Card("no-pairs", body=body)], 0.5)])
+    scores, toolbar, found = pair_scores.scores_from(view, u).astype(np.float64), [], None
+    own = scene.nodes < len(scores)
+    drawn = np.minimum(scene.nodes, len(scores) - 1)
+    if links:
+        scope = moment.choice(
+            "missing", "Missing links of", {"graph": "the graph", "node": "this node"}, "Where to look"
+        )
+        toolbar, found = [scope], suggestions(moment, scope.value)
+        relations, values = view.task.original.relations, expit(scores)
+        names = relations.classes if relations and view.task.width > 1 else ("link",)
+        best = values.max(axis=1)
+        colour, opacity, tips = (
+            np.full(len(drawn), ACCENT, dtype=object),
+            0.1 + 0.9 * best[drawn] ** 3,
+            {"link, %": 100 * best[drawn]},
+        )
+        key, note = stroke(WARM, "likely missing link", "dotted"), f"darker: more likely linked to {moment.node_name}"
+    else:
+        like = predictions(view).predicted
+        names, values = like.classes, softmax(scores, axis=1) if like.classes else scores
+        said = Labels(values.argmax(axis=1) if names else values[:, 0], names, like.name)[drawn]
+        best, colour, tips = values.max(axis=1), label_colours(said, scale(moment)), {"predicted": tip(said)}
+        opacity = sureness(values[drawn]) if names else np.ones(len(drawn))
+        key, note = legend(said, scale(moment)), f"colour: what an edge from {moment.node_name} would be"
+    if (other := partner(moment)) is None or other == u:
+        nearest = (
+            pair_scores.missing_links(view, 1, u).pairs[1]
+            if links
+            else np.flatnonzero(moment.original.adjacency[[u]].toarray())
+        )
+        other = int(nearest[0]) if len(nearest) else (u + 1) % len(scores)
+
+    traces, rings = [], []
+    if found is not None:
+        ends = scene.local(found.pairs)
+        traces += strokes(scene, ends[:, (ends >= 0).all(axis=0)], WARM, 2.2, "dot")
+    if (ends := scene.local(np.array([[u], [other]]))).min() >= 0:
+        traces, rings = traces + strokes(scene, ends, INK, 3), [ring(scene.xy[ends[1]], node_size(len(drawn)), INK)]
+    colour = np.where(own, np.where(scene.nodes == u, INK, colour), FAINT).astype(object)
+    opacity = np.where(scene.nodes == u, 1, opacity)
+    figure = network(
+        scene, colour, opacity=opacity, selected=moment.node, tips=tips, highlight=False, under=traces, over=rings
+    )
+    main = Card(
+        "pairs", "Scores from one node", figure, note, key + stroke(INK, "chosen pair", width=3) + scene.note, grow=1.9
+    )
+
+    name, top = pair_name(moment, u, other, first=int(moment.source.starts[moment.member])), int(values[other].argmax())
+    answer = f"{values[other, top]:.0%}" if names else number_text(values[other, 0])
+    kind = f", for “{names[top]}”" if len(names) > 1 else ""
+    headline = html("The model scores <b>{}</b> at <b>{}</b>{}. {}", name, answer, kind, status(moment, u, other))
+    side = Column(
+        [score_card(moment, names, values[other], other), *([list_card(moment, found, other)] if links else [])]
+    )
+    return Board(headline, [Row([main, side])], [partner_picker(moment, other), *toolbar])

@@ -1,0 +1,123 @@
+"""The New graph tab: the same weights on a graph that they were not trained on."""
+
+from dataclasses import replace
+
+import streamlit as st
+
+from explorer.analysis.predictions import METRICS, predictions, score_text
+from explorer.analysis.scene import busiest, member_of, scene_of
+from explorer.analysis.transfer import applied_view, check_fit
+from explorer.analysis.view import View, view_of
+from explorer.app.board import Board, Card, Row, html, message
+from explorer.app.cards.playground import answers_legend, scale, verdict
+from explorer.app.moment import Moment
+from explorer.app.visit import MOST_UPLOADS, Visit
+from explorer.errors import Refusal
+from explorer.figures.predictions import answers_figure
+from explorer.graphs import gallery, readers
+from explorer.graphs.graph import Graph, Role
+from explorer.memo import memo
+
+DRAW = "a new draw"
+UPLOADING = "uploading to apply"
+
+
+@memo(3)
+def _redrawn(graph: Graph, number: int) -> Graph | None:
+    other = gallery.redraw(graph, number)
+    return other and replace(other, name=f"{graph.name}, draw {number}")
+
+
+def side(moment: Moment, key: str, title: str, view: View) -> Card:
+    original = member_of(view.run.graph, view.member)
+    shown = view.run is moment.view.run
+    scene = scene_of(view.graph, moment.node if shown else busiest(original), original)
+    figure = answers_figure(view, scene, moment.node if shown else None, scale(moment))
+    for trace in figure["data"]:
+        if not shown and trace.get("meta", {}).get("nodes"):  # its nodes are not those of the other pages
+            trace |= {
+                "customdata": -1 - trace["customdata"],
+                "meta": trace["meta"] | {"send": moment.on("nothing", str)},
+            }
+    metric, graph = view.task.metric, view.run.graph
+    note = (
+        html("<span>{} on test: <b>{}</b></span>", METRICS[metric], score_text(metric, view.metrics["test"]))
+        if metric and "test" in view.metrics
+        else ""
+    )
+    size = f"graph {view.member} of {graph.num_graphs:,}" if graph.num_graphs > 1 else f"{graph.num_nodes:,} nodes"
+    return Card(key, title, figure, note, answers_legend(moment, view) + html("<span>· {}</span>", scene.note or size))
+
+
+def board(moment: Moment) -> Board:
+    visit, run = moment.visit, moment.run
+
+    def ask_for_file() -> None:
+        visit.state[UPLOADING], visit.changed = True, True
+
+    others = {name: graph for name, graph in visit.uploads.items() if graph is not visit.graph}
+    toolbar = []
+    if _redrawn(run.graph, 1):
+        number = moment.number("draw", "Draw", "Each number gives another graph from the same generator.", 1, 1, 9999)
+        others = {DRAW: _redrawn(run.graph, number.value) or run.graph} | others
+    other = None
+    if others:
+        choice = moment.choice("apply to", "Apply to", others.keys(), "A graph with the same features")
+        other, toolbar = others[choice.value], [choice, *([number] if choice.value == DRAW else [])]
+    toolbar.append(moment.button("upload", "Upload…", ask_for_file, "Apply the weights to a graph of your own"))
+
+    trained = side(
+        moment,
+        "trained",
+        f"Trained on {run.graph.name}",
+        view_of(run, moment.epoch, min(visit.member, run.graph.num_graphs - 1)),
+    )
+    try:
+        if other is None:
+            raise Refusal(f"{run.graph.name} cannot be drawn again. Upload a graph with the same features.")
+        view = applied_view(run, other, moment.epoch, min(visit.member, other.num_graphs - 1))
+    except Refusal as refusal:
+        switch = moment.switch("Try it on Communities", "communities", task="node", features="raw", augment="")
+        headline = "The same weights can run on any graph with the same features, whatever its size."
+        return Board(
+            headline, [Row([trained, Card("applied", "Another graph", message(str(refusal), switch))])], toolbar
+        )
+
+    def apply() -> None:
+        visit.applied_to, visit.node = other, None
+
+    if visit.applied_to is None:
+        toolbar.append(moment.button("apply", "Show it on every page", apply, "Until you go back", primary=True))
+    elif visit.applied_to.digest != other.digest:
+        apply()
+        moment.waiting = True
+    with view.model() as model:
+        count = sum(weights.numel() for weights in model.parameters())
+    headline = html("Without retraining, the same {:,} weights ", count) + "give answers on a graph they never saw."
+    if predictions(view).count(Role.TEST):
+        said = verdict(view, Role.TEST, "hidden" if run.metric == "auc" else "new")
+        headline = html("With the same <b>{:,} weights</b> and no retraining, the model {}.", count, said)
+    return Board(headline, [Row([trained, side(moment, "applied", f"Applied to {other.name}", view)])], toolbar)
+
+
+@st.dialog("Apply the weights to your own graph")
+def upload_dialog(visit: Visit) -> None:
+    about = "Any graph file that the Graph page reads, or a table of edges with a table of nodes."
+    files = st.file_uploader("A graph with the same features", accept_multiple_files=True, help=about)
+    if not st.button("Apply", type="primary", disabled=not files):
+        return
+    try:
+        tables, labels = readers.read([(file.name, file.getvalue()) for file in files]), visit.graph.node_labels
+        label = labels.name if labels and labels.name in tables.nodes.columns else None
+        graph = readers.build(tables, readers.guess(tables, label))
+        check_fit(visit.graph, graph, visit.experiment)
+    except Refusal as refusal:
+        visit.notice = str(refusal)
+    else:
+        name = graph.name
+        while name in visit.uploads or name in gallery.GALLERY or name == DRAW:
+            name += "′"
+        if len(visit.uploads) >= MOST_UPLOADS:
+            del visit.uploads[next(key for key in visit.uploads if key != visit.source)]
+        visit.uploads[name], visit.controls["apply to"], visit.notice = graph, name, ""
+    st.rerun()

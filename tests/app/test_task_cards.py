@@ -1,0 +1,74 @@
+"""Every tab of Tasks and splits, and the Playground's cards, for every task, without a browser."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import explorer
+from explorer.app.board import Board, Row
+from explorer.app.cards import objective, pairs, playground, results, splits, transfer
+from explorer.app.moment import Moment
+from explorer.app.visit import Visit
+from explorer.app.wire import Wire
+from explorer.graphs.friends import friends_and_foes
+from explorer.graphs.graph import Labels
+from explorer.graphs.triangles import triangles
+
+HOSTILE = "<img src=x>"
+CAMPS, RINGS = friends_and_foes(40), triangles(10, 8, 3)
+CAMPS = replace(
+    CAMPS,
+    names=HOSTILE + CAMPS.ids,
+    node_labels=replace(CAMPS.node_labels, classes=(HOSTILE, "{0}")),
+    relations=replace(CAMPS.relations, classes=(HOSTILE, "{1}")),
+)
+WEIGHTED = replace(CAMPS, relations=None, weights=np.float32(np.arange(CAMPS.num_edges) % 7))
+CASES = [
+    (CAMPS, {"val_share": 0, "test_share": 0}),
+    (CAMPS, {"split": "inductive", "augment": "virtual-node"}),
+    (replace(CAMPS, node_labels=Labels(CAMPS.x[:, 0], name=HOSTILE)), {}),
+    (RINGS, {"augment": "virtual-node"}),
+    (CAMPS, {"task": "edge", "split": "inductive", "edge_head": "dot"}),
+    (WEIGHTED, {"task": "edge"}),
+    (WEIGHTED, {"task": "link", "supervision_share": 0.3, "augment": "virtual-node"}),
+    (replace(CAMPS, directed=True, node_types=CAMPS.node_labels), {"task": "link", "layer": "rgcn"}),
+    (CAMPS, {"task": "link", "edge_head": "dot"}),
+    (RINGS, {"task": "link", "split": "inductive", "augment": "virtual-node"}),
+    (RINGS, {"task": "graph", "folds": 5}),
+    (RINGS, {"task": "graph", "pool": "diffpool", "target": "class"}),
+]
+
+
+def playground_board(moment):
+    cards = [playground.answers_card(moment), *playground.curve_cards(moment, None), playground.embeddings_card(moment)]
+    return Board(playground.headline(moment, None), [Row(cards)])
+
+
+def moment_of(run, **visit):
+    visit = Visit(graph=run.graph, **visit)
+    visit.playhead.epoch = run.epoch
+    return Moment(visit, None, run)
+
+
+@pytest.mark.parametrize(("graph", "settings"), CASES)
+def test_every_tab_draws_and_keeps_text_as_text(graph, settings):
+    run = explorer.train(graph, epochs=2, **settings)
+    other = replace(graph, name="Other")
+    bare = replace(graph, name="Bare", node_labels=None, graph_labels=None, weights=None)
+    for applied, node in ((None, run.graph.starts[1]), (other, 1), (bare, None)):
+        moment = moment_of(run, applied_to=applied, node=node, member=3, uploads={"Other": applied or other})
+        moment.visit.controls |= {"cell": "1", "partner": "2"} if applied else {}
+        for draw in (playground_board, *(tab.board for tab in (splits, objective, results, pairs, transfer))):
+            figures = {}
+            markup = draw(moment).render(figures)
+            assert "headline" in markup and "<img" not in markup and "nan" not in markup
+            assert figures or (draw is pairs.board and run.experiment.level != "edge") or applied is bare
+            assert Wire().pack({"figures": figures})
+
+
+def test_a_listed_item_clicks_through_to_its_graph_and_nodes():
+    moment = moment_of(explorer.train(RINGS, task="link", epochs=1))
+    moment.visit.handlers[results.item_key(moment)]("50")
+    visit, (u, v) = moment.visit, RINGS.edges[:, 50]
+    assert (visit.member, visit.node, visit.controls["partner"]) == (4, u - 32, str(v - 32))
