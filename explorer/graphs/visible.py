@@ -9,6 +9,7 @@ from scipy import sparse
 from explorer.experiment import Experiment
 from explorer.graphs.graph import Graph, Labels, Role
 from explorer.graphs.prepare import prepare
+from explorer.graphs.readers import has_structural_features, structural_features
 from explorer.graphs.splits import Split
 from explorer.graphs.targets import without_answers
 
@@ -16,13 +17,13 @@ from explorer.graphs.targets import without_answers
 def visible(graph: Graph, split: Split, experiment: Experiment) -> tuple[Graph, np.ndarray | None]:
     """The prepared graph, whose own nodes keep their order, and if inductive the side of each of its nodes."""
     graph, sides = without_answers(graph, experiment), split.sides
-    if not split.messages.all():
+    if cut := not split.messages.all():
         graph = graph.with_edges(split.messages)
     if sides is not None:
         graph = _rescaled(graph, sides == Role.TRAIN)
     if sides is not None and graph.num_graphs == 1:
         return _side_by_side(graph, sides, experiment)
-    graph = prepare(graph, experiment)
+    graph = prepare(_restructured(graph) if cut else graph, experiment)
     if sides is None or graph.virtual_nodes is None:
         return graph, sides
     return graph, sides[np.maximum(np.cumsum(~graph.virtual_nodes) - 1, 0)]  # a virtual node follows its graph
@@ -31,6 +32,10 @@ def visible(graph: Graph, split: Split, experiment: Experiment) -> tuple[Graph, 
 def own_nodes(graph: Graph) -> np.ndarray:
     """Where the original's nodes are in a prepared graph."""
     return np.arange(graph.num_nodes) if graph.virtual_nodes is None else np.flatnonzero(~graph.virtual_nodes)
+
+
+def _restructured(graph: Graph) -> Graph:
+    return replace(graph, x=structural_features(graph)) if has_structural_features(graph) else graph
 
 
 def _rescaled(graph: Graph, train: np.ndarray) -> Graph:
@@ -54,7 +59,7 @@ def _rescaled(graph: Graph, train: np.ndarray) -> Graph:
 def _side_by_side(graph: Graph, sides: np.ndarray, experiment: Experiment) -> tuple[Graph, np.ndarray]:
     """Each side is prepared as a graph of its own, with its own virtual node; then nodes return to their places."""
     roles = np.unique(sides)
-    parts = [prepare(graph.subgraph(np.flatnonzero(sides == role)), experiment) for role in roles]
+    parts = [prepare(_restructured(graph.subgraph(np.flatnonzero(sides == role))), experiment) for role in roles]
     sizes = [part.num_nodes for part in parts]
     edges = np.hstack([part.edges + start for part, start in zip(parts, np.cumsum(sizes) - sizes, strict=True)])
     columns = [item.name for item in fields(Graph) if item.metadata.get("per") in ("node", "edge")]
