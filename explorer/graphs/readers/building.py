@@ -103,7 +103,7 @@ def _edges(tables: Tables, choices: Choices, edges: np.ndarray, notes: list[str]
     if edges.size and edges.min() < 0:
         whole = (edges[0] >= 0) & (edges[1] >= 0)
         first = place(frame, whole.argmin())
-        if not whole.any() or (len(whole) > 20 and whole.mean() < 0.5):
+        if not whole.any() or whole.mean() < 1 / 3 or (len(whole) > 20 and whole.mean() < 0.5):
             raise Refusal(f"Most rows lack “{c.source}” or “{c.target}”, starting at {first}. An edge needs both.")
         cut = " The file may be cut off." * bool(not whole[-1])
         notes.append(

@@ -35,6 +35,7 @@ def _listed(sheet: Sheet) -> Tables:
         if not words.named_ends(sheet.top):
             notes.append(f"{place(sheet.cells, 0).capitalize()} was taken as the header: {quoted(sheet.top)}.")
     else:
+        _check_regular(sheet)
         edges = without_header(sheet, *_parts(sheet.cells.iloc[:SAMPLE]))
         notes.append(f"There is no header, so the columns were read as {', '.join(edges.columns[:4])}.")
         if "relation" in edges and directed is None:
@@ -51,6 +52,17 @@ def _listed(sheet: Sheet) -> Tables:
         nodes = table({"id": ids, "node_type": ids.str.replace(" .*", "", regex=True)}, "node")
         return Tables(edges, nodes, False, (*notes, "The two columns number two kinds of node: left and right."))
     return Tables(edges, directed=directed, notes=tuple(notes))
+
+
+def _check_regular(sheet: Sheet) -> None:
+    """Prose, and lists of each node's neighbours, split into columns too."""
+    sample = sheet.cells.iloc[:SAMPLE]
+    lengths = (sample != "").sum(axis=1)
+    if len(sheet.top) > 4 and (len(sample) == 1 or lengths.nunique() > 3):
+        raise Refusal(
+            f"{sheet.name} does not look like a list of edges: {place(sample, 0)} has {len(sheet.top)} values, "
+            "with no header. Give one edge on each line: a source, a target and perhaps a weight."
+        )
 
 
 def _stated_direction(comments: str) -> bool | None:
@@ -97,7 +109,12 @@ def _parts(sample: pd.DataFrame) -> tuple[str, ...]:
 
 def overlap(first: pd.Series, second: pd.Series) -> float:
     a, b = set(first.tolist()), set(second.tolist())
-    return len(a & b) / len(a | b)
+    return len(a & b - {""}) / len(a | b)
+
+
+def _linkage(first: pd.Series, second: pd.Series) -> float:
+    """Ends share their values, but seldom within a row, as a type and its subtype would."""
+    return overlap(first, second) if (first == second).mean() < 0.2 else 0
 
 
 def end_columns(edges: pd.DataFrame) -> tuple[str, str]:
@@ -115,11 +132,11 @@ def end_columns(edges: pd.DataFrame) -> tuple[str, str]:
     columns = columns if len(columns) > 1 else list(edges.columns)
     first, second = columns[:2]
     counts = words.plain(first) in ("id", "edgeid", "index") and sample[first].is_unique
-    if len(columns) > 2 and counts and overlap(sample[second], sample[columns[2]]) > 0.2:
+    if len(columns) > 2 and counts and _linkage(sample[second], sample[columns[2]]) > 0.2:
         return second, columns[2]
     if not overlap(sample[first], sample[second]):
         worded = [name for name in columns if not numbers(sample[name]).convincing]
-        shared = {pair: overlap(sample[pair[0]], sample[pair[1]]) for pair in combinations(worded, 2)}
+        shared = {(a, b): _linkage(sample[a], sample[b]) for a, b in combinations(worded, 2)}
         if any(shared.values()):
             return max(shared, key=lambda pair: shared[pair])
         if words.named([first], words.ID) and sample[first].is_unique:

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import pandas as pd
 
@@ -83,7 +83,11 @@ def from_rows(rows: Sequence[Row], unit: str) -> Sheet:
     check_cells(len(rows) * width)
     grid = [cells if len(cells) == width else (cells + [""] * width)[:width] for _, cells in rows]
     index = pd.Index([line for line, _ in rows], name=unit)
-    return trimmed(pd.DataFrame(grid, index=index, dtype=TEXT), skipped)
+    sheet = trimmed(pd.DataFrame(grid, index=index, dtype=TEXT), skipped)
+    if len(rows) > 3 and len(rows[-1][1]) < width and all(len(cells) >= width for _, cells in rows[:-1]):
+        note = f"Only the last {unit}, {rows[-1][0]}, is short of values. The file may be cut off."
+        return replace(sheet, notes=(*sheet.notes, note))
+    return sheet
 
 
 def trimmed(cells: pd.DataFrame, above: Sequence[Row]) -> Sheet:

@@ -163,9 +163,11 @@ BAD = {
     "limit": ["*Vertices 9000000000\n*Edges\n", MARKET.replace("4 4 2", "9000000000 4 2"), npz(edges=[[0, 2**40]])],
     "Line 3 has 4 values": ["source,target\na,b\nb,c,d,e\n"],
     "Line 3 names vertex “9”": ["*Vertices 2\n*Edges\n1 9\n"],
+    "list of edges": ["hello world this is not a graph", "\n".join(nx.generate_adjlist(nx.karate_club_graph()))],
+    "columns, and the limit": ["a," * 30_000],
     "one column": ["a\nb\nc\n"],
     "no edges": ["source,target\n", '{"nodes": [], "links": []}'],
-    "node table": ["id,name,age\n1,Ann,30\n2,Bo,40\n"],
+    "node table": ["id,name,age\n1,Ann,30\n2,Bo,40\n", "id,kind,sort\na,x,x\nb,y,z\nc,x,x\n"],
     "other end": ["source,weight\na,1\n"],
     "Its keys": ['{"a": 1}'],
 }
@@ -177,6 +179,10 @@ BAD = {
 def test_bad_input_is_refused_with_its_cause(upload, cause, content):
     with pytest.raises(Refusal, match=cause):
         upload(content)
+
+
+def test_a_table_cut_inside_its_last_row_says_so(upload):
+    assert "cut off" in upload("from,to,year\na,b,1\nb,c,2\nc,d").notes[0]
 
 
 def test_tables_that_do_not_belong_together(upload):
