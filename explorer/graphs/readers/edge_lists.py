@@ -137,7 +137,7 @@ def end_columns(edges: pd.DataFrame) -> tuple[str, str]:
     if not overlap(sample[first], sample[second]):
         worded = [name for name in columns if not numbers(sample[name]).convincing]
         shared = {(a, b): _linkage(sample[a], sample[b]) for a, b in combinations(worded, 2)}
-        if any(shared.values()):
+        if max(shared.values(), default=0) > 0.05:
             return max(shared, key=lambda pair: shared[pair])
         if words.named([first], words.ID) and sample[first].is_unique:
             raise Refusal(
