@@ -1,0 +1,1 @@
+"""The cards of the page that opens a layer up."""

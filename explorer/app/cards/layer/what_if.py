@@ -1,0 +1,134 @@
+"""The What if tab: three changes to a node's neighbourhood, each beside the model as it is."""
+
+import numpy as np
+from markupsafe import Markup
+
+from explorer.analysis.steps import flat, steps_of
+from explorer.analysis.what_if import Outcome, Question, movement
+from explorer.app.board import Board, Card, Row, html, joined, message
+from explorer.app.cards.layer.steps import name_of, neighbours
+from explorer.app.cards.layer.strips import number, scale, strip
+from explorer.app.controls import Control
+from explorer.app.moment import Moment
+from explorer.figures.network import node_size, ring
+from explorer.figures.theme import ACCENT, WARM, palette
+
+MOST_LISTED = 60
+MOST_CLASSES = 4
+
+
+def board(moment: Moment, layer: int) -> Board:
+    graph, node = moment.graph, moment.node
+    heard = graph.adjacency[[node]].indices
+    heard = heard[heard != node]
+    steps = steps_of(moment.view, layer, node)
+    listed = heard
+    if len(heard) > MOST_LISTED:
+        loudest = np.intersect1d(heard, steps.sources[steps.largest(MOST_LISTED)[0]])
+        listed = loudest if len(loudest) else heard[:MOST_LISTED]
+    names = {int(u): name_of(graph, u) for u in listed} | {node: "the node itself"}
+    chosen = moment.choice("neighbour", "Neighbour", names, "Whose feature to change, and whom to remove")
+    u = chosen.value
+    question = Question(moment.view, layer, node, next(iter(names)) if u == node else u)
+    now, about = question.as_it_is(), _about(moment, question)
+
+    def card(key: str, title: str, controls: Markup, outcome: Outcome | None, nothing: str = "") -> Card:
+        body = message(nothing) if outcome is None else _compared(question, about, now, outcome)
+        return Card(key, title, html('<div class="trial"><div class="setup">{}</div>{}</div>', controls, body))
+
+    feature = _feature(moment, u)
+    amount = moment.number("amount", "Add", "How much to add to that feature", 2.0, -5, 5, 0.5, slider=True)
+    was, changed = float(graph.x[u, feature.value]), question.adding(u, feature.value, amount.value)
+    setup = html("{}{}<span>{} → <b>{}</b></span>", feature, amount, number(was), number(was + amount.value))
+    cards = [card("changed", f"Change a feature of {names[u]}", setup, changed)]
+
+    removed = None if u == node else question.without(u)
+    setup = html("<span>Its edge to {} is cut. Its other edges stay.</span>", moment.node_name) * (u != node)
+    cards.append(
+        card(
+            "removed",
+            "Remove it",
+            setup,
+            removed,
+            "Pick a neighbour to remove." if len(heard) else "This node hears nobody.",
+        )
+    )
+
+    state = moment.visit.state
+    again = moment.button(
+        "shuffle", "Shuffle again", lambda: state.update(shuffle=state.get("shuffle", 0) + 1), "Another order"
+    )
+    shuffled, setup = None, Markup("")
+    if len(steps.sources) > 1:
+        order, shuffled = question.shuffled(state.get("shuffle", 0))
+        setup = html('{}<span class="order">{}</span>', again, ", ".join(graph.captions[order[:30]]))
+    cards.append(card("shuffled", "Shuffle the order", setup, shuffled, "There are no two messages to reorder."))
+
+    figure = neighbours(moment, heard)
+    nodes = next(trace for trace in figure["data"] if trace.get("meta", {}).get("nodes"))
+    at = nodes["customdata"] == u
+    figure["data"].append(ring(np.stack([nodes["x"][at], nodes["y"][at]], axis=1), node_size(len(at)), WARM))
+    picture = Card("layer-graph", body=figure, grow=1.3)
+    legend = Card("what-if-key", "How to read these", _key(moment, layer, names[u]), footer=scale())
+    outcomes = {"Changing the feature": changed, "removing the neighbour": removed, "shuffling the order": shuffled}
+    return Board(_headline(now, outcomes), [Row(cards, 0.62), Row([picture, legend], 0.38)], [chosen])
+
+
+def _feature(moment: Moment, node: int) -> Control[int]:
+    """One of the graph's features; where there are many, one of those that this node has, or of the first."""
+    graph = moment.graph
+    values = flat(graph.x[[node]])
+    offered = np.union1d(np.flatnonzero(values)[:MOST_LISTED], np.arange(min(len(values), MOST_LISTED)))
+    names = {int(k): graph.feature_names[k] if graph.feature_names else f"feature {k + 1}" for k in offered}
+    largest = int(offered[np.abs(values[offered]).argmax()])
+    return moment.choice("feature", "", names, "Which feature to change", largest)
+
+
+def _about(moment: Moment, question: Question) -> str:
+    if moment.experiment.level == "edge":
+        return f"Prediction for its edge with {name_of(moment.graph, question.other)}"
+    return "Prediction for the whole graph" if moment.experiment.level == "graph" else "Its prediction"
+
+
+def _compared(question: Question, about: str, now: Outcome, then: Outcome) -> Markup:
+    moved = movement(now.vector, then.vector)
+    change = then.vector - now.vector if moved else np.zeros_like(now.vector)
+    rows = {"before": now.vector, "after": then.vector, "change": change}
+    strips = joined(html("<span>{}</span>{}", name, strip(vector, 6)) for name, vector in rows.items())
+    verdict = html('<b class="moves">moves by {:.2g}</b>', moved) if moved else Markup("<b>does not move</b>")
+    template = (
+        '<h4>The vector after layer {} {}</h4><div class="pairs">{}</div><h4>{}</h4><div class="pairs answers">{}</div>'
+    )
+    return html(template, question.number, verdict, strips, about, _answers(question.classes, now.answer, then.answer))
+
+
+def _answers(classes: tuple[str, ...], now: np.ndarray, then: np.ndarray) -> Markup:
+    if not classes:
+        return html("<span>value</span><span></span><span>{} → <b>{}</b></span>", number(now[0]), number(then[0]))
+    shown, colour = np.sort(np.argsort(-np.maximum(now, then))[:MOST_CLASSES]), palette(len(classes))
+    template = (
+        '<span title="{0}">{0}</span><span class="odds" style="color:{1}"><i style="width:{2:.1%}"></i>'
+        '<i style="width:{3:.1%}"></i></span><span>{2:.1%} → <b>{3:.1%}</b></span>'
+    )
+    return joined(html(template, classes[k], colour[k], now[k], then[k]) for k in shown)
+
+
+def _key(moment: Moment, layer: int, neighbour: str) -> Markup:
+    return html(
+        "<p>Each card runs the model again with one change, and with the weights of epoch {}. Nothing is retrained.</p>"
+        '<p>The vectors are those of <b style="color:{}">{}</b> after layer {}; the change is made to '
+        '<b style="color:{}">{}</b>. Of each pair of bars the pale one is before, and the full one after.</p>'
+        "<p>A graph gives a node's neighbours no order, so a layer should not depend on one. "
+        "Only GraphSAGE's LSTM does.</p>",
+        *(moment.epoch, ACCENT, moment.node_name, layer, WARM, neighbour),
+    )
+
+
+def _headline(now: Outcome, outcomes: dict[str, Outcome | None]) -> str:
+    parts = []
+    for name, outcome in outcomes.items():
+        if outcome is not None:
+            moved = movement(now.vector, outcome.vector)
+            amount = f"by {moved:.2g}" if moved else "not at all"
+            parts.append(html("{} {}<b>{}</b>", name, "moves the vector " * (not parts), amount))
+    return joined(parts, "; ") + "."
