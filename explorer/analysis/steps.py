@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import torch
@@ -16,7 +16,7 @@ from explorer.nn.probe import Edits, Probe
 from explorer.nn.sparse import Rows, SparseMatrix
 from explorer.nn.wiring import Batch
 
-Matrix = np.ndarray | sparse.csr_array
+Matrix: TypeAlias = np.ndarray | sparse.csr_array
 
 
 @dataclass(frozen=True, eq=False)
@@ -127,7 +127,7 @@ def record(
     edges = inner.get("edges", np.zeros((2, 0), dtype=np.int64))
     mine = np.flatnonzero(edges[1] == node)
     vectors, own = _rows(h, edges[0, mine]), flat(_rows(h, np.array([node])))
-    values = {
+    values: dict[str, np.ndarray] = {
         name: inner[name][node] for name in ("gathered", "aggregate", "self", "summed", "combined") if name in inner
     }
     values["bias"] = inner["bias"]

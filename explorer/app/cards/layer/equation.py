@@ -17,7 +17,7 @@ WRITTEN_OUT = 4  # messages
 
 @dataclass(frozen=True)
 class Focus:
-    """What is being looked at: one head, one entry of its messages, and one step. `prefix` starts its controls' keys."""
+    """What is looked at: one head, one entry of its messages, and one step. `prefix` starts its controls' keys."""
 
     steps: Steps
     head: int = 0

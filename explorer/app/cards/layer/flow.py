@@ -143,7 +143,7 @@ def _relations(focus: Focus, graph: Graph, favoured: int | None) -> list[Markup]
         return []
     ranked = sorted(given, key=lambda r: (r != favoured, -np.linalg.norm(given[r])))
     shown = sorted(ranked[: MOST_RELATIONS - (len(given) > MOST_RELATIONS)])
-    columns = [(_relation(graph, r), f"c = {(focus.steps.relation == r).sum()}", given[r]) for r in shown]
+    columns = [(_relation(graph, r), f"c = {np.count_nonzero(focus.steps.relation == r)}", given[r]) for r in shown]
     if others := [given[r] for r in given if r not in shown]:
         tag = html('<small class="relation" style="border-color:{}">{} more</small>', MUTED, len(others))
         columns.append((tag, "relations", np.sum(others, axis=0)))

@@ -125,7 +125,7 @@ def _key(moment: Moment, layer: int, neighbour: str) -> Markup:
 
 
 def _headline(now: Outcome, outcomes: dict[str, Outcome | None]) -> str:
-    parts = []
+    parts: list[Markup] = []
     for name, outcome in outcomes.items():
         if outcome is not None:
             moved = movement(now.vector, outcome.vector)
