@@ -7,6 +7,7 @@ from explorer.errors import Refusal
 from explorer.experiment import Experiment, bounds
 from explorer.experiment.model import ATTENTION
 from explorer.graphs.graph import Graph
+from explorer.graphs.virtual import two_hop_edges
 from explorer.limits import limit
 from explorer.memo import memo
 
@@ -30,9 +31,7 @@ def _floats(graph: Graph, experiment: Experiment) -> int:
     layer, depth = experiment.layer, experiment.depth
     heads = experiment.heads if layer in ATTENTION else 0
     width = experiment.hidden * max(heads, 1) * (1 + (layer == "custom" and experiment.self_message == "concat"))
-    inputs = graph.num_nodes if experiment.features == "one-hot" else graph.num_features
-    messages = graph.num_edges * (1 if graph.directed else 2) + graph.num_nodes
-    relations = len(graph.relations.classes) if graph.relations else 1
+    inputs, messages, relations = _prepared_size(graph, experiment)
     matrices = 1 + (experiment.bases or relations) if layer == "rgcn" else MATRICES.get(layer, 1)
 
     on_edges = 6 * messages * heads
@@ -42,6 +41,16 @@ def _floats(graph: Graph, experiment: Experiment) -> int:
         on_edges += 2 * min(messages, graph.num_nodes * relations) * (width + experiment.bases)
     activations = (depth + 1) * ((3 + min(matrices, 3)) * graph.num_nodes * width + on_edges)
     return activations + 8 * matrices * width * (inputs + (depth - 1) * width) + 12 * messages
+
+
+def _prepared_size(graph: Graph, experiment: Experiment) -> tuple[int, int, int]:
+    """The feature columns, messages and relations that the model will see."""
+    augment, largest = experiment.augment, int(np.diff(graph.starts).max())
+    inputs = largest if experiment.features == "one-hot" else graph.num_features + largest * ("one-hot" in augment)
+    inverses = 1 + (experiment.inverse and graph.directed and graph.relations is not None)
+    edges = inverses * graph.num_edges + (two_hop_edges(graph).shape[1] if "virtual-edges" in augment else 0)
+    messages = edges * (1 if graph.directed else 2) + graph.num_nodes * (3 if "virtual-node" in augment else 1)
+    return inputs, messages, inverses * len(graph.relations.classes) if graph.relations else 1
 
 
 def _check_growth(graph: Graph, experiment: Experiment) -> None:

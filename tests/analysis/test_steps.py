@@ -137,7 +137,7 @@ def test_the_written_numbers_add_up_and_names_stay_text(kind):
                 left, right = (eval(side, names | {"max": lambda *x: max(x)}) for side in text.split("="))
                 assert left == pytest.approx(right, rel=0.03, abs=0.06), text
         page = flow(focus, view.graph, np.full(len(steps.sources), "red")) + symbolic(focus)
-        assert "<script>" not in page and page.count('class="line') <= 11
+        assert "<script>" not in page and len(re.findall('class="line[" ]', page)) <= 11
         assert all(f'data-value="{name}"' in page for name in focus.terms)
 
 

@@ -33,7 +33,7 @@ def test_step_through_a_layer_ask_what_if_and_check_one_on_paper(app):
     expect(app.card("flow").locator(".line.lit")).to_have_attribute("data-node", neighbour)
 
     app.press("Model")
-    expect(app.headline).to_contain_text("2,338 parameters")
+    expect(app.headline).to_contain_text("2,370 parameters")  # (34 + 32) × 32 + 2 × (64 + 32) + 66
     trained = app.settle().figure("matrix-0", "plot => plot.graph.data[0].z[0][0]")
     assert app.seek(0).figure("matrix-0", "plot => plot.graph.data[0].z[0][0]") != trained
     app.card("diagram").get_by_text("After").click()
