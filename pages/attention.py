@@ -1,24 +1,68 @@
 """Whom does each head listen to, and does it matter?"""
 
-from explorer.analysis.attention import by_layer
-from explorer.app.board import Board, Card, Row, message
-from explorer.app.cards import attention as cards
+from explorer.app.board import Board, Card, Column, Row, html, message
+from explorer.app.cards.attention import graphs, listener, matter, words
+from explorer.app.cards.attention.focus import TOGETHER, Focus
+from explorer.app.cards.attention.measures import measures
+from explorer.app.cards.attention.rolled import rolled_out
 from explorer.app.live import live
 from explorer.app.moment import Moment
+from explorer.figures.attention import node_colours
+from explorer.figures.network import network
+
+
+def heads(focus: Focus) -> Board:
+    switches, all_even = matter.switches(focus)
+    strip = 0.27 if len(focus.shown) <= TOGETHER else 0.34
+    node = Column([listener.senders(focus, 1.55), listener.over_epochs(focus, 1)], merged=True)
+    side = Column([switches, words.equations(focus, brief=len(focus.shown) > 6)], merged=True)
+    main = Row([graphs.enlarged(focus, 1.15), node, side], 1 - strip)
+    return Board(words.headline(focus, all_even), [*graphs.small_heads(focus, strip), main])
+
+
+def layers(focus: Focus) -> Board:
+    return Board(words.across_layers(focus), [graphs.all_heads(focus)])
+
+
+def matrix(focus: Focus) -> Board:
+    side = [graphs.enlarged(focus)]
+    if focus.moment.experiment.layer == "gat":
+        side.append(Card("static", "Why whole columns stand out", html("<p>{}</p>", words.STATIC), grow=0))
+    return Board(words.headline(focus, None), [Row([graphs.whole_matrix(focus), Column(side)])])
+
+
+VIEWS = {
+    "heads": ("Heads", heads),
+    "layers": ("All layers", layers),
+    "matrix": ("Matrix", matrix),
+    "measures": ("Measures", measures),
+    "what-if": ("What if", matter.what_if),
+    "rollout": ("Rollout", rolled_out),
+}
 
 
 def draw(moment: Moment) -> Board:
-    layers, switch = by_layer(moment.view), moment.switch("Use GAT", layer="gat")
-    if not layers:
-        return Board(cards.NO_MESSAGES, [Row([Card("none", body=message("", switch))], 0.4)])
-    layer = moment.choice("layer", "Layer", list(layers), "Which layer's heads to show")
-    attention = layers[layer.value]
-    heads = cards.head_cards(moment, attention)
-    across = 2 if len(heads) <= 4 else 4
-    rows = [Row(heads[k : k + across], 0.5 if len(heads) > across else 1) for k in range(0, len(heads), across)]
-    key = "Blue: more than an even share. Orange: less. Each is drawn next to the listener."
-    toolbar = [layer, key, *([switch] if attention.scores is None else [])]
-    return Board(cards.headline(moment, layer.value, attention), rows, toolbar)
+    use_gat = moment.switch("Use GAT", layer="gat")
+    if moment.experiment.layer == "mlp":
+        figure = network(moment.scene, node_colours(moment.graph)[moment.scene.nodes], selected=moment.node)
+        cards = [
+            Card("unused", "Edges that the model never uses", figure, grow=2),
+            Card("none", body=message("", use_gat)),
+        ]
+        return Board(words.NO_MESSAGES, [Row(cards)])
+    focus = Focus(moment)
+    titles = {key: title for key, (title, _) in VIEWS.items() if focus.attends or key != "what-if"}
+    view = moment.choice("attention-view", "", titles, "Which view of attention to show")
+    board = VIEWS[view.value][1](focus)
+    board.toolbar = [view, *(focus.pickers if view.value != "rollout" else [])]
+    if focus.changes:
+        board.toolbar.append(moment.button("attention-restore", "Restore heads", focus.restore, "Undo every change"))
+    if focus.attends and words.alike(focus.graph):
+        augment = tuple(dict.fromkeys([*moment.experiment.augment, "degree"]))
+        board.toolbar.append(moment.switch("Add degree features", augment=augment))
+    if not focus.attends and view.value != "heads":
+        board.toolbar.append(use_gat)
+    return board
 
 
 live(draw)

@@ -1,0 +1,88 @@
+"""Each head in numbers, and which heads are near copies."""
+
+import numpy as np
+
+from explorer.analysis.attention import Head, share_to
+from explorer.app.board import Board, Card, Row, html, joined, message
+from explorer.app.cards.attention import words
+from explorer.app.cards.attention.focus import Focus
+from explorer.app.cards.attention.listener import shaded
+from explorer.app.cards.attention.matter import bar, head_table
+
+NEAR_COPY = 0.95  # in overlap
+
+
+def measures(focus: Focus) -> Board:
+    on = [head for head in focus.in_layer if head not in focus.changes.off]
+    return Board(
+        _copies(focus, on) if focus.attends else words.headline(focus, None),
+        [Row([_table(focus), _overlap(focus, on)])],
+    )
+
+
+def _table(focus: Focus) -> Card:
+    titles = {"self": "To itself", "class": "To its own class", "planted": f"To {words.planted_name(focus.graph)}"}
+    titles = {whom: title for whom, title in titles.items() if share_to(focus.attention, focus.graph, whom) is not None}
+
+    def row(head: Head) -> tuple[Head, list[str]]:
+        attention, column = focus.layers[head[0]], head[1] - 1
+        if head in focus.changes.off:
+            return head, ["off", *[""] * len(titles)]
+        shares = (share_to(attention, focus.graph, whom) for whom in titles)
+        cells = [bar(each[column], f"{each[column]:.0%}", each[-1]) for each in shares if each is not None]
+        return head, [bar(attention.entropy[column], f"{attention.entropy[column]:.2f}", 1), *cells]
+
+    body = head_table(focus, ["Entropy", *titles.values()], map(row, focus.shown))
+    notes = [
+        "Entropy is 1 for a listener that weighs all its senders alike, and 0 for one that hears only one.",
+        *["To its own class is a share of the weight on labelled neighbours, without the node itself."]
+        * ("class" in titles),
+        "Each figure is a mean over the listeners that have two senders or more.",
+    ]
+    body += joined(html('<p class="attention-aside">{}</p>', note) for note in notes)
+    return Card("measures", "Where each head's weight goes", body, "the tick: even attention", grow=1.25)
+
+
+def _overlap(focus: Focus, on: list[Head]) -> Card:
+    title, columns = f"How alike the heads of layer {focus.layer} are", [head - 1 for _, head in on]
+    if len(on) < 2:
+        return Card("overlap", title, message("There are no two heads to compare."))
+    with_even = 1 - focus.attention.moved[columns]
+    overlap = np.column_stack([focus.attention.overlap[np.ix_(columns, columns)], with_even])
+    names = [*(f"{'head ' * (len(on) <= 6)}{head}" for _, head in on), "even"]
+    unit = "%" * (len(on) <= 8)
+
+    def cell(row: int, column: int) -> str:
+        value = float(np.nan_to_num(overlap[row, column]))
+        if row == column:
+            return html("<td></td>")
+        text = html("<b>{:.0f}{}</b>" if value >= NEAR_COPY else "{:.0f}{}", 100 * value, unit)
+        return shaded(value**3, text, f"{names[row]} and {names[column]}")
+
+    rows = (
+        html("<tr><th>{}</th>{}</tr>", names[row], joined(cell(row, column) for column in range(len(names))))
+        for row in range(len(on))
+    )
+    grid = '<table class="attention-grid roomy"><thead><tr><th></th>{}</tr></thead><tbody>{}</tbody></table>'
+    body = html(grid, joined(html("<th>{}</th>", name) for name in names), joined(rows))
+    footer = f"The percentage of a listener's weight that both place alike. From {NEAR_COPY:.0%} they are near copies."
+    return Card("overlap", title, body, footer=footer)
+
+
+def _copies(focus: Focus, on: list[Head]) -> str:
+    attention, layer = focus.attention, focus.layer
+    pairs = {(a, b): attention.overlap[a - 1, b - 1] for _, a in on for _, b in on if a < b}
+    if not pairs:
+        return words.headline(focus, None)
+    (one, other), best = max(pairs.items(), key=lambda pair: pair[1])
+    copies = sum(overlap >= NEAR_COPY for overlap in pairs.values())
+    if min(attention.entropy[head - 1] for _, head in on) >= words.NEARLY_EVEN:
+        text = (
+            "The heads of layer {} are all <b>nearly even</b>, so any two place at least {:.0%} of their weight alike."
+        )
+        return html(text, layer, np.floor(100 * min(pairs.values())) / 100)
+    if not copies:
+        text = "Layer {} has <b>no near copies</b>: its closest heads, {} and {}, place {:.0%} of their weight alike."
+        return html(text, layer, one, other, best)
+    text = "<b>Heads {} and {}</b> of layer {} are <b>near copies</b>: they place {:.0%} of their weight alike.{}"
+    return html(text, one, other, layer, best, f" In all, {copies} of the {len(pairs)} pairs are." * bool(copies > 1))

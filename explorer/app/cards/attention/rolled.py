@@ -1,0 +1,63 @@
+"""Attention rolled out across the layers to the selected node."""
+
+import numpy as np
+
+from explorer.analysis.rollout import rollout
+from explorer.app.board import Board, Card, Row, html, joined, swatch
+from explorer.app.cards.attention.focus import Focus
+from explorer.app.cards.attention.graphs import scene_near
+from explorer.app.cards.attention.listener import sender_name
+from explorer.app.cards.attention.matter import bar
+from explorer.figures.attention import node_colours
+from explorer.figures.attention_maps import rollout_graph, rollout_paths
+
+ROWS = 16
+
+
+def rolled_out(focus: Focus) -> Board:
+    moment, graph, layers, node = focus.moment, focus.graph, focus.every_layer, focus.node
+    rolled, even = (rollout(layers, moment.experiment, graph.num_nodes, node, even) for even in (False, True))
+    share, usual = np.nan_to_num(rolled.held[0]), np.nan_to_num(even.held[0])
+    order = np.argsort(-share, kind="stable")[: max(np.count_nonzero(share), 1)]
+    busiest = np.argsort(-rolled.held.max(axis=0), kind="stable")[: min(ROWS, len(order) + 1)]
+    rows = np.union1d(busiest[rolled.held[:, busiest].any(axis=0)], [node])
+
+    scene, colour = scene_near(moment, 90), node_colours(graph)
+    footer = "Area: a node's share of the input. Rollout follows the weights alone, not the size of the messages."
+    picture = Card(
+        "rollout",
+        f"What reaches {moment.node_name}",
+        rollout_graph(scene, graph, layers, rolled, node),
+        scene.note,
+        footer,
+        1.6,
+    )
+    paths = Card("paths", "Layer by layer", rollout_paths(graph, layers, rolled, rows), "heads averaged", grow=1.3)
+    top = max(0.25, np.ceil(4 * max(share.max(), usual.max())) / 4)
+    listed = (
+        html(
+            '<tr data-node="{}"><td>{}</td><td>{}</td></tr>',
+            *(
+                at,
+                swatch(colour[at], sender_name(focus, at)),
+                bar(share[at] / top, f"{share[at]:.0%}", usual[at] / top),
+            ),
+        )
+        for at in order[:ROWS]
+    )
+    rest = f"{len(order) - ROWS:,} others: {share[order[ROWS:]].sum():.0%}" if len(order) > ROWS else ""
+    body = html('<table class="attention-heads"><tbody>{}</tbody></table>', joined(listed))
+    shares = Card("shares", "Shares", body, "the tick: even weights", rest, 0.95)
+
+    first = order[0]
+    headline = html(
+        "Through {}, <b>{}</b> draws most on <b>{}</b>: {:.0%} of its input, where even weights would give {:.0%}.",
+        f"{focus.depth} layers" if focus.depth > 1 else "one layer",
+        moment.node_name,
+        sender_name(focus, first)
+        if first == node or not graph.captions[first].isdigit()
+        else f"{graph.noun} {graph.captions[first]}",
+        share[first],
+        usual[first],
+    )
+    return Board(headline, [Row([picture, paths, shares])])

@@ -1,0 +1,161 @@
+"""The sentences, legends and equations of the Attention page."""
+
+import numpy as np
+from markupsafe import Markup
+
+from explorer.analysis.ablation import Outcome
+from explorer.analysis.attention import Attention, share_to
+from explorer.analysis.rollout import has_own_message
+from explorer.app import navigation
+from explorer.app.board import Card, html, joined
+from explorer.app.cards.attention.focus import Focus
+from explorer.experiment.model import LAYERS
+from explorer.figures.attention import FULL
+from explorer.graphs.graph import Graph
+from explorer.training.run import Metrics
+
+NEARLY_EVEN = 0.97  # in entropy
+NO_MESSAGES = "An MLP passes no messages, so no node listens to another."
+ALPHA = '<b class="alpha">α<sub>vu</sub></b>'
+SCORES = {
+    "gat": "LeakyReLU(a<sup>⊤</sup>[W h<sub>v</sub> ‖ W h<sub>u</sub>])",
+    "gatv2": "a<sup>⊤</sup> LeakyReLU(U h<sub>v</sub> + W h<sub>u</sub>)",
+    "dot-attention": "(Q h<sub>v</sub>) · (K h<sub>u</sub>) / √d",
+}
+STATIC = (
+    "Within one head, GAT ranks senders in the same order for every listener: the listener changes only how "
+    "sharply it prefers them. GATv2 and dot-product attention can rank them differently."
+)
+
+
+def scale() -> Markup:
+    text = '<span class="attention-scale" title="{}">1/{}<i><span>even</span></i>{}×</span>'
+    return html(text, "A weight over the even one, which is 1 / (the number of senders)", FULL, FULL)
+
+
+def planted_name(graph: Graph) -> str:
+    return "informants" if "informant" in graph.feature_names else "planted senders"
+
+
+def summary(attention: Attention, graph: Graph, column: int) -> str:
+    found = share_to(attention, graph, "planted")
+    return (
+        f"entropy {attention.entropy[column]:.2f}" if found is None else f"{found[column]:.0%} to {planted_name(graph)}"
+    )
+
+
+def alike(graph: Graph) -> bool:
+    """Whether every node has the same features."""
+    return isinstance(graph.x, np.ndarray) and graph.num_nodes > 1 and bool((graph.x == graph.x[0]).all())
+
+
+def headline(focus: Focus, all_even: Metrics | None) -> Markup:
+    if not focus.attends:
+        return _fixed(focus)
+    if focus.changes:
+        return changed(focus, focus.outcome(focus.changes), described(focus))
+    if alike(focus.graph):
+        return html("Every {} has <b>the same features</b>, so no head can tell senders apart.", focus.graph.noun)
+    if all_even is None or focus.score(all_even) == "–":
+        return _listening(focus)
+    return html("{} With every head made even, {}.", _listening(focus), _moves(focus, all_even))
+
+
+def _listening(focus: Focus) -> Markup:
+    attention, column, title = focus.attention, focus.column, focus.title(focus.head)
+    if (found := share_to(attention, focus.graph, "planted")) is not None:
+        text = "<b>{}</b> gives <b>{:.0%}</b> of its weight to {}; even attention would give {:.0%}."
+        return html(text, title, found[column], planted_name(focus.graph), found[-1])
+    if attention.entropy.min() >= NEARLY_EVEN:
+        text = "Attention in layer {} is <b>nearly even</b>: no head's entropy is below {:.2f}."
+        return html(text, focus.layer, np.floor(100 * attention.entropy.min() + 1e-4) / 100)
+    if attention.entropy[column] >= NEARLY_EVEN:
+        return html("<b>{}</b> is <b>nearly even</b>; head {} is the choosiest.", title, attention.entropy.argmin() + 1)
+    text = "<b>{}</b> moves <b>{:.0%}</b> of its weight away from even."
+    return html(text, title, attention.moved[column])
+
+
+def _fixed(focus: Focus) -> Markup:
+    experiment = focus.moment.experiment
+    if experiment.reduce in ("max", "lstm"):
+        how = "every message goes in unweighted, to " + ("a maximum" if experiment.reduce == "max" else "an LSTM")
+    elif focus.attention.moved[0] < 1e-4:
+        how = f"each {focus.graph.noun} weighs all its senders equally"
+    elif experiment.layer == "gcn":
+        how = "the graph fixes its weights, and senders with few neighbours count for more"
+    else:
+        how = "the graph fixes its weights"
+    return html("<b>{} has no attention</b>: {}. Training does not change that.", LAYERS[experiment.layer], how)
+
+
+def _moves(focus: Focus, metrics: Metrics) -> Markup:
+    before, after = focus.score(focus.view.metrics), focus.score(metrics)
+    if before == after:
+        return html("{} stays at <b>{}</b>", focus.measure, after)
+    return html("{} goes from {} to <b>{}</b>", focus.measure, before, after)
+
+
+def described(focus: Focus) -> str:
+    """The visitor's changes: "head 2 off and 3 heads made even"."""
+    off, even = focus.changes.off, focus.changes.even - focus.changes.off
+    parts = []
+    for heads, way in ((off, "off"), (even, "made even")):
+        if len(heads) == 1:
+            parts.append(f"{focus.title(*heads).lower()} {way}")
+        elif heads:
+            parts.append(f"every head {way}" if len(heads) == len(focus.heads) else f"{len(heads)} heads {way}")
+    return " and ".join(parts)
+
+
+def changed(focus: Focus, result: Outcome | None, what: str) -> Markup:
+    if result is None:
+        return html("Running the model with <b>{}</b>…", what)
+    count = html("<b>{:,}</b> of {:,} predictions change", len(result.changed), result.counted)
+    if focus.score(result.metrics) == "–":
+        return html("With <b>{}</b>, {}.", what, count)
+    return html("With <b>{}</b>, {}, and {}. Nothing is retrained.", what, _moves(focus, result.metrics), count)
+
+
+def equations(focus: Focus, brief: bool = False) -> Card:
+    experiment = focus.moment.experiment
+    notes = []
+    if focus.attends:
+        formulas = [f"e<sub>vu</sub> = {SCORES[experiment.layer]}", f"{ALPHA} = softmax<sub>u</sub>(e<sub>vu</sub>)"]
+        formulas.append(f"h′<sub>v</sub> = σ(Σ<sub>u</sub> {ALPHA} W h<sub>u</sub>)")
+        notes += ["Attention does not read this graph's edge weights."] * (focus.graph.weights is not None)
+    else:
+        weight = "w<sub>vu</sub>" if experiment.uses_weights and focus.graph.weights is not None else "1"
+        divisor = {"gcn": " / √(d<sub>v</sub> d<sub>u</sub>)", "rgcn": " / d<sub>v,r</sub>"}
+        formulas = [
+            f"{ALPHA} = {weight}{divisor.get(experiment.layer, ' / d<sub>v</sub>' * (experiment.reduce == 'mean'))}"
+        ]
+        notes += [
+            "d is the degree"
+            + {"gcn": ", a loop included.", "rgcn": " within the edge's relation."}.get(experiment.layer, ".")
+        ] * ("d<" in formulas[0])
+        notes += ["A node's own vector comes in by a term of its own, and has no weight here."] * has_own_message(
+            experiment
+        )
+        notes.append("Colours compare each weight with the mean of its listener's.")
+    body = html(
+        '<div class="maths attention-maths">{}</div>',
+        joined(html("<div>{}</div>", Markup(f)) for f in formulas[: 2 if brief else 3]),
+    )
+    body += joined(html('<p class="attention-aside">{}</p>', note) for note in notes)
+    if "layer" in navigation.pages():
+        label = "Step through it with this node's numbers →"
+        body += html('<button class="button attention-wide" data-send="page" data-value="layer">{}</button>', label)
+    return Card("equations", "How the weight is made", body, grow=0)
+
+
+def across_layers(focus: Focus) -> Markup:
+    on = [head for head in focus.heads if head not in focus.changes.off]
+    if not (focus.attends and on):
+        return headline(focus, None)
+    entropy = {head: focus.every_layer[head[0]].entropy[head[1] - 1] for head in on}
+    choosiest, even = min(on, key=entropy.__getitem__), sum(each >= NEARLY_EVEN for each in entropy.values())
+    if even == len(on):
+        return html("Every head is <b>nearly even</b>, so all these pictures look alike.")
+    text = "<b>{}</b> is the choosiest, with entropy <b>{:.2f}</b> where even attention has 1.{}"
+    rest = f" Of the {len(on):,} heads, {even:,} {'is' if even == 1 else 'are'} nearly even." * bool(even)
+    return html(text, focus.title(choosiest), entropy[choosiest], rest)
