@@ -75,7 +75,7 @@ def _arrows(start: np.ndarray, end: np.ndarray, relative: np.ndarray, size: floa
     xy, steps, traces = np.vstack([start, end]), _steps(relative), []
     for step, (colour, opacity, width) in STEPS.items():
         if len(at := np.flatnonzero(steps == step)):
-            head = {"size": scale * (4.5 + 1.7 * width), "standoff": size / 2}
+            head = {"size": scale * (5.5 + 2.7 * width), "standoff": size / 2}
             trace = lines(xy, np.stack([at, at + len(start)]), colour, scale * width)
             traces.append(trace | {"type": "scattergl", "opacity": opacity, "meta": {"arrows": head}})
     return traces
@@ -105,12 +105,14 @@ def head_graph(
     """One head, from 0, on a part of `graph`."""
     messages, start, end, loops, centres = _drawn(scene, attention)
     relative = attention.relative[:, head]
-    size = min(0.8 * node_size(len(scene.nodes)), 24)
+    size = min(0.8 * node_size(len(scene.nodes)), 24) * (0.8 if small else 1)
+    if small:  # an even ring would only blur the node
+        loops, centres = (each[_steps(relative[loops]) != 0] for each in (loops, centres))
     under = [] if off else _arrows(start, end, relative[messages], size) + _halos(centres, relative[loops], size)
     marked = scene.xy[_informants(scene, attention, graph)]
     over = [points(marked, INK, size, symbol="circle-open", line={"width": 2})] if len(marked) else []
     if (at := int(scene.local(selected))) >= 0:
-        over.append(ring(scene.xy[[at]], size + 7, INK))
+        over.append(ring(scene.xy[[at]], size + (1 if small else 7), INK))
     own, heard = np.full((2, graph.num_nodes), np.nan)
     own[attention.target[loops]] = attention.weights[loops, head]
     told = attention.target == selected
@@ -159,13 +161,16 @@ def star(scene: Scene, graph: Graph, attention: Attention, head: int, node: int)
             loop = {"x": reach * np.sin(2 * turn) * np.sin(turn), "y": 0.56 * np.sin(turn)}
             trace = lines(scene.xy, np.zeros((2, 0), dtype=int), colour, width) | loop
         else:
-            trace = arrows(scene.xy, np.array([[sender], [centre]]), colour, width, size / 2 + 3)
+            trace = arrows(scene.xy, np.array([[sender], [centre]]), colour, width, size / 2 + 7)
+            trace["marker"] |= {"symbol": "arrow-wide", "size": trace["marker"]["size"] * 1.1}
         traces.append(trace | {"opacity": opacity})
 
     written = np.argsort(-weights, kind="stable")[: 14 if count <= 14 else 6]
-    spot = np.where((source == centre)[:, None], [0, 0.66], 0.62 * scene.xy[source])[written]
+    aside = scene.xy[source, ::-1] * [-1, 1] * np.where(scene.xy[source, :1] < 0, -1, 1)  # the upper side of each arrow
+    aside *= 0.05 + 0.06 * abs(aside[:, :1]) + 0.04 * shares[:, None]
+    spot = np.where((source == centre)[:, None], [0, 0.66], 0.66 * scene.xy[source] + aside)[written]
     words = [f"{'itself ' * bool(source[k] == centre)}{weights[k]:.2f}" for k in written]
-    traces.append(_words(spot, words, INK, 16, shadow=", ".join([f"0 0 3px {PAPER}"] * 6)))
+    traces.append(_words(spot, words, INK, 18, shadow=", ".join([f"0 0 3px {PAPER}"] * 6)))
 
     colour = node_colours(graph)[scene.nodes]
     marked = np.isin(np.arange(count), source[planted(attention, graph)[messages]])
@@ -176,15 +181,15 @@ def star(scene: Scene, graph: Graph, attention: Attention, head: int, node: int)
         ring(scene.xy[[centre]], size, INK),
     ]
     names = [plain(name[:14]) for name in scene.graph.captions]
-    if max(map(len, scene.graph.captions)) <= size / 11:
+    if max(map(len, scene.graph.captions)) <= size / 11.5:
         ink = np.where(colour == FAINT, INK, "#ffffff").astype(object)
-        traces.append(_words(scene.xy, names, ink, 15, weight=600))
+        traces.append(_words(scene.xy, names, ink, 17, weight=600))
         names = [""] * count
     names = [f"★ {name}" if flag else name for name, flag in zip(names, marked, strict=True)]
     if count <= 26:
         beside = scene.xy + np.where(scene.xy[:, 1:] > 0.01, 1, -1) * [0, 0.045 + size / 380]
-        traces.append(_words(beside, names, INK, 14, shadow=f"0 0 3px {PAPER}, 0 0 3px {PAPER}"))
-    drawn = frame(traces, np.array([[-1.14, -1.12], [1.14, 1.12]]), f"star {node}")
+        traces.append(_words(beside, names, INK, 16, shadow=f"0 0 3px {PAPER}, 0 0 3px {PAPER}"))
+    drawn = frame(traces, np.array([[-1.1, -1.12], [1.1, 1.0]]), f"star {node}")
     drawn["layout"]["dragmode"] = False
     return drawn
 

@@ -10,7 +10,7 @@ from explorer.analysis.rollout import Rollout
 from explorer.analysis.scene import Scene
 from explorer.figures.attention import node_colours, tone
 from explorer.figures.network import lines, network, node_size, pickable, points
-from explorer.figures.theme import ACCENT, DIVERGING, FAINT, INK, Figure, Trace, axis, figure, plain
+from explorer.figures.theme import ACCENT, DIVERGING, FAINT, INK, PAPER, Figure, Trace, axis, figure, plain
 from explorer.graphs.graph import Graph
 
 NAMED_UP_TO = 42
@@ -58,7 +58,7 @@ def matrix(scene: Scene, graph: Graph, attention: Attention, head: int, selected
     return figure(
         [cells, *strips],
         xaxis=axis(range=span, side="top", title={"text": "Sender", "standoff": 4}, **ticks),
-        yaxis=axis(range=span[::-1], title={"text": "Listener", "standoff": 4}, **ticks),
+        yaxis=axis(range=span[::-1], title={"text": "Listener", "standoff": 10}, **ticks),
         shapes=shapes,
     )
 
@@ -72,7 +72,7 @@ def _flows(xy: np.ndarray, edges: np.ndarray, shares: np.ndarray, widest: float)
 
 
 def rollout_graph(scene: Scene, graph: Graph, layers: Mapping[int, Attention], rolled: Rollout, node: int) -> Figure:
-    """A node's area is its share of the selected node's answer, and an edge's width the most that a layer sends on it."""
+    """A node's area is its share of the answer, and an edge's width the most that any layer sends along it."""
     first, share = layers[1], rolled.held[0, scene.nodes]
     edges = np.stack([scene.local(first.source), scene.local(first.target)])
     inside = (edges >= 0).all(axis=0) & (edges[0] != edges[1])
@@ -80,7 +80,7 @@ def rollout_graph(scene: Scene, graph: Graph, layers: Mapping[int, Attention], r
     return network(
         scene,
         node_colours(graph)[scene.nodes],
-        size=np.maximum(75 * np.sqrt(share), 0.33 * node_size(len(share))),
+        size=np.maximum(80 * np.sqrt(share), 0.33 * node_size(len(share))),
         opacity=np.where(share > 0, 1, 0.3),
         selected=node,
         tips={"Share of the answer": share},
@@ -94,7 +94,8 @@ def rollout_graph(scene: Scene, graph: Graph, layers: Mapping[int, Attention], r
 def _names(scene: Scene, at: np.ndarray) -> Trace:
     text = [plain(name[:12]) for name in scene.graph.captions[at]]
     where = {"x": scene.xy[at, 0], "y": scene.xy[at, 1], "text": text, "hoverinfo": "skip"}
-    return {"type": "scatter", "mode": "text", "textfont": {"color": INK, "size": 12, "weight": 600}, **where}
+    font = {"color": INK, "size": 13, "weight": 600, "shadow": ", ".join([f"0 0 2px {PAPER}"] * 8)}
+    return {"type": "scatter", "mode": "text", "textfont": font, **where}
 
 
 def rollout_paths(graph: Graph, layers: Mapping[int, Attention], rolled: Rollout, nodes: np.ndarray) -> Figure:

@@ -75,13 +75,11 @@ def enlarged(focus: Focus, grow: float = 1) -> Card:
         scene = scene_near(moment, 70) if zoom.value == "graph" else star_scene(graph, attention, node, MOST_SENDERS)
         figure = head_graph(scene, graph, attention, focus.column, node, off=off)
         loops = (attention.source == attention.target).any()
-        remark = "switched off" if off else "arrows point at the listener" + "; ring: to itself" * bool(loops)
+        remark = "switched off" if off else "arrow: to the listener" + "; ring: to itself" * bool(loops)
     else:
         figure = star(star_scene(graph, attention, node, MOST_SENDERS), graph, attention, focus.column, node)
-        remark = (
-            f"the strongest {MOST_SENDERS} of {senders:,} senders" if senders > MOST_SENDERS else "width: the weight"
-        )
-        remark += f"; ★ one of the {words.planted_name(graph)}" * (graph.planted_edges is not None)
+        remark = f"the strongest {MOST_SENDERS} of {senders:,} senders" if senders > MOST_SENDERS else "width: weight"
+        remark += f"; ★ {words.planted_name(graph)[:-1]}" * (graph.planted_edges is not None)
     return Card(
         "enlarged",
         focus.title(focus.head),

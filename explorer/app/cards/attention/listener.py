@@ -1,5 +1,6 @@
 """The selected node: its senders by the heads, and its weights over the epochs."""
 
+from collections.abc import Iterable
 from concurrent.futures import BrokenExecutor, Future
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -27,6 +28,15 @@ def shaded(shade: float, text: str, title: str = "") -> Markup:
     kind, depth = ("more", 100 * shade) if shade >= 0 else ("less", -42 * shade)
     cell = '<td class="{}{}" style="--depth:{:.0f}%" title="{}">{}</td>'
     return html(cell, kind, " deep" * bool(depth > 62), depth, title, text)
+
+
+def grid(titles: Iterable[Markup], rows: Iterable[Markup], tallest: int) -> Markup:
+    """A table of `shaded` cells that fills its card, with rows of up to this many pixels."""
+    rows = list(rows)
+    template = (
+        '<table class="attention-grid" style="--most:{}px"><thead><tr><th></th>{}</tr></thead><tbody>{}</tbody></table>'
+    )
+    return html(template, 20 + tallest * len(rows), joined(titles), joined(rows))
 
 
 def sender_name(focus: Focus, node: int) -> str:
@@ -75,8 +85,7 @@ def senders(focus: Focus, grow: float) -> Card:
         )
         for head in heads
     )
-    grid = '<table class="attention-grid"><thead><tr><th></th>{}</tr></thead><tbody>{}</tbody></table>'
-    return Card("senders", title, html(grid, joined(titles), joined(rows)), note or "", grow=grow)
+    return Card("senders", title, grid(titles, rows, 30), note or "", grow=grow)
 
 
 @dataclass
@@ -114,7 +123,7 @@ def _history(focus: Focus) -> dict[int, Glimpse]:
     return history.seen
 
 
-def over_epochs(focus: Focus, grow: float) -> Card:
+def over_epochs(focus: Focus, grow: float, of_heads: bool = False) -> Card:
     moment, attention, has_planted = focus.moment, focus.attention, focus.graph.planted_edges is not None
     options = {"node": focus.graph.noun.capitalize(), "heads": "Heads"}
     help = "This head's weights at the selected node, or one measure of every head"
@@ -126,7 +135,7 @@ def over_epochs(focus: Focus, grow: float) -> Card:
     def line(name: str, values: Any, colour: str, dash: str = "solid") -> Line:
         return Line(name, np.interp(np.arange(epochs[-1] + 1), epochs, values), colour, dash)
 
-    if subject.value == "heads":
+    if of_heads or subject.value == "heads":
         title = f"Weight on {words.planted_name(focus.graph)}" if has_planted else "Entropy by epoch"
         measure = np.stack([seen[epoch].measure for epoch in epochs], axis=1)
         on = [head for head in focus.in_layer if head not in focus.changes.off]
@@ -157,4 +166,6 @@ def over_epochs(focus: Focus, grow: float) -> Card:
         drawn, max(moment.run.end, 1), now=moment.epoch, y_range=span, percent=has_planted and span is not None
     )
     figure["layout"]["annotations"] = [name for name in figure["layout"]["annotations"] if name["text"]]
-    return Card("epochs", title, figure, subject, grow=grow)
+    if has_planted and span:
+        figure["layout"]["yaxis"]["ticktext"] = ["0%", "50%", "100%"]
+    return Card("epochs", title, figure, "" if of_heads else subject, grow=grow)

@@ -111,7 +111,9 @@ def _ranking(focus: Focus) -> Card:
         (h, [cell("even", h), cell("off", h), focus.switch("even", h), focus.switch("off", h)]) for h in [*order, None]
     ]
     body = head_table(focus, [*options.values(), "Even", "On"], rows)
-    footer = f"The {focus.measure} with that head alone changed. The tick is the unchanged {focus.score(focus.view.metrics)}."
+    footer = (
+        f"The {focus.measure} with that head alone changed. Unchanged (the tick): {focus.score(focus.view.metrics)}"
+    )
     return Card("ranking", "The heads that matter most", body, by, aside or footer, 0 if len(heads) <= 10 else 2)
 
 

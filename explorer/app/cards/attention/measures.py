@@ -3,10 +3,10 @@
 import numpy as np
 
 from explorer.analysis.attention import Head, share_to
-from explorer.app.board import Board, Card, Row, html, joined, message
+from explorer.app.board import Board, Card, Column, Row, html, joined, message
 from explorer.app.cards.attention import words
 from explorer.app.cards.attention.focus import Focus
-from explorer.app.cards.attention.listener import shaded
+from explorer.app.cards.attention.listener import grid, over_epochs, shaded
 from explorer.app.cards.attention.matter import bar, head_table
 
 NEAR_COPY = 0.95  # in overlap
@@ -16,7 +16,14 @@ def measures(focus: Focus) -> Board:
     on = [head for head in focus.in_layer if head not in focus.changes.off]
     return Board(
         _copies(focus, on) if focus.attends else words.headline(focus, None),
-        [Row([_table(focus), _overlap(focus, on)])],
+        [
+            Row(
+                [
+                    _table(focus),
+                    Column([_overlap(focus, on), over_epochs(focus, 0.8 if len(on) <= 8 else 0.5, of_heads=True)]),
+                ]
+            )
+        ],
     )
 
 
@@ -63,8 +70,7 @@ def _overlap(focus: Focus, on: list[Head]) -> Card:
         html("<tr><th>{}</th>{}</tr>", names[row], joined(cell(row, column) for column in range(len(names))))
         for row in range(len(on))
     )
-    grid = '<table class="attention-grid roomy"><thead><tr><th></th>{}</tr></thead><tbody>{}</tbody></table>'
-    body = html(grid, joined(html("<th>{}</th>", name) for name in names), joined(rows))
+    body = grid((html("<th>{}</th>", name) for name in names), rows, 70)
     footer = f"The percentage of a listener's weight that both place alike. From {NEAR_COPY:.0%} they are near copies."
     return Card("overlap", title, body, footer=footer)
 

@@ -14,12 +14,12 @@ from explorer.figures.attention import FULL
 from explorer.graphs.graph import Graph
 from explorer.training.run import Metrics
 
-NEARLY_EVEN = 0.97  # in entropy
+NEARLY_EVEN = 0.95  # in entropy
 NO_MESSAGES = "An MLP passes no messages, so no node listens to another."
 ALPHA = '<b class="alpha">α<sub>vu</sub></b>'
 SCORES = {
-    "gat": "LeakyReLU(a<sup>⊤</sup>[W h<sub>v</sub> ‖ W h<sub>u</sub>])",
-    "gatv2": "a<sup>⊤</sup> LeakyReLU(U h<sub>v</sub> + W h<sub>u</sub>)",
+    "gat": "<span>LeakyReLU</span>(a<sup>T</sup>[W h<sub>v</sub> ‖ W h<sub>u</sub>])",
+    "gatv2": "a<sup>T</sup> <span>LeakyReLU</span>(U h<sub>v</sub> + W h<sub>u</sub>)",
     "dot-attention": "(Q h<sub>v</sub>) · (K h<sub>u</sub>) / √d",
 }
 STATIC = (
@@ -58,7 +58,7 @@ def headline(focus: Focus, all_even: Metrics | None) -> Markup:
         return html("Every {} has <b>the same features</b>, so no head can tell senders apart.", focus.graph.noun)
     if all_even is None or focus.score(all_even) == "–":
         return _listening(focus)
-    return html("{} With every head made even, {}.", _listening(focus), _moves(focus, all_even))
+    return html("{} With all heads even, {}.", _listening(focus), _moves(focus, all_even))
 
 
 def _listening(focus: Focus) -> Markup:
@@ -68,11 +68,15 @@ def _listening(focus: Focus) -> Markup:
         return html(text, title, found[column], planted_name(focus.graph), found[-1])
     if attention.entropy.min() >= NEARLY_EVEN:
         text = "Attention in layer {} is <b>nearly even</b>: no head's entropy is below {:.2f}."
-        return html(text, focus.layer, np.floor(100 * attention.entropy.min() + 1e-4) / 100)
+        return html(text, focus.layer, _at_least(attention.entropy.min()))
     if attention.entropy[column] >= NEARLY_EVEN:
         return html("<b>{}</b> is <b>nearly even</b>; head {} is the choosiest.", title, attention.entropy.argmin() + 1)
     text = "<b>{}</b> moves <b>{:.0%}</b> of its weight away from even."
     return html(text, title, attention.moved[column])
+
+
+def _at_least(value: float) -> float:
+    return np.floor(100 * value + 1e-4) / 100
 
 
 def _fixed(focus: Focus) -> Markup:
@@ -90,9 +94,10 @@ def _fixed(focus: Focus) -> Markup:
 
 def _moves(focus: Focus, metrics: Metrics) -> Markup:
     before, after = focus.score(focus.view.metrics), focus.score(metrics)
+    measure = focus.measure.removeprefix("test ")
     if before == after:
-        return html("{} stays at <b>{}</b>", focus.measure, after)
-    return html("{} goes from {} to <b>{}</b>", focus.measure, before, after)
+        return html("{} stays at <b>{}</b>", measure, after)
+    return html("{} goes from {} to <b>{}</b>", measure, before, after)
 
 
 def described(focus: Focus) -> str:
@@ -120,7 +125,10 @@ def equations(focus: Focus, brief: bool = False) -> Card:
     experiment = focus.moment.experiment
     notes = []
     if focus.attends:
-        formulas = [f"e<sub>vu</sub> = {SCORES[experiment.layer]}", f"{ALPHA} = softmax<sub>u</sub>(e<sub>vu</sub>)"]
+        formulas = [
+            f"e<sub>vu</sub> = {SCORES[experiment.layer]}",
+            f"{ALPHA} = <span>softmax</span><sub>u</sub>(e<sub>vu</sub>)",
+        ]
         formulas.append(f"h′<sub>v</sub> = σ(Σ<sub>u</sub> {ALPHA} W h<sub>u</sub>)")
         notes += ["Attention does not read this graph's edge weights."] * (focus.graph.weights is not None)
     else:
@@ -155,7 +163,9 @@ def across_layers(focus: Focus) -> Markup:
     entropy = {head: focus.every_layer[head[0]].entropy[head[1] - 1] for head in on}
     choosiest, even = min(on, key=entropy.__getitem__), sum(each >= NEARLY_EVEN for each in entropy.values())
     if even == len(on):
-        return html("Every head is <b>nearly even</b>, so all these pictures look alike.")
+        return html(
+            "Every head is <b>nearly even</b>: none has an entropy below {:.2f}.", _at_least(entropy[choosiest])
+        )
     text = "<b>{}</b> is the choosiest, with entropy <b>{:.2f}</b> where even attention has 1.{}"
     rest = f" Of the {len(on):,} heads, {even:,} {'is' if even == 1 else 'are'} nearly even." * bool(even)
     return html(text, focus.title(choosiest), entropy[choosiest], rest)

@@ -1,0 +1,52 @@
+"""The Attention page, as a student uses it."""
+
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+
+def test_click_a_node_and_switch_a_head_off(app):
+    app.open("/attention?graph=informants&layer=gat&epoch=40&show.attention-zoom=graph")
+    expect(app.headline).to_contain_text("even attention would give 14%")
+    assert app.page.evaluate("document.querySelector('.stage .rows').getBoundingClientRect().bottom <= innerHeight")
+
+    assert app.click_node("enlarged", 14).node == "14"
+    senders = app.card("senders")
+    expect(senders).to_contain_text("Whom node 14 hears")
+    expect(senders.locator("tbody tr")).to_have_count(7)
+    weights = [float(text) for text in senders.locator("tbody td:nth-child(3)").all_inner_texts()]
+    assert sum(weights) == pytest.approx(1, abs=0.035)
+    assert "★" in senders.locator("tbody th").nth(weights.index(max(weights))).inner_text()
+
+    app.card("head-1").click()
+    expect(app.card("enlarged").locator("h3")).to_have_text("Head 2")
+    app.page.get_by_label("Head 2 on").uncheck()
+    expect(app.headline).to_contain_text(re.compile(r"With head 2 off, accuracy .* of 300 predictions change"))
+    expect(senders.locator("tbody td:nth-child(3)").first).to_have_text("–")
+    assert "show.attention-off=1.2" in app.settle().page.url
+
+    app.page.get_by_label("Every head even").check()
+    app.press("What if")
+    expect(app.headline).to_contain_text(re.compile(r"3 heads made even, accuracy goes from \d+% to [1-5]\d%"))
+    expect(app.card("changes").locator("tbody tr")).to_have_count(40)
+    app.press("Restore heads")
+    expect(app.page.get_by_label("Head 2 on")).to_be_checked()
+    assert app.settle().epoch == 40 and "attention-off" not in app.page.url
+
+
+def test_fixed_weights_lead_to_every_view_of_attention(app):
+    app.open("/attention?epochs=3&heads=2")
+    expect(app.headline).to_contain_text("GCN has no attention")
+    app.press("Use GAT")
+    app.play_past(3)
+    for view, card in (
+        ("Matrix", "matrix"),
+        ("Measures", "overlap"),
+        ("Rollout", "paths"),
+        ("All layers", "all-heads"),
+    ):
+        app.settle().press(view)
+        expect(app.card(card)).to_be_visible()
+    app.settle().click_node("all-heads", "'2.2'")
+    expect(app.card("enlarged").locator("h3")).to_have_text("Layer 2, head 2")
