@@ -83,11 +83,14 @@ def _side_by_side(graph: Graph, parts: tuple[int, ...]) -> Scene:
 def node_classes(graph: Graph) -> tuple[np.ndarray, tuple[str, ...]]:
     """What nodes are coloured and ordered by: a class, or −1, for each; and the classes' names.
 
-    Where an answer is planted, a sender has the class that its features name, as "says B" does.
+    Where an answer is planted, a sender has the class that its features name, as "says B" does. Without
+    labels, nodes that are named after a feature, as atoms are, go by that.
     """
     labels = next((each for each in (graph.node_labels, graph.node_types) if each and each.classes), None)
     if labels is None:
-        return np.full(graph.num_nodes, -1), ()
+        names = graph.feature_names if graph.names is not None and set(graph.names) & set(graph.feature_names) else ()
+        place = {name: column for column, name in enumerate(names)}
+        return np.array([place.get(name, -1) for name in graph.captions]), names
     values = labels.values.copy()
     if graph.planted_edges is not None and isinstance(graph.x, np.ndarray):
         for column, name in enumerate(graph.feature_names):

@@ -48,14 +48,10 @@ def small_heads(focus: Focus, height: float) -> list[Row]:
         figure = head_graph(scene, focus.graph, attention, column, focus.node, small=True, off=off)
         note = words.summary(attention, focus.graph, column)
         if crowded:
-            note = html(
-                '<span title="{}">{}</span>',
-                note,
-                next(word for word in note.split() if word[0] in "01n" or "%" in word),
-            )
+            note = html('<span title="{}">{}</span>', note, words.summary(attention, focus.graph, column, brief=True))
         note = "off" if off else "even" if head in focus.changes.even else note
         title = focus.title(head)
-        if crowded and focus.attends:
+        if crowded:
             title = f"Head {head[1]}" if focus.shown == focus.in_layer else "L{} head {}".format(*head)
         send = focus.pick, name_of(head)
         cards.append(Card(f"head-{place}", title, figure, note, send=send, selected=head == focus.head))

@@ -14,17 +14,14 @@ NEAR_COPY = 0.95  # in overlap
 
 def measures(focus: Focus) -> Board:
     on = [head for head in focus.in_layer if head not in focus.changes.off]
-    return Board(
-        _copies(focus, on) if focus.attends else words.headline(focus, None),
-        [
-            Row(
-                [
-                    _table(focus),
-                    Column([_overlap(focus, on), over_epochs(focus, 0.8 if len(on) <= 8 else 0.5, of_heads=True)]),
-                ]
-            )
-        ],
-    )
+    table, overlap = _table(focus), _overlap(focus, on)
+    epochs = over_epochs(focus, 0.8 if len(on) <= 8 else 0.5, of_heads=True)
+    if len(focus.shown) <= 4:
+        table.grow = 0
+        row = Row([Column([table, epochs], 1.25), overlap])
+    else:
+        row = Row([table, Column([overlap, epochs])])
+    return Board(_copies(focus, on) if focus.attends else words.headline(focus, None), [row])
 
 
 def _table(focus: Focus) -> Card:
@@ -70,7 +67,7 @@ def _overlap(focus: Focus, on: list[Head]) -> Card:
         html("<tr><th>{}</th>{}</tr>", names[row], joined(cell(row, column) for column in range(len(names))))
         for row in range(len(on))
     )
-    body = grid((html("<th>{}</th>", name) for name in names), rows, 70)
+    body = grid((html("<th>{}</th>", name) for name in names), rows, 95)
     footer = f"The percentage of a listener's weight that both place alike. From {NEAR_COPY:.0%} they are near copies."
     return Card("overlap", title, body, footer=footer)
 

@@ -22,6 +22,12 @@ SCORES = {
     "gatv2": "a<sup>T</sup> <span>LeakyReLU</span>(U h<sub>v</sub> + W h<sub>u</sub>)",
     "dot-attention": "(Q h<sub>v</sub>) · (K h<sub>u</sub>) / √d",
 }
+DIVISORS = {
+    "gcn": (" / √(d<sub>v</sub> d<sub>u</sub>)", "d is the degree, a loop included."),
+    "rgcn": (" / d<sub>v,r</sub>", "d is the degree within the edge's relation."),
+    "mean": (" / d<sub>v</sub>", "d is the degree."),
+}
+OWN_MESSAGE = "A node's own vector comes in by a term of its own, and has no weight here."
 STATIC = (
     "Within one head, GAT ranks senders in the same order for every listener: the listener changes only how "
     "sharply it prefers them. GATv2 and dot-product attention can rank them differently."
@@ -37,11 +43,11 @@ def planted_name(graph: Graph) -> str:
     return "informants" if "informant" in graph.feature_names else "planted senders"
 
 
-def summary(attention: Attention, graph: Graph, column: int) -> str:
-    found = share_to(attention, graph, "planted")
-    return (
-        f"entropy {attention.entropy[column]:.2f}" if found is None else f"{found[column]:.0%} to {planted_name(graph)}"
-    )
+def summary(attention: Attention, graph: Graph, column: int, brief: bool = False) -> str:
+    """One head in a few words, or in their number alone."""
+    if (found := share_to(attention, graph, "planted")) is None:
+        return "entropy " * (not brief) + f"{attention.entropy[column]:.2f}"
+    return f"{found[column]:.0%}" + f" to {planted_name(graph)}" * (not brief)
 
 
 def alike(graph: Graph) -> bool:
@@ -132,18 +138,10 @@ def equations(focus: Focus, brief: bool = False) -> Card:
         formulas.append(f"h′<sub>v</sub> = σ(Σ<sub>u</sub> {ALPHA} W h<sub>u</sub>)")
         notes += ["Attention does not read this graph's edge weights."] * (focus.graph.weights is not None)
     else:
-        weight = "w<sub>vu</sub>" if experiment.uses_weights and focus.graph.weights is not None else "1"
-        divisor = {"gcn": " / √(d<sub>v</sub> d<sub>u</sub>)", "rgcn": " / d<sub>v,r</sub>"}
-        formulas = [
-            f"{ALPHA} = {weight}{divisor.get(experiment.layer, ' / d<sub>v</sub>' * (experiment.reduce == 'mean'))}"
-        ]
-        notes += [
-            "d is the degree"
-            + {"gcn": ", a loop included.", "rgcn": " within the edge's relation."}.get(experiment.layer, ".")
-        ] * ("d<" in formulas[0])
-        notes += ["A node's own vector comes in by a term of its own, and has no weight here."] * has_own_message(
-            experiment
-        )
+        weighted = experiment.uses_weights and focus.graph.weights is not None
+        divisor, meaning = DIVISORS.get(experiment.layer) or DIVISORS.get(experiment.reduce) or ("", "")
+        formulas = [f"{ALPHA} = {'w<sub>vu</sub>' if weighted else 1}{divisor}"]
+        notes += [meaning] * bool(meaning) + [OWN_MESSAGE] * has_own_message(experiment)
         notes.append("Colours compare each weight with the mean of its listener's.")
     body = html(
         '<div class="maths attention-maths">{}</div>',

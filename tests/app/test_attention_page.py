@@ -1,0 +1,69 @@
+"""Every view of the Attention page can be drawn, whatever the graph, the layer and the task."""
+
+import runpy
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from explorer import train
+from explorer.app import navigation
+from explorer.app.moment import Moment
+from explorer.app.visit import Visit
+from explorer.app.wire import Wire
+from explorer.resources import PAGES
+from tests.analysis.test_attention import awkward
+
+
+@pytest.fixture
+def drawn(monkeypatch):
+    """drawn(run, controls) yields the HTML of each view, once nothing is awaited."""
+    monkeypatch.setattr("explorer.app.live.live", lambda draw: None)
+    monkeypatch.setattr(navigation, "pages", lambda: navigation.TITLES)
+    page = runpy.run_path(str(PAGES / "attention.py"))
+
+    def views(run, node=None, **controls):
+        visit = Visit(graph=run.graph, node=node)
+        visit.playhead.epoch = run.epoch
+        for view in page["VIEWS"]:
+            visit.controls = {f"attention-{key}": value for key, value in {**controls, "view": view}.items()}
+            for _ in range(3000):
+                moment, figures = Moment(visit, worker, run), {}
+                markup = page["draw"](moment).render(figures)
+                if not moment.waiting:
+                    break
+                time.sleep(0.05)
+            Wire().pack({"figures": figures})
+            assert figures and not moment.waiting and "nan" not in markup and "…" not in markup
+            yield markup
+
+    with ThreadPoolExecutor(1) as worker:
+        yield views
+
+
+@pytest.mark.parametrize(
+    ("graph", "settings", "says"),
+    [
+        ("karate", {"layer": "sage", "aggregate": "max"}, "SAGE has no attention"),
+        ("karate", {"layer": "mlp"}, "passes no messages"),
+        ("karate", {"layer": "gat", "features": "constant"}, "the same features"),
+        ("karate", {"layer": "gatv2", "task": "link", "augment": "virtual-node"}, "ROC AUC"),
+        ("karate", {"layer": "gat", "task": "cluster"}, "link loss"),
+        ("friends-and-foes", {"layer": "gat", "task": "edge", "heads": 2}, "accuracy"),
+        ("triangles", {"layer": "gat", "heads": 1, "depth": 1}, "Head 1"),
+        ("lookup", {"layer": "dot-attention"}, "to planted senders"),
+    ],
+)
+def test_every_view_draws(drawn, graph, settings, says):
+    assert says in [*drawn(train(graph, epochs=2, **settings))][0]
+
+
+def test_the_largest_model_with_changes_from_a_link(drawn):
+    run = train(awkward(True), layer="gat", depth=64, heads=16, hidden=1, epochs=1)
+    first, *_ = drawn(run, node=7, even="all,1.1,99.1,x", off="1.2")
+    assert "layer 1, head 2 off and 1022 heads made even" in first
+
+
+def test_a_node_that_hears_nobody(drawn):
+    first, *_ = drawn(train(awkward(True), layer="sage", epochs=1), node=7, zoom="node")
+    assert "No message reaches it." in first
