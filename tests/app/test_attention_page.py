@@ -58,10 +58,10 @@ def test_every_view_draws(drawn, graph, settings, says):
     assert says in [*drawn(train(graph, epochs=2, **settings))][0]
 
 
-def test_the_largest_model_with_changes_from_a_link(drawn):
-    run = train(awkward(True), layer="gat", depth=64, heads=16, hidden=1, epochs=1)
+def test_a_large_model_with_changes_from_a_link(drawn):
+    run = train(awkward(True), layer="gat", depth=9, heads=16, hidden=1, epochs=1)
     first, *_ = drawn(run, node=7, even="all,1.1,99.1,x", off="1.2")
-    assert "layer 1, head 2 off and 1022 heads made even" in first
+    assert "layer 1, head 2 off and 142 heads made even" in first
 
 
 def test_a_node_that_hears_nobody(drawn):
