@@ -61,7 +61,7 @@ GALLERY = {
     "triangles": _generated("Triangles", "What messages alone cannot count", triangles),
     "cora": Entry(
         "Cora",
-        "The papers' benchmark, and over-smoothing",
+        "The usual benchmark, and over-smoothing",
         f"McCallum et al. (2000); Sen et al. (2008); {PLANETOID}",
         datasets.cora,
         folder="Cora",

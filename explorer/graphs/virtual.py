@@ -53,7 +53,7 @@ def with_virtual_node(graph: Graph) -> Graph:
     x = sparse.block_diag([graph.x, mark], format="csr", dtype=np.float32)
     given: dict[str, Any] = {
         "ids": np.array(ids, dtype=object),
-        "names": np.full(extra, "virtual", dtype=object),
+        "names": np.full(extra, "V" if max(map(len, graph.captions)) <= 3 else "virtual", dtype=object),
         "graph_of": np.arange(extra),
         "planted_groups": np.full(extra, -1),
         "node_types": Labels(np.zeros(extra, dtype=np.int64), ("virtual",)),
@@ -63,7 +63,7 @@ def with_virtual_node(graph: Graph) -> Graph:
         low, high = (bound.reduceat(graph.positions, graph.starts[:-1]) for bound in (np.minimum, np.maximum))
         given["positions"] = np.stack([(low + high)[:, 0] / 2, high[:, 1] + 0.12 * (high - low).max(axis=1)], axis=1)
 
-    own = replace(graph, virtual_nodes=_flags(graph.virtual_nodes, count))
+    own = replace(graph, names=graph.captions, virtual_nodes=_flags(graph.virtual_nodes, count))
     grown = _extended(own, "node", extra, given) | {
         "x": sparse.csr_array(x) if sparse.issparse(graph.x) else x.toarray()
     }

@@ -1,0 +1,120 @@
+"""The Augment tab: what can be added, and the graph before and after."""
+
+from typing import Any
+
+import numpy as np
+from markupsafe import Markup
+from scipy import sparse
+from scipy.sparse import csgraph
+
+from explorer.analysis.scene import scene_of
+from explorer.app.board import Board, Card, Row, html, joined, swatch
+from explorer.app.graph_page.showing import counted, graph_card, legend, picture, score, size
+from explorer.app.moment import Moment
+from explorer.app.visit import Visit
+from explorer.experiment.inputs import AUGMENTS
+from explorer.figures.network import network
+from explorer.figures.theme import FAINT
+from explorer.graphs.graph import Graph
+from explorer.graphs.prepare import added_features, prepare
+from explorer.memo import memo
+
+HELP = {
+    "constant": "A 1 each, so that a sum can count",
+    "one-hot": "Its identity, of no use for new nodes",
+    "degree": "How many neighbours it has",
+    "cycles": "Rings of 3 to 6 nodes that pass through it",
+    "clustering": "How many of its neighbours are linked",
+    "pagerank": "How often a random walk comes by",
+    "virtual-node": "One more node, linked to all the others",
+    "virtual-edges": "Links between nodes two hops apart",
+}
+MEASURES = ("degree", "cycles", "clustering", "pagerank")
+RAMP = ("#d9d8fb", "#bcb9f6", "#9d98f1", "#7e77ea", "#6058dc", "#453cbd")
+
+
+def _switch(visit: Visit, kind: str, on: bool) -> None:
+    chosen = {*visit.experiment.augment, kind} - (set() if on else {kind})
+    visit.change(augment=tuple(name for name in AUGMENTS if name in chosen))
+
+
+def _option(moment: Moment, kind: str) -> Markup:
+    send = moment.on(f"augment-{kind}", lambda text: _switch(moment.visit, kind, text == "true"))
+    return html(
+        '<label><input type="checkbox" data-send="{0}" aria-label="{1}"{2}><b>{1}</b><small>{3}</small></label>',
+        *(send, AUGMENTS[kind], " checked" * (kind in moment.experiment.augment), HELP[kind]),
+    )
+
+
+@memo()
+def _measured(graph: Graph, kind: str) -> dict[str, np.ndarray]:
+    """Each added column as a person would count it."""
+    x, names = added_features(graph, kind)
+    columns = zip(names, np.asarray(x).T, strict=True)
+    return {name.removeprefix("log "): np.expm1(v).round(6) if name.startswith("log ") else v for name, v in columns}
+
+
+@memo()
+def _farthest(graph: Graph, node: int) -> tuple[int, int]:
+    """The most hops from any node that reaches this one, and how many never do."""
+    hops = csgraph.dijkstra(sparse.csr_array(graph.adjacency, dtype=np.float64), indices=node)
+    return int(hops[np.isfinite(hops)].max()), int(np.isinf(hops).sum())
+
+
+def _after(moment: Moment, seen: Graph, node: int, columns: dict[str, np.ndarray]) -> Card:
+    scene = scene_of(seen, node, moment.original)
+    remarks = html("<span>{}</span>{}", "dashed: virtual" * (seen.virtual_edges is not None), scene.note)
+    if not columns:
+        return Card("after", "After", picture(scene, node), "", legend(seen) + remarks)
+    shown = moment.choice("augment-colour", "", list(columns), "The added feature to colour by")
+    drawn = {name: np.append(values, np.nan)[scene.nodes] for name, values in columns.items()}
+    values = columns[shown.value]
+    low, high = np.log1p([values.min(), values.max()])
+    level = np.rint((len(RAMP) - 1) * (np.log1p(drawn[shown.value]) - low) / max(high - low, 1e-9))
+    colour = np.array([*RAMP, FAINT], dtype=object)[np.nan_to_num(level, nan=-1).astype(int)]
+    ends = joined([swatch(RAMP[0], _number(values.min())), swatch(RAMP[-1], _number(values.max()))])
+    figure = network(scene, colour, selected=node, tips=drawn)
+    return Card("after", "After", figure, "", html('<span class="note">{}</span>{}{}', shown, ends, remarks))
+
+
+def _number(value: float) -> str:
+    return f"{value:,.0f}" if value == round(value) else f"{value:.2f}"
+
+
+def _headline(moment: Moment, seen: Graph, node: int, columns: dict[str, np.ndarray]) -> str:
+    name = moment.node_name if node == moment.node else moment.original.captions[node]
+    (before, cut_off), (after, still) = _farthest(moment.original, node), _farthest(seen, node)
+    lost = f", and {counted(cut_off, 'node')} never {'does' if cut_off == 1 else 'do'}" if cut_off else ""
+    if seen.virtual_edges is not None and (after, still) != (before, cut_off):
+        whom = "the farthest node" if still else "every node"
+        return html(
+            "Now {} hears {} within <b>{}</b>; before, it took {}{}.", name, whom, counted(after, "hop"), before, lost
+        )
+    if columns:
+        gains = joined((html("{} <b>{}</b>", what, _number(values[node])) for what, values in columns.items()), ", ")
+        return html("{} gains {}.", name[:1].upper() + name[1:], gains)
+    if moment.experiment.augment:
+        return html("The model sees <b>{}</b>, with {} each.", size(seen), counted(seen.num_features, "feature"))
+    return html(
+        "Nothing is added yet. The farthest node takes <b>{}</b> to reach {}{}.", counted(before, "hop"), name, lost
+    )
+
+
+def _counts(graph: Graph, metrics: dict[str, Any] | None, metric: str | None) -> str:
+    tested = f" · held out: {score(metrics['test'], metric)}" if metrics and "test" in metrics else ""
+    return f"{size(graph)}, {counted(graph.num_features, 'feature')}{tested}"
+
+
+def board(moment: Moment) -> Board:
+    graph, augment = moment.original, moment.experiment.augment
+    options = Card("augment", body=html('<div class="options">{}</div>', joined(_option(moment, k) for k in AUGMENTS)))
+    seen = prepare(graph, moment.experiment)
+    node = min(moment.node, graph.num_nodes - 1)
+    columns = {name: v for kind in augment if kind in MEASURES for name, v in _measured(graph, kind).items()}
+    plain = moment.in_step(moment.companion(augment=())) if augment and moment.epoch else None
+    now = moment.view.metrics if moment.epoch else None
+    before, after = graph_card(moment), _after(moment, seen, node, columns)
+    before.title = "Before"
+    before.note = _counts(graph, (plain.metrics if plain else None) if augment else now, moment.run.metric)
+    after.note = _counts(seen, now, moment.run.metric)
+    return Board(_headline(moment, seen, node, columns), [Row([options], 0.165), Row([before, after], 0.765)])

@@ -1,0 +1,41 @@
+"""The Gallery tab: a card for each graph that can be had by name."""
+
+from markupsafe import Markup
+
+from explorer.app import links
+from explorer.app.board import Board, Card, Column, Row, html, joined
+from explorer.app.graph_page import pictures
+from explorer.app.graph_page.describe import figures_card
+from explorer.app.graph_page.showing import graph_card, held_out, introduced
+from explorer.app.moment import Moment
+from explorer.graphs.gallery import GALLERY
+
+
+def _tile(name: str, picture: pictures.Picture | None, chosen: bool) -> Markup:
+    entry = GALLERY[name]
+    return html(
+        '<button class="tile" data-send="graph-pick" data-value="{name}" aria-label="{entry.title}"'
+        ' aria-current="{chosen}" title="{entry.good_for}. {entry.credit}.">'
+        '<span class="picture" data-picture="{name}">{blank}</span><b>{entry.title}</b><span>{entry.good_for}</span>'
+        "<small>{size}</small><small>{entry.credit}</small></button>",
+        name=name,
+        entry=entry,
+        chosen=str(chosen).lower(),
+        blank="" if entry.at_hand else html("<em>↓ Downloads on first use</em>"),
+        size=picture.size if picture else entry.size or "…",
+    )
+
+
+def board(moment: Moment) -> Board:
+    visit = moment.visit
+    drawn, more = pictures.watch(visit, GALLERY)
+    moment.waiting |= more
+    moment.on("graph-pick", lambda name: links.use_named(visit, name))
+    tiles = joined(_tile(name, drawn.get(name), name == visit.source) for name in GALLERY)
+    shelf = Card("gallery", body=html('<div class="tiles">{}</div>', tiles), grow=0.95)
+    current = graph_card(moment)
+    if entry := GALLERY.get(visit.source):
+        current.footer += html('<span class="credit">{}</span>', entry.credit)
+    return Board(
+        introduced(moment.source) + held_out(moment), [Row([Column([current, figures_card(moment.source)]), shelf])]
+    )

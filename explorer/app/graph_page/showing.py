@@ -1,0 +1,91 @@
+"""What every tab shares: the graph in its labels' colours, and its size in words."""
+
+from markupsafe import Markup
+
+from explorer.analysis.scene import Scene, scene_of
+from explorer.app.board import Card, html, joined, swatch
+from explorer.app.moment import Moment
+from explorer.figures.network import network
+from explorer.figures.theme import ACCENT, Figure, colours, palette
+from explorer.graphs.graph import Graph, Labels
+from explorer.graphs.readers import has_structural_features
+
+LEGEND_UP_TO = 10
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 'es' if noun.endswith('s') else 's'}"
+
+
+def size(graph: Graph) -> str:
+    if graph.num_graphs > 1:
+        return f"{counted(graph.num_graphs, 'graph')}, {counted(graph.num_nodes, 'node')}"
+    return f"{counted(graph.num_nodes, 'node')}, {counted(graph.num_edges, 'edge')}"
+
+
+def introduced(graph: Graph) -> Markup:
+    labels = graph.graph_labels or graph.node_labels or graph.edge_labels
+    target = counted(len(labels.classes), "class") if labels and labels.classes else "a number to predict"
+    if labels and any("communities detected" in note for note in graph.notes):
+        target = f"{len(labels.classes)} detected communit{'y' if len(labels.classes) == 1 else 'ies'} as labels"
+    features = counted(graph.num_features, "structural feature" if has_structural_features(graph) else "feature")
+    return html("<b>{}</b> has {}, {} and {}.", graph.name, size(graph), features, target if labels else "no labels")
+
+
+def shown_labels(graph: Graph) -> Labels | None:
+    """Classes where there are any, else node types."""
+    return next((labels for labels in (graph.node_labels, graph.node_types) if labels and labels.classes), None)
+
+
+def picture(scene: Scene, selected: int | None = None) -> Figure:
+    graph, labels = scene.graph, shown_labels(scene.graph)
+    tips = {each.name: each.text() for each in (graph.node_labels, graph.node_types) if each}
+    colour = colours(labels.values) if labels else ACCENT
+    if labels is None and graph.graph_labels and graph.graph_labels.classes:
+        colour = colours(graph.graph_labels.values)[0]
+    return network(scene, colour, selected=selected, tips=tips)
+
+
+def legend(graph: Graph) -> Markup:
+    if not (labels := shown_labels(graph) or graph.graph_labels):
+        return Markup()
+    names = [name[:28] for name in labels.classes[:LEGEND_UP_TO]]
+    more = len(labels.classes) - len(names)
+    return joined([*map(swatch, palette(len(names)), names), f"and {more:,} more" if more else ""])
+
+
+def graph_card(moment: Moment, grow: float = 1, note: str = "") -> Card:
+    """The visitor's graph as they gave it."""
+    graph = moment.original
+    node = min(moment.node, graph.num_nodes - 1)
+    scene, labels = scene_of(graph, node), shown_labels(graph)
+    title = graph.name if moment.source.num_graphs == 1 else f"{graph.name}, graph {moment.member}"
+    note = note or (f"colour: {labels.name}" if labels else "")
+    return Card("graph", title, picture(scene, node), note, legend(graph) + scene.note, grow)
+
+
+def bullets(lines: list[str] | tuple[str, ...], kind: str = "") -> Markup:
+    return html('<ul class="findings {}">{}</ul>', kind, joined(html("<li>{}</li>", line) for line in lines))
+
+
+def assumed(graph: Graph) -> Markup:
+    """The graph's notes, with those about stand-in features and labels first."""
+    return bullets(sorted(graph.notes, key=lambda note: not note.startswith("There are no")))
+
+
+def held_out(moment: Moment) -> Markup:
+    """How the training is going, as a sentence to follow another."""
+    metrics, metric = moment.view.metrics, moment.run.metric
+    if moment.epoch == 0:
+        return html(" Press <b>Play</b> to train.")
+    split = "test" if "test" in metrics else "train"
+    if split not in metrics or metric is None:
+        return Markup()
+    where = "Held-out" if split == "test" else "Training"
+    return html(
+        " {} {}: <b>{}</b>.", where, metric if metric == "accuracy" else metric.upper(), score(metrics[split], metric)
+    )
+
+
+def score(value: float, metric: str | None) -> str:
+    return f"{value:.0%}" if metric == "accuracy" else f"{value:.3g}"

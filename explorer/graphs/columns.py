@@ -1,0 +1,64 @@
+"""The part that each column of an upload plays, as a person corrects it one column at a time."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+from explorer.errors import Refusal
+from explorer.graphs.readers import Choices
+
+UNUSED = {"": "not used"}
+PARTS = {
+    "edges": UNUSED
+    | {"source": "source", "target": "target", "weight": "weight", "relation": "relation type"}
+    | {"edge_label": "edge label"},
+    "nodes": UNUSED
+    | {"node_id": "id", "name": "name", "label": "label: class", "number": "label: number"}
+    | {"feature": "feature", "node_type": "node type", "role": "split", "x": "position x", "y": "position y"}
+    | {"graph": "graph id", "graph_label": "graph label"},
+}
+NEEDED = ("source", "target", "node_id")
+
+
+@dataclass(frozen=True)
+class Columns:
+    """Choices, and the two position columns, of which only one may have been picked so far."""
+
+    choices: Choices
+    x: str | None = None
+    y: str | None = None
+
+    @classmethod
+    def of(cls, choices: Choices) -> "Columns":
+        return cls(choices, *(choices.positions or ()))
+
+    def part(self, table: str, column: str) -> str:
+        for part, holder in self._holders(table).items():
+            if holder == column:
+                return "number" if part == "label" and self.choices.numeric_label else part
+        return "feature" if table == "nodes" and column in self.choices.features else ""
+
+    def assign(self, table: str, column: str, part: str) -> "Columns":
+        """The column takes this part from whichever had it. A part that is needed is swapped, never left empty."""
+        if part not in PARTS[table]:
+            raise Refusal(f"A column of {table} cannot be {part!r}.")
+        before, wanted = self._holders(table), "label" if part == "number" else part
+        after: dict[str, Any] = {key: None if holder == column else holder for key, holder in before.items()}
+        after |= {wanted: column} if wanted in after else {}
+        for key in NEEDED:
+            if before.get(key) and not after[key]:
+                if wanted not in NEEDED:
+                    raise Refusal(f"Choose another column as the {PARTS[table][key]} first.")
+                after[key] = before[wanted]
+        if table == "edges":
+            return replace(self, choices=replace(self.choices, **after))
+        x, y = after.pop("x"), after.pop("y")
+        after |= {
+            "features": (*(name for name in self.choices.features if name != column), *[column] * (part == "feature")),
+            "numeric_label": part == "number" if wanted == "label" else self.choices.numeric_label,
+            "positions": (x, y) if x and y else None,
+        }
+        return Columns(replace(self.choices, **after), x, y)
+
+    def _holders(self, table: str) -> dict[str, str | None]:
+        single = (part for part in PARTS[table] if part not in ("", "number", "feature"))
+        return {part: getattr(self if part in ("x", "y") else self.choices, part) for part in single}
