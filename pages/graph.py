@@ -42,6 +42,7 @@ def board(moment: Moment) -> Board:
     return shown
 
 
+gallery.load_picked(visit)
 st.html(pictures.styles(visit, {"gallery": GALLERY, "generate": GENERATORS}.get(tab, {})))
 live(board)
 if tab == "draw":

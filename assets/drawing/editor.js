@@ -151,9 +151,9 @@ class GraphEditor extends HTMLElement {
     this.toolShape = shape;
     const button = (text, title, onclick, more) => h("button", { title, onclick, ...more }, text);
     const pick = (kind, name, title, ...content) =>
-      h("button", { title, "aria-pressed": String(tool.kind === kind && tool.name === name), onclick: () => this.choose(kind, name) }, ...content);
+      h("button", { title, "aria-label": name === "" ? title : name, "aria-pressed": String(tool.kind === kind && tool.name === name), onclick: () => this.choose(kind, name) }, ...content);
     const brush = (kind, names) => (name) =>
-      pick(kind, name, `Paint ${name}`, h("i", { class: kind, style: `background:${this.colour(names, name)}` }), h("span", {}, name));
+      pick(kind, name, `Paint ${name}`, h("i", { class: kind, style: `background:${this.colour(names, name)}` }), names.length <= 3 || tool.name === name ? h("span", {}, name) : "");
     const addClass = () => {
       const name = unused(this.doc.classes, (n) => (n < 26 ? String.fromCharCode(65 + n) : `Class ${n + 1}`));
       this.edit((doc) => doc.classes.push(name));

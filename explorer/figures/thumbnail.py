@@ -19,10 +19,11 @@ def _sample(graph: Graph) -> Graph:
     """Of many small pieces, a few; of a very large graph, one neighbourhood."""
     if graph.num_graphs > 1:
         sizes = np.diff(graph.starts)
-        usual = np.argsort(abs(sizes - np.median(sizes)), kind="stable")[
-            : np.clip(110 // int(np.median(sizes)), 2, PIECES)
-        ]
-        return replace(graph.subgraph(np.flatnonzero(np.isin(graph.graph_of, usual))), positions=None)  # type: ignore[arg-type]
+        typical = np.argsort(abs(sizes - np.median(sizes)), kind="stable")[:60]
+        members = np.sort(typical)[np.linspace(0, len(typical) - 1, PIECES if np.median(sizes) < 20 else 4, dtype=int)]
+        return replace(
+            graph.subgraph(np.flatnonzero(np.repeat(np.isin(range(len(sizes)), members), sizes))), positions=None
+        )
     if graph.num_nodes > MOST_NODES:
         return around(graph, busiest(graph), 160).graph
     piece = csgraph.connected_components(graph.adjacency, directed=False)[1]

@@ -17,6 +17,7 @@ from explorer.graphs.readers.building import as_given
 MOST_NODES, MOST_EDGES = 200, 2_000
 MOST_FEATURES = 16  # columns to edit; a graph with more keeps them as they are
 WIDTH, HEIGHT, MARGIN = 900, 660, 50  # of the canvas; y runs down
+NO_FEATURES = "There are no features, so each node gets a one-hot identity."
 
 Number = Annotated[float, Field(ge=-1e30, le=1e30)]
 
@@ -175,8 +176,7 @@ def to_graph(drawing: Drawing, name: str, base: Graph | None = None) -> Graph:
     if graph.node_labels and not graph.node_labels.classes:
         graph = replace(graph, defaults={**graph.defaults, "target": "number"})
     if not graph.num_features:
-        note = "There are no features, so each node gets a one-hot identity."
-        graph = replace(graph, x=one_hot(len(nodes)), notes=(note,))
+        graph = replace(graph, x=one_hot(len(nodes)), notes=(NO_FEATURES,))
     return readers.complete(graph)
 
 

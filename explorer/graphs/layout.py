@@ -161,18 +161,24 @@ def _spread(z: np.ndarray, gap: float) -> np.ndarray:
 
 def _packed(parts: list[np.ndarray]) -> list[np.ndarray]:
     """Largest first, in rows. If one component dominates, the rows stand beside it and match its height."""
-    gap = 0.9 if len(parts[0]) > SMALL else 1.2
-    boxes = np.array([(part.real.max(), part.imag.max()) for part in parts]) + gap
+    boxes = np.array([(part.real.max(), part.imag.max()) for part in parts]) + (0.9 if len(parts[0]) > SMALL else 1.2)
     area = boxes.prod(axis=1)
-    beside = len(parts) > 1 and area[0] > 0.5 * area.sum()
-    width = area[1:].sum() / boxes[0, 1] * 1.1 if beside else np.sqrt(area.sum() * ASPECT)
-    width = max(width, boxes[int(beside) :, 0].max())
-    corner, left, top, tallest = np.zeros(len(parts), dtype=complex), 0.0, 0.0, 0.0
-    for at in np.argsort(-boxes[int(beside) :, 1], kind="stable") + beside:
-        if left + boxes[at, 0] > width + 1e-6:
+    if len(parts) > 1 and area[0] > 0.5 * area.sum():
+        corners, _, height = _rows(boxes[1:], 1.1 * area[1:].sum() / boxes[0, 1])
+        corners = np.append(-1.03 * boxes[0, 0] - 0.5j * (height + boxes[0, 1]), corners)
+    else:
+        tries = (_rows(boxes, share * np.sqrt(area.sum() * ASPECT)) for share in (1, 1.15, 1.3, 1.5))
+        corners = min(tries, key=lambda rows: max(rows[1], ASPECT * rows[2]))[0]
+    return [part + corner for part, corner in zip(parts, corners, strict=True)]
+
+
+def _rows(boxes: np.ndarray, width: float) -> tuple[np.ndarray, float, float]:
+    """Each box's lower left corner, tallest first in rows of about this width; and the width and height of all."""
+    corners, left, top, tallest, widest = np.zeros(len(boxes), dtype=complex), 0.0, 0.0, 0.0, 0.0
+    for at in np.argsort(-boxes[:, 1], kind="stable"):
+        if left and left + boxes[at, 0] > max(width, widest) + 1e-6:
             left, top, tallest = 0.0, top + tallest, 0.0
-        corner[at] = left - 1j * (top + boxes[at, 1])
+        corners[at] = left - 1j * (top + boxes[at, 1])
         left, tallest = left + boxes[at, 0], max(tallest, boxes[at, 1])
-    if beside:
-        corner[0] = -1.03 * boxes[0, 0] - 0.5j * (top + tallest + boxes[0, 1])
-    return [part + place for part, place in zip(parts, corner, strict=True)]
+        widest = max(widest, left)
+    return corners, widest, top + tallest

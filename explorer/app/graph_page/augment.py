@@ -7,13 +7,13 @@ from markupsafe import Markup
 from scipy import sparse
 from scipy.sparse import csgraph
 
+from explorer.analysis.predictions import score_text
 from explorer.analysis.scene import scene_of
 from explorer.app.board import Board, Card, Row, html, joined, swatch
-from explorer.app.graph_page.showing import counted, graph_card, legend, picture, score, size
+from explorer.app.graph_page.showing import counted, drawn, graph_card, legend, picture, size
 from explorer.app.moment import Moment
 from explorer.app.visit import Visit
 from explorer.experiment.inputs import AUGMENTS
-from explorer.figures.network import network
 from explorer.figures.theme import FAINT
 from explorer.graphs.graph import Graph
 from explorer.graphs.prepare import added_features, prepare
@@ -66,14 +66,15 @@ def _after(moment: Moment, seen: Graph, node: int, columns: dict[str, np.ndarray
     remarks = html("<span>{}</span>{}", "dashed: virtual" * (seen.virtual_edges is not None), scene.note)
     if not columns:
         return Card("after", "After", picture(scene, node), "", legend(seen) + remarks)
-    shown = moment.choice("augment-colour", "", list(columns), "The added feature to colour by")
-    drawn = {name: np.append(values, np.nan)[scene.nodes] for name, values in columns.items()}
+    telling = max(columns, key=lambda name: len(np.unique(columns[name])))
+    shown = moment.choice("augment-colour", "", list(columns), "The added feature to colour by", telling)
+    tips = {name: np.append(values, np.nan)[scene.nodes] for name, values in columns.items()}
     values = columns[shown.value]
     low, high = np.log1p([values.min(), values.max()])
-    level = np.rint((len(RAMP) - 1) * (np.log1p(drawn[shown.value]) - low) / max(high - low, 1e-9))
+    level = np.rint((len(RAMP) - 1) * (np.log1p(tips[shown.value]) - low) / max(high - low, 1e-9))
     colour = np.array([*RAMP, FAINT], dtype=object)[np.nan_to_num(level, nan=-1).astype(int)]
-    ends = joined([swatch(RAMP[0], _number(values.min())), swatch(RAMP[-1], _number(values.max()))])
-    figure = network(scene, colour, selected=node, tips=drawn)
+    ends = joined(map(swatch, (RAMP[0], RAMP[-1]), map(_number, np.unique([values.min(), values.max()]))))
+    figure = drawn(scene, colour, node, tips)
     return Card("after", "After", figure, "", html('<span class="note">{}</span>{}{}', shown, ends, remarks))
 
 
@@ -101,7 +102,7 @@ def _headline(moment: Moment, seen: Graph, node: int, columns: dict[str, np.ndar
 
 
 def _counts(graph: Graph, metrics: dict[str, Any] | None, metric: str | None) -> str:
-    tested = f" · held out: {score(metrics['test'], metric)}" if metrics and "test" in metrics else ""
+    tested = f" · held out: {score_text(metric, metrics['test'])}" if metric and metrics and "test" in metrics else ""
     return f"{size(graph)}, {counted(graph.num_features, 'feature')}{tested}"
 
 

@@ -175,7 +175,8 @@ def board(moment: Moment) -> Board:
     element = html(
         '<graph-editor data-state="{}" data-answers="{}"></graph-editor>', *map(json.dumps, (state, answers))
     )
-    notes = moment.visit.graph.notes[:1] if editor.source and history.now.nodes else ()
+    featureless = drawing.NO_FEATURES in moment.visit.graph.notes
+    notes = ["no features, so each node gets a one-hot identity"] * featureless
     keys = ["fill: label", "■ training node", "halo: the model's answer, paler where less sure", *notes]
     footer = html("<span>{}</span>" * len(keys), *keys)
     return Board(_headline(moment, editor), [Row([Card("editor", body=element, footer=footer)], 0.93)])

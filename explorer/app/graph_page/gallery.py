@@ -1,13 +1,15 @@
 """The Gallery tab: a card for each graph that can be had by name."""
 
+from functools import partial
+
 from markupsafe import Markup
 
-from explorer.app import links
 from explorer.app.board import Board, Card, Column, Row, html, joined
 from explorer.app.graph_page import pictures
 from explorer.app.graph_page.describe import figures_card
 from explorer.app.graph_page.showing import graph_card, held_out, introduced
 from explorer.app.moment import Moment
+from explorer.app.visit import Visit
 from explorer.graphs.gallery import GALLERY
 
 
@@ -26,11 +28,21 @@ def _tile(name: str, picture: pictures.Picture | None, chosen: bool) -> Markup:
     )
 
 
+def _pick(visit: Visit, name: str) -> None:
+    visit.state["picked"], visit.changed = name, True
+
+
+def load_picked(visit: Visit) -> None:
+    """Call it from the page itself: a download shows its progress, which a stage event cannot."""
+    if (name := visit.state.pop("picked", None)) in GALLERY:
+        visit.use_graph(name)
+
+
 def board(moment: Moment) -> Board:
     visit = moment.visit
     drawn, more = pictures.watch(visit, GALLERY)
     moment.waiting |= more
-    moment.on("graph-pick", lambda name: links.use_named(visit, name))
+    moment.on("graph-pick", partial(_pick, visit))
     tiles = joined(_tile(name, drawn.get(name), name == visit.source) for name in GALLERY)
     shelf = Card("gallery", body=html('<div class="tiles">{}</div>', tiles), grow=0.95)
     current = graph_card(moment)

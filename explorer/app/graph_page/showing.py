@@ -1,11 +1,14 @@
 """What every tab shares: the graph in its labels' colours, and its size in words."""
 
+from typing import Any
+
 from markupsafe import Markup
 
+from explorer.analysis.predictions import score_text
 from explorer.analysis.scene import Scene, scene_of
 from explorer.app.board import Card, html, joined, swatch
 from explorer.app.moment import Moment
-from explorer.figures.network import network
+from explorer.figures.network import Tips, network
 from explorer.figures.theme import ACCENT, Figure, colours, palette
 from explorer.graphs.graph import Graph, Labels
 from explorer.graphs.readers import has_structural_features
@@ -43,7 +46,16 @@ def picture(scene: Scene, selected: int | None = None) -> Figure:
     colour = colours(labels.values) if labels else ACCENT
     if labels is None and graph.graph_labels and graph.graph_labels.classes:
         colour = colours(graph.graph_labels.values)[0]
-    return network(scene, colour, selected=selected, tips=tips)
+    return drawn(scene, colour, selected, tips)
+
+
+def drawn(scene: Scene, colour: Any, selected: int | None, tips: Tips) -> Figure:
+    """A ring, a grid or a molecule keeps its shape; other graphs fill the panel. Virtual edges stay dashed."""
+    graph = scene.graph
+    figure = network(scene, colour, selected=selected, tips=tips, highlight=graph.virtual_edges is None)
+    if graph.positions is not None or graph.graph_of is not None:
+        figure["layout"]["yaxis"]["scaleanchor"] = "x"
+    return figure
 
 
 def legend(graph: Graph) -> Markup:
@@ -83,9 +95,8 @@ def held_out(moment: Moment) -> Markup:
         return Markup()
     where = "Held-out" if split == "test" else "Training"
     return html(
-        " {} {}: <b>{}</b>.", where, metric if metric == "accuracy" else metric.upper(), score(metrics[split], metric)
+        " {} {}: <b>{}</b>.",
+        where,
+        metric if metric == "accuracy" else metric.upper(),
+        score_text(metric, metrics[split]),
     )
-
-
-def score(value: float, metric: str | None) -> str:
-    return f"{value:.0%}" if metric == "accuracy" else f"{value:.3g}"
