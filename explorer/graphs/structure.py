@@ -9,7 +9,7 @@ from explorer.errors import Refusal
 from explorer.graphs.graph import Graph
 from explorer.memo import memo
 
-MOST_STEPS = 400_000_000  # multiplications that one count may take: about ten seconds
+MOST_STEPS = 400_000_000  # that one count may take
 BLOCK_STEPS = 2_000_000
 LENGTHS = (3, 4, 5, 6)
 
@@ -39,9 +39,9 @@ def afford(steps: np.ndarray, what: str, instead: str) -> np.ndarray:
 
 
 def cycle_steps(a: sparse.csr_array) -> np.ndarray:
-    """[N]: at most this many steps give a row of A³."""
+    """[N]: at most this many steps give a row of A³. Counting takes about four times as many."""
     walks = a @ (a @ np.diff(a.indptr).astype(np.float64))
-    return afford(np.minimum(walks, a.nnz), "Counting cycles", "Use clustering or degree, which cost far less.")
+    return afford(4 * np.minimum(walks, a.nnz), "Counting cycles", "Use clustering or degree, which cost far less.") / 4
 
 
 @memo(1)

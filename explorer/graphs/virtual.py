@@ -10,6 +10,7 @@ from explorer.errors import Refusal
 from explorer.graphs.graph import Graph, Labels
 from explorer.graphs.structure import afford, blocks
 from explorer.limits import limit
+from explorer.memo import memo
 
 
 def with_inverses(graph: Graph) -> Graph:
@@ -21,6 +22,7 @@ def with_inverses(graph: Graph) -> Graph:
     return _with_more_edges(graph, graph.edges[::-1], Labels(kinds.values, names), graph.weights)
 
 
+@memo(1)
 def two_hop_edges(graph: Graph) -> np.ndarray:
     """[2, K]: the pairs that are exactly two hops apart."""
     hears = graph.adjacency
