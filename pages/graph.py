@@ -3,7 +3,7 @@
 import streamlit as st
 
 from explorer.app.board import Board
-from explorer.app.graph_page import augment, describe, download, draw, gallery, generate, pictures, upload
+from explorer.app.graph_page import augment, describe, download, editor, gallery, generate, pictures, upload
 from explorer.app.live import live
 from explorer.app.moment import Moment
 from explorer.app.visit import current
@@ -15,7 +15,7 @@ from explorer.graphs.prepare import prepare
 TABS = {
     "gallery": gallery.board,
     "generate": generate.board,
-    "draw": draw.board,
+    "draw": editor.board,
     "upload": upload.board,
     "describe": describe.board,
     "augment": augment.board,
@@ -31,7 +31,7 @@ def open_tab(name: str) -> None:
     visit.controls["graph-tab"], visit.changed = name, True
 
 
-def board(moment: Moment) -> Board:
+def draw(moment: Moment) -> Board:
     tabs = moment.choice("graph-tab", "", {name: name.capitalize() for name in TABS}, "Ways to get or change a graph")
     moment.on("graph-tab", open_tab)
     try:
@@ -44,9 +44,9 @@ def board(moment: Moment) -> Board:
 
 gallery.load_picked(visit)
 st.html(pictures.styles(visit, {"gallery": GALLERY, "generate": GENERATORS}.get(tab, {})))
-live(board)
+live(draw)
 if tab == "draw":
-    draw.widgets(visit)
+    editor.widgets(visit)
 if tab == "upload":
     upload.widgets(visit)
 elif tab == "augment":
