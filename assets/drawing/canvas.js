@@ -104,10 +104,11 @@ export class Canvas {
     this.element.setAttribute("viewBox", `${left} ${top} ${right - left} ${bottom - top}`);
 
     const heaviest = Math.max(1, ...doc.edges.map((edge) => edge.weight));
+    const thin = Math.min(1, Math.max(0.3, Math.sqrt(100 / (doc.edges.length + 1))));
     const edges = doc.edges.map((edge, i) => {
       const touched = stroke?.edges.has(i);
       const colour = editor.colour(doc.relations, touched ? stroke.tool.name : edge.relation);
-      const style = `stroke-width:${heaviest > 1 ? 1 + 4 * Math.sqrt(edge.weight / heaviest) : 2};${colour ? `color:${colour}` : ""}`;
+      const style = `stroke-width:${thin * (heaviest > 1 ? 1 + 4 * Math.sqrt(edge.weight / heaviest) : 2)};${colour ? `color:${colour}` : ""}`;
       return this.edge(places[edge.source], places[edge.target], { class: touched && stroke.tool.kind === "erase" ? "edge going" : "edge", style });
     });
     if (dragging) edges.push(this.edge(doc.nodes[stroke.node], doc.nodes[stroke.over] ?? stroke.to, { class: stroke.over < 0 ? "edge trail" : "edge linking" }));

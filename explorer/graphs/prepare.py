@@ -55,7 +55,7 @@ def added_features(graph: Graph, kind: str) -> Columns:
             return structure.clustering(graph)[:, None], ("clustering",)
         case _:
             sizes = np.diff(graph.starts)
-            return np.log1p(structure.pagerank(graph) * np.repeat(sizes, sizes))[:, None], ("log PageRank",)
+            return np.log1p(structure.pagerank(graph) * np.repeat(sizes, sizes))[:, None], ("log relative PageRank",)
 
 
 def _starting_features(graph: Graph, features: str) -> Columns:

@@ -32,11 +32,16 @@ def summary(graph: Graph) -> dict[str, Any]:
 class Description:
     degrees: np.ndarray  # [N]: the edges that bring each node a message
     components: np.ndarray  # their sizes, largest first, whichever way the edges point
-    labels: Labels | None  # of the graphs, else of the nodes, else of the edges
+    labels: Labels | None  # those that the graph's own task predicts
     balance: np.ndarray  # the members of each class
     homophily: float | None  # the share of edges between labelled nodes that join one class
     chance: float | None  # what that would be if the same edge ends were paired at random
     warnings: tuple[str, ...]
+
+
+def predicted(graph: Graph) -> Labels | None:
+    own = {"node": graph.node_labels, "edge": graph.edge_labels}.get(graph.defaults.get("task", ""))
+    return own or graph.graph_labels or graph.node_labels or graph.edge_labels
 
 
 @memo(1)
@@ -44,7 +49,7 @@ def describe(graph: Graph) -> Description:
     degrees = np.bincount(graph.arcs[0][1], minlength=graph.num_nodes)
     component = csgraph.connected_components(graph.adjacency, directed=False)[1]
     sizes = np.bincount(component)
-    labels = graph.graph_labels or graph.node_labels or graph.edge_labels
+    labels = predicted(graph)
     balance = np.zeros(0, dtype=np.int64)
     if labels and labels.classes:
         balance = np.bincount(labels.values[labels.known], minlength=len(labels.classes))
@@ -56,7 +61,9 @@ def describe(graph: Graph) -> Description:
             "features: compare with the MLP, or use SAGE, which keeps the two apart."
         )
     if graph.num_nodes > 1 and _all_alike(graph.x):
-        warnings.append("Every node has the same features, so a mean cannot tell them apart. Augment with degree.")
+        warnings.append(
+            "Every node has the same features, so a mean cannot tell them apart. Augment with degree or cycle counts."
+        )
     return Description(degrees, np.sort(sizes)[::-1], labels, balance, homophily, chance, tuple(warnings))
 
 

@@ -8,7 +8,7 @@ from scipy import sparse
 from scipy.sparse import csgraph
 
 from explorer.analysis.predictions import score_text
-from explorer.analysis.scene import scene_of
+from explorer.analysis.scene import MOST_EDGES, Scene, scene_of
 from explorer.app.board import Board, Card, Row, html, joined, swatch
 from explorer.app.graph_page.showing import counted, drawn, graph_card, legend, picture, size
 from explorer.app.moment import Moment
@@ -61,8 +61,21 @@ def _farthest(graph: Graph, node: int) -> tuple[int, int]:
     return int(hops[np.isfinite(hops)].max()), int(np.isinf(hops).sum())
 
 
+@memo(2)
+def _beside(seen: Graph, before: Scene) -> Scene:
+    """The same nodes in the same places, however large the graph, and the virtual node above them."""
+    nodes, xy, note = before.nodes, before.xy, before.note
+    if seen.virtual_nodes is not None:
+        above = [xy[:, 0].mean(), xy[:, 1].max() + 0.12 * np.ptp(xy, axis=0).max()]
+        nodes, xy = np.append(nodes, seen.num_nodes - 1), np.vstack([xy, above], dtype=np.float32)
+    part = seen.subgraph(nodes)
+    if (every := -(-part.num_edges // MOST_EDGES)) > 1:
+        part, note = part.with_edges(np.arange(0, part.num_edges, every)), f"{note} (one edge in {every})"
+    return Scene(part, nodes, xy, note)
+
+
 def _after(moment: Moment, seen: Graph, node: int, columns: dict[str, np.ndarray]) -> Card:
-    scene = scene_of(seen, node, moment.original)
+    scene = _beside(seen, scene_of(moment.original, node))
     remarks = html("<span>{}</span>{}", "dashed: virtual" * (seen.virtual_edges is not None), scene.note)
     if not columns:
         return Card("after", "After", picture(scene, node), "", legend(seen) + remarks)
@@ -85,7 +98,7 @@ def _number(value: float) -> str:
 def _headline(moment: Moment, seen: Graph, node: int, columns: dict[str, np.ndarray]) -> str:
     name = moment.node_name if node == moment.node else moment.original.captions[node]
     (before, cut_off), (after, still) = _farthest(moment.original, node), _farthest(seen, node)
-    lost = f", and {counted(cut_off, 'node')} never {'does' if cut_off == 1 else 'do'}" if cut_off else ""
+    lost = f", and {counted(cut_off, 'node')} could not reach it at all" if cut_off else ""
     if seen.virtual_edges is not None and (after, still) != (before, cut_off):
         whom = "the farthest node" if still else "every node"
         return html(

@@ -37,13 +37,13 @@ def figures_card(graph: Graph) -> Card:
 def _balance(about: Description) -> Card:
     labels = about.labels
     if labels is None or not labels.known.any():
-        return Card("balance", "Class balance", message("There are no labels."))
+        return Card("balance", "Class balance", message("There are no labels."), grow=0)
     unknown = np.count_nonzero(~labels.known)
     note = f"{unknown:,} unlabelled" if unknown else ""
     if not labels.classes:
         low, middle, high = np.quantile(labels.values[labels.known], [0, 0.5, 1])
         text = f"“{labels.name}” is a number from {low:.4g} to {high:.4g}, with median {middle:.4g}."
-        return Card("balance", "Labels", message(text), note)
+        return Card("balance", "Labels", message(text), note, grow=0)
     bar = '<span title="{0}">{0}</span><i style="width:{1:.1%};background:{2}"></i><span>{3:,}</span>'
     rows = zip(
         labels.classes[:MOST_BARS], about.balance / about.balance.max(), palette(MOST_BARS), about.balance, strict=False

@@ -12,6 +12,7 @@ from explorer.figures.network import Tips, network
 from explorer.figures.theme import ACCENT, Figure, colours, palette
 from explorer.graphs.graph import Graph, Labels
 from explorer.graphs.readers import has_structural_features
+from explorer.graphs.summary import predicted
 
 LEGEND_UP_TO = 10
 
@@ -27,7 +28,7 @@ def size(graph: Graph) -> str:
 
 
 def introduced(graph: Graph) -> Markup:
-    labels = graph.graph_labels or graph.node_labels or graph.edge_labels
+    labels = predicted(graph)
     target = counted(len(labels.classes), "class") if labels and labels.classes else "a number to predict"
     if labels and any("communities detected" in note for note in graph.notes):
         target = f"{len(labels.classes)} detected communit{'y' if len(labels.classes) == 1 else 'ies'} as labels"
