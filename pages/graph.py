@@ -43,7 +43,7 @@ def draw(moment: Moment) -> Board:
 
 
 gallery.load_picked(visit)
-st.html(pictures.styles(visit, {"gallery": GALLERY, "generate": GENERATORS}.get(tab, {})))
+st.html(pictures.styles(visit, {"gallery": [*GALLERY], "generate": [*GENERATORS]}.get(tab, [])))
 live(draw)
 if tab == "draw":
     editor.widgets(visit)

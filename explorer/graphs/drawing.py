@@ -33,7 +33,7 @@ class Node(_Part):
     label: str = ""
     role: Literal["unused", "train", "val", "test"] = "unused"
     values: tuple[Number, ...] = ()
-    row: int = Field(-1, ge=-1)  # in the graph that the drawing started from; −1 for a new node
+    row: int = Field(default=-1, ge=-1)  # in the graph that the drawing started from; −1 for a new node
 
 
 class Edge(_Part):
@@ -41,7 +41,7 @@ class Edge(_Part):
     target: int
     weight: Number = 1
     relation: str = ""
-    row: int = Field(-1, ge=-1)
+    row: int = Field(default=-1, ge=-1)
 
 
 class Drawing(_Part):
@@ -104,7 +104,8 @@ def _checked(parts: dict[str, Any]) -> Drawing:
 
 def _own_features(graph: Graph) -> bool:
     """Identity and structural features are stand-ins, which would not suit an edited graph."""
-    identity = sparse.issparse(graph.x) and graph.x.shape == (graph.num_nodes,) * 2 and graph.x.nnz == graph.num_nodes
+    x = graph.x
+    identity = not isinstance(x, np.ndarray) and x.shape == (graph.num_nodes,) * 2 and x.nnz == graph.num_nodes
     return not (identity or readers.has_structural_features(graph))
 
 
@@ -150,7 +151,8 @@ def _edges(graph: Graph) -> list[Edge]:
 
 def to_graph(drawing: Drawing, name: str, base: Graph | None = None) -> Graph:
     """What the canvas cannot edit (names, node types, edge labels, wide features) is carried over from `base`."""
-    nodes, distinct = drawing.nodes, {}
+    nodes = drawing.nodes
+    distinct: dict[tuple[int | str, ...], Edge] = {}
     for edge in drawing.edges:
         ends = (edge.source, edge.target)
         distinct.setdefault((*(ends if drawing.directed else sorted(ends)), edge.relation), edge)

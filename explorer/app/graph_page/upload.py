@@ -89,7 +89,7 @@ def _assign(visit: Visit, table: str, column: str, part: str) -> None:
 
 def _choose(visit: Visit, field: str, text: str) -> None:
     upload = visit.state["upload"]
-    choices = replace(upload.columns.choices, **{field: text == "true"})  # type: ignore[arg-type]
+    choices = replace(upload.columns.choices, **{field: text == "true"})
     _use(visit, replace(upload, columns=replace(upload.columns, choices=choices)))
 
 
