@@ -1,14 +1,23 @@
 """Why does deeper get worse, and what cures it?"""
 
-from explorer.app.board import Board, Row
-from explorer.app.cards import smoothing
+from dataclasses import replace
+
+from explorer.app.board import Board
+from explorer.app.cards import smoothing, sweep
 from explorer.app.live import live
 from explorer.app.moment import Moment
 
+TABS = {
+    "layers": ("Layer by layer", smoothing.layer_by_layer),
+    "cases": ("Three cases", smoothing.three_cases),
+    "sweep": ("Depth sweep", sweep.depth_sweep),
+}
+
 
 def draw(moment: Moment) -> Board:
-    rows = [Row([smoothing.maps_card(moment)], 0.55), Row([smoothing.curve_card(moment)], 0.45)]
-    return Board(smoothing.headline(moment), rows)
+    tab = moment.choice("smooth.tab", "", {key: title for key, (title, _) in TABS.items()}, "Which view of depth")
+    board = TABS[tab.value][1](moment)
+    return replace(board, toolbar=[tab, *board.toolbar])
 
 
 live(draw)

@@ -1,13 +1,24 @@
 """Which nodes can reach this one, and which do?"""
 
-from explorer.app.board import Board, Row
-from explorer.app.cards import reach
+from dataclasses import replace
+
+from explorer.app.board import Board
+from explorer.app.cards import edited, influence, reach
 from explorer.app.live import live
 from explorer.app.moment import Moment
 
+TABS = {
+    "can": ("Can reach", reach.can_reach),
+    "does": ("Does reach", influence.does_reach),
+    "two": ("Two nodes", reach.two_nodes),
+    "what-if": ("What if", edited.edit_and_see),
+}
+
 
 def draw(moment: Moment) -> Board:
-    return Board(reach.headline(moment), [Row([reach.rings_card(moment), reach.growth_card(moment)])])
+    tab = moment.choice("reach.tab", "", {key: title for key, (title, _) in TABS.items()}, "Which view of the field")
+    board = TABS[tab.value][1](moment)
+    return replace(board, toolbar=[tab, *board.toolbar])
 
 
 live(draw)

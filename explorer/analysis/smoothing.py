@@ -1,16 +1,29 @@
-"""How alike embeddings have become, measured exactly and without an N × N matrix."""
+"""How alike embeddings have become, measured exactly, in float64 and without an N × N matrix."""
 
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
+from scipy.special import entr
 
 from explorer.analysis.view import View
 from explorer.graphs.graph import Graph
 from explorer.memo import memo
 
 Embedding: TypeAlias = np.ndarray | sparse.csr_array
+RANKED_UP_TO = 2_048  # the lesser of nodes and features; the time for a rank grows as its cube
+
+
+class Measures(NamedTuple):
+    """NaN where a measure does not exist."""
+
+    cosine: float
+    within: float  # the mean cosine of pairs in one class
+    between: float
+    energy: float
+    rank: float
+    zero_rows: float
 
 
 def unit_rows(h: Embedding) -> tuple[Embedding, np.ndarray]:
@@ -21,35 +34,91 @@ def unit_rows(h: Embedding) -> tuple[Embedding, np.ndarray]:
 
 
 def mean_cosine(h: Embedding) -> float:
-    """Over all pairs of distinct non-zero rows: (‖Σu‖² − n) / n(n − 1). NaN where there is no pair."""
+    """Over all pairs of distinct non-zero rows. NaN where there is no pair."""
+    return cosines(h, np.full(h.shape[0], -1))[0]
+
+
+def cosines(h: Embedding, classes: np.ndarray) -> tuple[float, float, float]:
+    """Means over all pairs, those within a class and those between classes; −1 is in no class.
+
+    The cosines among n unit vectors sum to ‖Σu‖² − n, over n(n − 1) ordered pairs.
+    """
     unit, alive = unit_rows(h)
-    n = int(alive.sum())
-    return float(((unit.sum(axis=0) ** 2).sum() - n) / (n * (n - 1))) if n > 1 else np.nan
+
+    def pairs(group: np.ndarray) -> np.ndarray:
+        rows = np.flatnonzero(alive & (group >= 0))
+        members = sparse.csr_array((np.ones(len(rows)), (group[rows], rows)), (group.max() + 2, len(group)))
+        sums, sizes = members @ unit, np.bincount(group[rows]).astype(np.float64)
+        return np.array([(sums * sums).sum() - len(rows), sizes @ (sizes - 1)])
+
+    within = pairs(classes)
+    totals = pairs(np.zeros_like(classes)), within, pairs(np.minimum(classes, 0)) - within
+    a, b, c = (float(np.clip(total / count, -1, 1)) if count else np.nan for total, count in totals)
+    return a, b, c
 
 
-def similarity(h: Embedding, nodes: np.ndarray) -> np.ndarray:
-    """[n, n] cosines between these nodes."""
-    unit, _ = unit_rows(h[nodes])
-    cosines = unit @ unit.T
-    return cosines.toarray() if sparse.issparse(cosines) else cosines
+@memo(2)
+def propagation(graph: Graph, both_ways: bool = False) -> sparse.csr_array:
+    """GCN's Â = D̂^(−1/2) (A + I) D̂^(−1/2). Row v holds what v hears, and a loop that was there keeps its weight."""
+    (source, target), edge = graph.arcs
+    weight = np.ones(len(edge)) if graph.weights is None else graph.weights[edge].astype(np.float64)
+    a = sparse.csr_array((weight, (target, source)), shape=(graph.num_nodes,) * 2)
+    a = a.maximum(a.T) if both_ways and graph.directed else a
+    a = a + sparse.diags_array(1.0 - np.isin(np.arange(graph.num_nodes), source[source == target]))
+    degree = a.sum(axis=1)
+    scale = sparse.diags_array(np.where(degree > 0, degree, 1) ** -0.5)
+    return sparse.csr_array(scale @ a @ scale)
 
 
-@memo()
-def by_class(graph: Graph, most: int) -> np.ndarray:
-    """At most this many nodes, labelled ones first, ordered by class."""
-    nodes = np.random.default_rng(0).permutation(graph.num_nodes)
-    if graph.node_labels is None:
-        return np.sort(nodes[:most])
-    labelled = nodes[graph.node_labels.known[nodes]]
-    nodes = np.sort((labelled if len(labelled) >= most else nodes)[:most])
-    return nodes[np.argsort(graph.node_labels.values[nodes], kind="stable")]
+def energy(h: Embedding, graph: Graph) -> float:
+    """Σ_edges w_ij ‖h_i/√d̂_i − h_j/√d̂_j‖² / ‖H‖², which is 1 − ⟨H, ÂH⟩/‖H‖². Edges count without their direction."""
+    h = h.astype(np.float64)
+    size = (h * h).sum()
+    return float(max(1 - (h * (propagation(graph, True) @ h)).sum() / size, 0)) if size > 0 else np.nan
+
+
+def effective_rank(h: Embedding) -> float:
+    """exp of the entropy of the singular values, scaled to sum to 1 (Roy and Vetterli 2007)."""
+    if min(h.shape) > RANKED_UP_TO:
+        return np.nan
+    h = h.astype(np.float64)
+    gram = h.T @ h if h.shape[1] <= h.shape[0] else h @ h.T
+    gram = gram if isinstance(gram, np.ndarray) else gram.toarray()
+    if not (np.isfinite(gram).all() and gram.any()):
+        return np.nan
+    squares = np.linalg.eigvalsh(gram)
+    values = np.sqrt(squares[squares > 1e-14 * squares[-1]])
+    return float(np.exp(entr(values / values.sum()).sum()))
+
+
+def classes_of(graph: Graph) -> np.ndarray:
+    labels = graph.node_labels
+    return labels.values if labels and labels.classes else np.full(graph.num_nodes, -1)
+
+
+def real_rows(h: Embedding, graph: Graph) -> tuple[Embedding, np.ndarray]:
+    """The rows and classes of the nodes that are not virtual."""
+    if graph.virtual_nodes is None:
+        return h, classes_of(graph)
+    own = np.flatnonzero(~graph.virtual_nodes)
+    return h[own], classes_of(graph)[own]
+
+
+def measure(h: Embedding, graph: Graph) -> Measures:
+    """A virtual node counts in the energy alone, which is of the graph as the model sees it."""
+    own, classes = real_rows(h, graph)
+    zeros = int(((own != 0).sum(axis=1) == 0).sum())
+    return Measures(*cosines(own, classes), energy(h, graph), effective_rank(own), zeros)
 
 
 @memo(1)
-def cosine_by_layer(view: View) -> np.ndarray:
-    return np.array([mean_cosine(view.embedding(layer)) for layer in range(view.experiment.depth + 1)])
+def by_layer(view: View) -> dict[int, Measures]:
+    """For layers 1 to L. The input is the same at every epoch: it is step 0 of `propagated`."""
+    return {layer: measure(view.embedding(layer), view.graph) for layer in range(1, view.experiment.depth + 1)}
 
 
 def tables(view: View) -> dict[str, pd.DataFrame]:
-    cosines = [mean_cosine(h) for h in view.all_embeddings()]
-    return {"smoothing.csv": pd.DataFrame({"layer": range(len(cosines)), "cosine": cosines})}
+    graph = view.task.graph
+    trace = view.forward(batch=view.whole(), keep=lambda name: name.endswith(".output"), readable=False)
+    frame = pd.DataFrame([measure(h, graph) for h in (graph.x, *trace.values())])
+    return {"smoothing.csv": frame.rename_axis("layer").reset_index()}

@@ -28,6 +28,24 @@ PRESETS: dict[str, dict[str, Any]] = {
         "epochs": 1000,
         "patience": 100,
     },
+    # Chen et al. 2020 (GCNII). Raw features let it learn in tens of epochs, where the paper takes hundreds.
+    "deep-gcn": {
+        "task": "node",
+        "layer": "gcn",
+        "depth": 32,
+        "hidden": 64,
+        "before": 1,
+        "after": 1,
+        "skip": "initial",
+        "initial_share": 0.1,
+        "identity": 0.5,
+        "features": "raw",
+        "dropout": 0.6,
+        "lr": 0.01,
+        "weight_decay": 5e-4,
+        "deep_decay": 20.0,
+        "epochs": 60,
+    },
     # Kipf and Welling 2016
     "gae-paper": {
         "task": "link",

@@ -1,40 +1,181 @@
-"""The receptive field's cards."""
+"""The receptive field's cards: who can reach a node, and what two nodes share."""
+
+from collections.abc import Callable
 
 import numpy as np
 
-from explorer.analysis import reach
-from explorer.app.board import Card, html
+from explorer.analysis import reach, unrolled
+from explorer.analysis.portraits import similarity
+from explorer.analysis.scene import Scene
+from explorer.app.board import Board, Card, Column, Row, html, joined, swatch
+from explorer.app.cards.stepping import capital, counted, percent, scale, stepper
+from explorer.app.controls import Control, dropdown, labelled
 from explorer.app.moment import Moment
-from explorer.figures.curves import Line, curves
-from explorer.figures.reach import rings
-from explorer.figures.theme import ACCENT
+from explorer.figures import reach as draw
+from explorer.figures.network import SVG_UP_TO
+from explorer.figures.profiles import Series, band, bars, profile
+from explorer.figures.theme import ACCENT, INK, MUTED, Figure
+from explorer.figures.unrolled import computation_tree, count_text
+
+LISTED_UP_TO = 200
 
 
-def _depth(moment: Moment) -> int:
-    return 0 if moment.experiment.layer == "mlp" else moment.experiment.depth
+def name_of(moment: Moment, node: int) -> str:
+    """Any node in a sentence, as `Moment.node_name` has the selected one."""
+    graph = moment.graph
+    id, name = graph.ids[node], graph.captions[node]
+    if moment.source.num_graphs > 1 and name != id:
+        return f"{graph.noun} {id} ({name})"
+    return f"{graph.noun} {name}" if name.isdigit() else name
 
 
-def _growth(moment: Moment) -> np.ndarray:
-    return reach.growth(reach.hops(moment.graph, moment.node), _depth(moment))
+def field_drawing(moment: Moment, hops: int, drawing: Callable[[Scene], Figure]) -> tuple[Figure, Control[str], str]:
+    """A drawing on the whole graph or on the field in rings, the control that says which, and what is left out."""
+    layouts = {"graph": "Whole graph", "rings": "Rings"}
+    usual = "graph" if moment.graph.num_nodes <= SVG_UP_TO else "rings"
+    layout = moment.choice("reach.layout", "", layouts, "The graph as ever, or the field with a ring a hop", usual)
+    if layout.value == "graph":
+        return drawing(moment.scene), layout, moment.scene.note
+    scene = reach.in_rings(moment.graph, moment.node, hops)
+    return draw.as_rings(drawing(scene), scene, moment.node), layout, scene.note
 
 
-def headline(moment: Moment) -> str:
-    text = "After {} layers, <b>{}</b> can hear <b>{:,} of {:,}</b> nodes."
-    return html(text, moment.experiment.depth, moment.node_name, _growth(moment)[-1], moment.graph.num_nodes)
+def mixing_note(moment: Moment) -> str:
+    return " PairNorm also mixes in every other node." if moment.experiment.norm == "pair" else ""
 
 
-def rings_card(moment: Moment) -> Card:
-    figure = rings(moment.scene, reach.hops(moment.graph, moment.node), _depth(moment), moment.node)
-    return Card("rings", "Receptive field", figure, "paler: more hops away", moment.scene.note, grow=1.6)
+def _layers(moment: Moment, *distances: np.ndarray) -> tuple[Control[int], int]:
+    """The slider starts at the model's depth, and goes on to where the fields stop growing."""
+    depth = reach.depth_of(moment.experiment)
+    last = min(max(depth, 1, *map(reach.farthest, distances)), reach.MOST_HOPS)
+    help = "How many layers to show. It starts at the model's depth, and does not change the model."
+    return stepper(moment, "reach.hops", "Layers", help, depth, last, "Grow"), last
 
 
-def growth_card(moment: Moment) -> Card:
-    line = Line("this node", _growth(moment), ACCENT)
-    return Card("growth", "Nodes within reach", curves([line], moment.experiment.depth, x_title="layers", markers=True))
+def _after(moment: Moment, layers: int) -> str:
+    depth = reach.depth_of(moment.experiment)
+    if not layers:
+        return "Before any layer" if depth else "Without message passing"
+    return f"After {counted(layers, 'layer')}" + f" (the model has {depth})" * (layers > depth)
+
+
+def can_reach(moment: Moment) -> Board:
+    graph, node = moment.graph, moment.node
+    distances = reach.hops(graph, node)
+    layers, last = _layers(moment, distances)
+    hops, grown, others = layers.value, reach.growth(distances, last), reach.spread(graph)[:, : last + 1]
+    ever = int(np.isfinite(distances).sum())
+    remark = html("A typical {} hears {:,.0f}.", graph.noun, np.median(others[:, hops]))
+    if grown[hops] == ever > 1:
+        rest = "" if ever == graph.num_nodes else "; no route leads to it from the rest"
+        remark = html("Its field stopped growing at {}{}.", counted(reach.farthest(distances), "hop"), rest)
+    text = "{}, <b>{}</b> can hear <b>{:,} of {:,}</b> nodes. {}{}"
+    sizes = grown[hops], graph.num_nodes
+    headline = html(text, _after(moment, hops), moment.node_name, *sizes, remark, mixing_note(moment))
+
+    extent = max(hops, reach.depth_of(moment.experiment), 1)
+    figure, layout, left_out = field_drawing(moment, extent, lambda scene: draw.rings(scene, distances, hops, node))
+    colour = draw.hop_colours(distances)
+    field = Card("rings", "Who can reach it", figure, layout, joined([_key(distances, colour, hops), left_out]), 1.5)
+
+    low, tenth, median, ninetieth, high = np.percentile(others, [0, 10, 50, 90, 100], axis=0)
+    lines = [
+        Series("median", dict(enumerate(median)), MUTED, "dot"),
+        Series("this one", dict(enumerate(grown)), ACCENT),
+    ]
+    bands = [band(low, high, 0.25), band(tenth, ninetieth, 0.5)]
+    log = graph.num_nodes > SVG_UP_TO
+    curve = profile(lines, last, (log, graph.num_nodes), "layers", now=hops, log=log, send="reach.hops", under=bands)
+    whose = f"{'all' if len(others) == graph.num_nodes else 'a sample of'} {len(others):,} nodes"
+    growth = Card("growth", "How the field grows", curve, footer=f"Bands: the middle 80% and the range of {whose}")
+    return Board(
+        headline, [Row([field, growth], 0.63), Row([_tree(moment, hops, colour, grown[hops])], 0.37)], [layers]
+    )
+
+
+def _key(distances: np.ndarray, colour: np.ndarray, hops: int) -> str:
+    """Each ring's colour and size, or past seven rings the run of colours."""
+    rings = [np.flatnonzero(distances == hop) for hop in range(1, min(hops, reach.farthest(distances)) + 1)]
+    if len(rings) > len(draw.HOPS):
+        return scale("1 hop", [colour[ring[0]] for ring in rings], f"{len(rings)} hops")
+    named = (swatch(colour[ring[0]], f"{counted(hop, 'hop')}: {len(ring):,}") for hop, ring in enumerate(rings, 1))
+    return joined([swatch(INK, "itself"), *named])
+
+
+def _tree(moment: Moment, hops: int, colour: np.ndarray, distinct: int) -> Card:
+    about = moment.graph, moment.node, hops, unrolled.hears_itself(moment.experiment)
+    root, widths = unrolled.unroll(*about), unrolled.widths(*about)
+    note = f"inputs: {count_text(widths[-1])}, from a field of {counted(distinct, 'node')}"
+    note += " · ▲ and +n are folded" * any(branch.folded for branch in root.walk())
+    return Card("tree", "Computation tree", computation_tree(root, moment.graph, colour, widths), note)
+
+
+def _second(moment: Moment) -> Control[int]:
+    graph, visit = moment.graph, moment.visit
+    text = visit.controls.get("reach.other", "")
+    chosen = text.isdecimal() and len(text) < 10 and int(text) < graph.num_nodes
+    other = int(text) if chosen else reach.partner(graph, moment.node, reach.depth_of(moment.experiment))
+
+    def find(text: str) -> None:
+        found = np.flatnonzero((graph.ids == text.strip()) | (graph.captions == text.strip()))
+        visit.notice = "" if len(found) else f"{graph.name} has no {graph.noun} called {text.strip()!r}."
+        visit.controls["reach.other"] = str(found[0] if len(found) else other)
+
+    def swap() -> None:
+        visit.node, visit.controls["reach.other"] = other, str(moment.node)
+
+    if graph.num_nodes <= LISTED_UP_TO:
+        field = dropdown("reach.other", {n: name_of(moment, n) for n in range(graph.num_nodes)}, other, "Second node")
+    else:
+        template = '<input type="text" aria-label="Second node" data-send="{}" value="{}">'
+        field = html(template, moment.on("reach.find", find), graph.captions[other])
+    picker = labelled("Compare with", "The second node. Clicking one in the picture picks it too.", field)
+    return Control(other, html("{} {}", picker, moment.button("reach.swap", "Swap", swap, "Select the second node")))
+
+
+def two_nodes(moment: Moment) -> Board:
+    graph, other, depth = moment.graph, _second(moment), moment.experiment.depth
+    pair = moment.node, other.value
+    first, second = (reach.hops(graph, node) for node in pair)
+    layers, last = _layers(moment, first, second)
+    hops, counts, names = layers.value, reach.overlap(first, second, last), [name_of(moment, node) for node in pair]
+    share = counts[1] / counts.sum(axis=0)
+    nearly = np.flatnonzero(share >= 0.9)
+    remark = f"By {counted(nearly[0], 'layer')} they share {percent(share[nearly[0]])}." if len(nearly) else ""
+    remark = "" if share[hops] >= 0.9 else remark or f"They never share more than {percent(share.max())}."
+    text = "{}, <b>{}</b> and <b>{}</b> share <b>{:,} of the {:,}</b> nodes that they hear. {}"
+    headline = html(text, _after(moment, hops), *names, counts[1, hops], counts[:, hops].sum(), remark)
+
+    groups = [
+        ("both", counts[1], draw.BOTH),
+        (f"only {names[0]}", counts[0], draw.FIRST),
+        (f"only {names[1]}", counts[2], draw.SECOND),
+    ]
+    legend = joined([*(swatch(colour, f"{name}: {n[hops]:,}") for name, n, colour in groups), moment.scene.note])
+    figure = draw.restyled(draw.two_fields(moment.scene, first, second, hops, pair), "reach.other")
+    fields = Card("fields", "Two fields", figure, "click a node to compare with it", legend, 1.5)
+    stack = Card("shared", "Nodes heard", bars(groups, "layers", stacked=True))
+    cosines = {k: similarity(moment.view.embedding(k), np.array(pair))[0, 1] for k in range(depth + 1)}
+    lines = [
+        Series("usual overlap", dict(enumerate(reach.usual_overlap(graph)[: last + 1])), MUTED, "dot"),
+        Series("cosine", {k: value for k, value in cosines.items() if k <= last}, ACCENT, "dash", "diamond"),
+        Series("overlap", dict(enumerate(share)), draw.BOTH),
+    ]
+    low = -1 if any(value < -0.02 for value in cosines.values()) else 0
+    curve = profile(lines, last, (low, 1), "layers", now=hops, send="reach.hops")
+    footer = "Overlap is shared ÷ heard; cosine is of the two embeddings"
+    overlap = Card("overlap", "Overlap, and likeness", curve, footer=footer, grow=1.15)
+    return Board(headline, [Row([fields, Column([stack, overlap])])], [layers, other])
 
 
 def thumbnail(moment: Moment) -> Card:
-    name = moment.node_name
-    footer = f"{name[0].upper()}{name[1:]} can hear {_growth(moment)[-1]:,} of {moment.graph.num_nodes:,} nodes"
+    distances, depth = reach.hops(moment.graph, moment.node), reach.depth_of(moment.experiment)
+    heard = int((distances <= depth).sum())
+    footer = f"{capital(moment.node_name)} can hear {heard:,} of {moment.graph.num_nodes:,} nodes"
+    if moment.graph.num_nodes <= SVG_UP_TO:
+        figure = draw.rings(moment.scene, distances, depth, moment.node)
+    else:
+        scene = reach.in_rings(moment.graph, moment.node, depth)
+        figure = draw.as_rings(draw.rings(scene, distances, depth, moment.node), scene, moment.node)
     link = moment.link("receptive-field")
-    return Card("reach", "Receptive field", rings_card(moment).body, link, footer, send=("page", "receptive-field"))
+    return Card("reach", "Receptive field", figure, link, footer, send=("page", "receptive-field"))

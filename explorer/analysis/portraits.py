@@ -1,0 +1,88 @@
+"""One layer's embeddings as things to draw, on scales that are the same at every layer and epoch."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from explorer.analysis.projection import anchors, project
+from explorer.analysis.scene import Scene
+from explorer.analysis.smoothing import Embedding, Measures, classes_of, measure, propagation, unit_rows
+from explorer.analysis.view import View
+from explorer.graphs.graph import Graph
+from explorer.memo import memo
+
+MAPPED = 140  # nodes in a heat map
+PROPAGATED_CELLS = 16_000_000  # past this, features are mixed at random into fewer before they are propagated
+
+
+@dataclass(frozen=True)
+class Portrait:
+    similarity: np.ndarray  # [m, m] cosines of the scene's nodes `by_class`; NaN for a zero embedding
+    xy: np.ndarray  # [n, 2]; their root mean square is that of the unit embeddings' distances from their mean
+    alive: np.ndarray  # [n]: the embedding is not zero
+
+
+def similarity(h: Embedding, nodes: np.ndarray) -> np.ndarray:
+    """[n, n] cosines between these nodes."""
+    unit, alive = unit_rows(h[nodes])
+    cosines = unit @ unit.T
+    return np.where(alive & alive[:, None], cosines.toarray() if sparse.issparse(cosines) else cosines, np.nan)
+
+
+@memo()
+def by_class(graph: Graph, most: int = MAPPED) -> np.ndarray:
+    """At most this many nodes that are not virtual, labelled ones first, ordered by class or by their number."""
+    nodes = np.random.default_rng(0).permutation(graph.num_nodes)
+    nodes = nodes if graph.virtual_nodes is None else nodes[~graph.virtual_nodes[nodes]]
+    if graph.node_labels is None:
+        return np.sort(nodes[:most])
+    labelled = nodes[graph.node_labels.known[nodes]]
+    nodes = np.sort((labelled if len(labelled) >= most else nodes)[:most])
+    return nodes[np.argsort(graph.node_labels.values[nodes], kind="stable")]
+
+
+def portrait(h: Embedding, scene: Scene) -> Portrait:
+    """The map shows directions: the first two principal components of the unit rows, spread as far as those are."""
+    h = h[scene.nodes]
+    unit, alive = unit_rows(np.nan_to_num(h, posinf=0, neginf=0) if isinstance(h, np.ndarray) else h)
+    xy, rows = np.zeros((len(alive), 2), dtype=np.float32), np.flatnonzero(alive)
+    spread = np.sqrt(max(1 - ((unit.sum(axis=0) / max(len(rows), 1)) ** 2).sum(), 0))
+    if len(rows) > 1 and spread > 1e-5:
+        flat = project(unit[rows], anchors(scene.xy, scene.graph.node_labels)[rows])
+        flat = flat - flat.mean(axis=0)
+        xy[rows] = flat * spread / (np.sqrt((flat**2).sum(axis=1).mean()) or 1)
+    return Portrait(similarity(h, by_class(scene.graph)).astype(np.float32), xy, alive)
+
+
+@memo(8)
+def of_layer(view: View, scene: Scene, layer: int) -> Portrait:
+    return portrait(view.embedding(layer), scene)
+
+
+def is_mixed(graph: Graph) -> bool:
+    return graph.num_nodes * graph.num_features > PROPAGATED_CELLS
+
+
+def propagate(graph: Graph, steps: int) -> Embedding:
+    """Â^steps X: a GCN with neither weights nor activations."""
+    h = graph.x
+    if steps and is_mixed(graph):
+        width = int(np.clip(PROPAGATED_CELLS // max(h.shape), 8, 256))
+        h = h @ np.random.default_rng(0).standard_normal((graph.num_features, width), dtype=np.float32)
+    elif steps and sparse.issparse(h):
+        h = sparse.csr_array(h).toarray()
+    for _ in range(steps):
+        h = propagation(graph) @ h
+    return h
+
+
+def propagated(graph: Graph, scene: Scene, steps: int) -> tuple[Measures, Portrait]:
+    h = propagate(graph, steps)
+    return measure(h, graph), portrait(h, scene)
+
+
+def blocks(graph: Graph, nodes: np.ndarray) -> list[tuple[int, int, int]]:
+    """Each class among these ordered nodes, with the position where it starts and where the next does."""
+    kinds, first, count = np.unique(classes_of(graph)[nodes], return_index=True, return_counts=True)
+    return [(int(kind), int(at), int(at + n)) for kind, at, n in zip(kinds, first, count, strict=True) if kind >= 0]

@@ -1,0 +1,77 @@
+"""A node's computation tree: its senders, their senders, and so on, folded where it would not fit."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+from scipy import sparse
+
+from explorer.experiment import Experiment
+from explorer.graphs.graph import Graph
+from explorer.memo import memo
+
+MOST_LEVELS = 4
+MOST_LEAVES = 84
+MOST_CHILDREN = 16
+COUNTLESS = 1e300
+
+
+@dataclass(eq=False)
+class Branch:
+    node: int
+    level: int = 0  # hops below the root
+    children: list["Branch"] = field(default_factory=list)
+    folded: int = 0  # children that are not drawn
+
+    def walk(self) -> list["Branch"]:
+        return [self, *(branch for child in self.children for branch in child.walk())]
+
+
+def hears_itself(experiment: Experiment) -> bool:
+    """Whether a layer reads a node's own former embedding, by a loop, a self term or a skip."""
+    deaf = (experiment.layer == "gcn-mean" and not experiment.self_loops) or (
+        experiment.layer == "custom" and experiment.self_message == "none"
+    )
+    return not deaf or experiment.skip in ("residual", "gated")
+
+
+@memo(2)
+def senders(graph: Graph, loops: bool) -> sparse.csr_array:
+    """[N, N]: row v marks the embeddings that a layer reads to make v's."""
+    heard = graph.adjacency + sparse.eye_array(graph.num_nodes, dtype=bool) if loops else graph.adjacency
+    return sparse.csr_array(heard).sorted_indices()
+
+
+@memo(4)
+def widths(graph: Graph, node: int, depth: int, loops: bool = True) -> np.ndarray:
+    """[depth + 1]: the size of each level of the whole tree, which is the number of walks of that length."""
+    heard, copies, counts = senders(graph, loops), np.zeros(graph.num_nodes), [1.0]
+    copies[node] = 1
+    for _ in range(depth):
+        copies = np.minimum(copies @ heard, COUNTLESS)
+        counts.append(min(copies.sum(), COUNTLESS))
+    return np.array(counts)
+
+
+@memo(4)
+def unroll(graph: Graph, node: int, depth: int, loops: bool = True) -> Branch:
+    """The top MOST_LEVELS levels. Each takes its part of MOST_LEAVES, unless the whole tree fits."""
+    heard, levels = senders(graph, loops), min(depth, MOST_LEVELS)
+    whole = widths(graph, node, depth, loops)[: levels + 1].max() <= MOST_LEAVES
+    root = Branch(node)
+    level, room = [root], MOST_LEAVES - 1
+    for number in range(1, levels + 1):
+        allowed = room if whole or number == levels else max(room // (levels - number + 1), MOST_CHILDREN)
+        most = MOST_LEAVES if whole else MOST_CHILDREN if number == 1 else MOST_CHILDREN // number + 2
+        # A node's own copy repeats the level above, so it is the first to be folded.
+        for branch in sorted(level, key=lambda branch: branch.node == node):
+            children = heard.indices[heard.indptr[branch.node] : heard.indptr[branch.node + 1]]
+            children = children[np.argsort(children != branch.node, kind="stable")]
+            cost = min(len(children), most + 1) - 1
+            if cost <= allowed:
+                branch.children = [Branch(int(child), number) for child in children[:most]]
+                allowed, room = allowed - cost, room - cost
+            branch.folded = len(children) - len(branch.children)
+        level = [child for branch in level for child in branch.children]
+    for branch in level if levels < depth else []:
+        branch.folded = int(heard.indptr[branch.node + 1] - heard.indptr[branch.node])
+    return root

@@ -1,0 +1,75 @@
+"""What the pages about depth share: a slider that plays itself, and work that is slow only on large models."""
+
+import time
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
+
+from markupsafe import Markup
+
+from explorer.app.board import html
+from explorer.app.controls import Control
+from explorer.app.moment import Moment
+
+T = TypeVar("T")
+BEAT = 0.55  # seconds for each step, at the least
+EVERY_STEP_UP_TO = 12
+BLINK = 3_000_000  # numbers that a page can work through while it draws
+
+
+def landmarks(last: int) -> list[int]:
+    """0 to `last`, ever more sparsely."""
+    if last <= EVERY_STEP_UP_TO:
+        return list(range(last + 1))
+    return [step for step in (0, 1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48) if step < last] + [last]
+
+
+def stepper(moment: Moment, key: str, label: str, help: str, default: int, last: int, play: str) -> Control[int]:
+    """A slider from 0 to `last`, with a button that runs it from 0. It returns to `default` when that changes."""
+    controls, state, name = moment.visit.controls, moment.visit.state, f"playing {key}"
+    if state.setdefault(f"default {key}", default) != default:
+        state[f"default {key}"] = default
+        controls.pop(key, None)
+    ahead: Sequence[int] = []
+    if name in state:
+        shown, since = state.pop(name)
+        ahead = [step for step in landmarks(last) if step > shown] if controls.get(key) == str(shown) else []
+        if ahead and time.monotonic() - since >= BEAT:
+            shown, since = ahead[0], time.monotonic()
+        if ahead:
+            controls[key], state[name], moment.waiting = str(shown), (shown, since), True
+
+    def start_or_stop() -> None:
+        if state.pop(name, None) is None:
+            controls[key], state[name] = "0", (0, time.monotonic())
+
+    slider = moment.number(key, label, help, default, 0, last, slider=True)
+    button = moment.button(name, "Stop" if ahead else play, start_or_stop, "Go through every step from the start")
+    return Control(slider.value, html('<span class="depth-steps">{}{}</span>', slider, button))
+
+
+def computed(moment: Moment, passes: int, function: Callable[..., T], *args: Any) -> T | None:
+    """`function(view, *args)`, which costs about this many forward passes: at once, or else from a worker."""
+    graph, experiment = moment.graph, moment.experiment
+    cost = passes * experiment.depth * (graph.num_nodes * experiment.hidden + graph.num_edges)
+    return function(moment.view, *args) if cost <= BLINK else moment.background(function, *args)
+
+
+def scale(low: str, stops: Sequence[str], high: str) -> Markup:
+    """The legend of a colour scale."""
+    template = '<span class="colour-run">{}<i style="background:linear-gradient(90deg,{})"></i>{}</span>'
+    return html(template, low, ",".join(stops), high)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def capital(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def percent(share: float) -> str:
+    """Whole percents, with more digits where those would say none or all."""
+    if 0 < share < 0.01:
+        return f"{100 * share:.1g}%" if share >= 1e-6 else "under 0.0001%"
+    return "over 99%" if 0.995 <= share < 1 - 1e-9 else f"{share:.0%}"

@@ -1,0 +1,147 @@
+"""The depth sweep: scores by depth, beside what tells over-smoothing from a failure to train."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from explorer.analysis.predictions import METRICS, score_text
+from explorer.analysis.sweep import DEPTHS, VARIANTS, Sweep, Trial, base_of, plan
+from explorer.app.board import Board, Card, Column, Row, html, joined, message
+from explorer.app.cards.stepping import counted
+from explorer.app.moment import Moment
+from explorer.figures.profiles import Series, decades, dots, profile
+from explorer.figures.theme import CLASSES, INK, Figure
+
+COLOURS = dict(zip(VARIANTS, (INK, *CLASSES[:4], CLASSES[5]), strict=True))
+SYMBOLS = dict(zip(VARIANTS, ("circle", "square", "diamond", "triangle-up", "star", "x"), strict=True))
+HELP = {
+    "residual": "Each layer adds its input to its output.",
+    "initial": "Each layer mixes the first embedding back in.",
+    "jumping": "The head reads every layer's output.",
+    "pair": "After each layer, embeddings are centred and kept a fixed distance apart.",
+    "drop-edge": "Half of the messages are left out, anew each epoch.",
+}
+NOTICED = 0.05  # a change in accuracy or AUC, or in RMSE relative to itself
+ALIKE = 0.9  # a mean cosine
+KEPT = 4  # sweeps, for each visitor
+
+
+def _sweep(moment: Moment) -> Sweep:
+    graph, base = moment.run.graph, base_of(moment.experiment)
+    sweeps: list[Sweep] = moment.visit.state.setdefault("sweeps", [])
+    found = next((each for each in sweeps if each.graph is graph and each.base == base), None) or Sweep(graph, base)
+    sweeps[:] = [*[each for each in sweeps if each is not found][1 - KEPT :], found]
+    return found
+
+
+def depth_sweep(moment: Moment) -> Board:
+    if (metric := moment.run.metric) is None:
+        switch = moment.switch("Label nodes on the karate club", "karate", task="node")
+        body = message("A sweep compares scores, and this task has none.", switch)
+        return Board("Clustering has no score to sweep.", [Row([Card("sweep", body=body)], 0.5)])
+    sweep, first = _sweep(moment), moment.experiment.seed
+    deepest = moment.choice("sweep.deepest", "Up to", DEPTHS[2:], "The greatest depth to train", DEPTHS[-1])
+    seeds = moment.choice("sweep.seeds", "Seeds", (1, 2, 3, 5), "Runs at each depth, from different weights", 3)
+    remedies = {key: moment.toggle(f"sweep.{key}", VARIANTS[key][0], help) for key, help in HELP.items()}
+    variants = ["plain", *(key for key, toggle in remedies.items() if toggle.value)]
+    trials = plan(deepest.value, [(first + k) % 2**31 for k in range(seeds.value)], variants)
+
+    under_way = sweep.advance(moment.registry, trials) if sweep.running else {}
+    done = sum(trial in sweep.results for trial in trials)
+    busy = sweep.running and done < len(trials)
+    moment.waiting |= busy
+    status = html("<span>{} of {} runs</span>", done, len(trials))
+    action: str = ""
+    if busy:
+        action = moment.button("sweep.run", "Cancel", lambda: setattr(sweep, "running", False), "Keep what is done")
+        bar = html('<progress max="{}" value="{:.2f}"></progress>', len(trials), done + sum(under_way.values()))
+        status = html("{}{}", bar, status)
+    elif done < len(trials):
+        label, help = f"Train {counted(len(trials) - done, 'run')}", "Train this experiment at every depth"
+        action = moment.button("sweep.run", label, lambda: setattr(sweep, "running", True), help, primary=True)
+
+    def show(text: str) -> None:
+        variant, _, depth = text.partition(":")
+        if variant in VARIANTS and moment.visit.change(**Trial(int(depth), first, variant).changes(sweep.base)):
+            moment.visit.controls["smooth.tab"], moment.visit.playhead.playing = "layers", True
+
+    moment.on("sweep.show", show)
+    title = METRICS[metric].replace("Accuracy", "accuracy")
+    plots = {
+        m: _figure(sweep, trials, variants, m, metric, deepest.value) for m in ("test", "train", "cosine", "gradient")
+    }
+    keys = joined(
+        html('<span class="remedy" style="--colour:{}">{}</span>', COLOURS[k], t) for k, t in remedies.items()
+    )
+    faults = [result.fault for trial in trials if (result := sweep.results.get(trial)) and result.fault]
+    footer = "Lines are means, and dots are seeds. Click a point to look inside that model."
+    footer = f"{counted(len(faults), 'run')} ended early: {faults[0]}" if faults else footer
+    scores = [
+        Card("test", f"Test {title}", plots["test"], _chosen_by(moment), footer, 1.25),
+        Card("train", f"Training {title}", plots["train"], "if this falls too, training failed", " "),
+    ]
+    causes = [
+        Card("alike", "Mean cosine after the last layer", plots["cosine"], "near 1: over-smoothed", grow=1.25),
+        Card("gradient", "First layer's gradient, untrained", plots["gradient"], "tiny: it cannot learn"),
+    ]
+    overlay = Card("remedies", body=html('<div class="remedies"><b>Overlay a remedy</b>{}</div>', keys), grow=0)
+    board = Column([overlay, Row(scores, grow=1.4), Row(causes)])
+    toolbar = [deepest, seeds, html('<span class="depth-steps">{}{}</span>', action, status)]
+    return Board(_headline(sweep, trials, variants, metric, under_way), [Row([board])], toolbar)
+
+
+def _chosen_by(moment: Moment) -> str:
+    return "at the best validation epoch" if "val" in moment.run.metrics[0] else "at the last epoch"
+
+
+def _figure(
+    sweep: Sweep, trials: Sequence[Trial], variants: Sequence[str], measure: str, metric: str, deepest: int
+) -> Figure:
+    lines = [
+        Series(VARIANTS[v][0], sweep.means(trials, v, measure), COLOURS[v], symbol=SYMBOLS[v], sends=f"{v}:")
+        for v in variants
+    ]
+    span, scored = (0.0, 1.0), measure in ("test", "train")
+    if measure == "gradient":
+        span = decades([1, *(value for line in lines for value in line.values.values())], 1e-20)
+    elif scored and metric == "rmse":
+        errors = np.concatenate([sweep.points(trials, "plain", split)[1] for split in ("test", "train")])
+        span = 0.0, 1.3 * float(np.percentile(errors, 90)) if errors.any() else 1.0
+    seeds = [dots(x, np.clip(y, *span), COLOURS[v]) for v in variants for x, y in [sweep.points(trials, v, measure)]]
+    options = {"log": measure == "gradient", "percent": scored and metric == "accuracy", "doubling": True}
+    named = measure in ("test", "cosine")
+    return profile(lines, deepest, span, "depth", named=named, send="sweep.show", under=seeds, now=None, **options)
+
+
+def _headline(
+    sweep: Sweep, trials: Sequence[Trial], variants: Sequence[str], metric: str, under_way: dict[Trial, float]
+) -> str:
+    split = "test" if sweep.means(trials, "plain", "test") else "train"
+    scores, train, cosine = (sweep.means(trials, "plain", measure) for measure in (split, "train", "cosine"))
+    if len(scores) < 2:
+        depths = ", ".join(map(str, sorted({trial.depth for trial in trials})))
+        return (
+            f"Training depths {depths}…" if under_way else f"Does deeper get worse here? Train depths {depths} and see."
+        )
+
+    def loss(good: float, bad: float) -> float:
+        return (bad - good) / max(bad, good, 1e-12) if metric == "rmse" else good - bad
+
+    def layers(values: dict[int, float], depth: int) -> str:
+        return html("<b>{}</b> at {}", score_text(metric, values[depth]), counted(depth, "layer"))
+
+    deep, best = max(scores), max(scores, key=lambda depth: scores[depth] * (-1 if metric == "rmse" else 1))
+    if loss(scores[best], scores[deep]) < NOTICED:
+        return html("Depth does no harm so far: the plain model scores {}.", layers(scores, deep))
+    text = html("From {} to {}. ", layers(scores, best), layers(scores, deep))
+    alike = cosine.get(deep, np.nan) >= ALIKE
+    if loss(train[best], train[deep]) >= NOTICED:
+        cause = "collapsed, and <b>failed to train</b>" if alike else "<b>failed to train</b>"
+        text += html(f"It {cause} ({{}} on training data).", score_text(metric, train[deep]))
+    else:
+        text += html("It trains, but <b>over-smooths</b>." if alike else "It trains, but <b>does not generalise</b>.")
+    cures = {v: means[deep] for v in variants[1:] if deep in (means := sweep.means(trials, v, split))}
+    if cures:
+        cure = min(cures, key=lambda variant: loss(scores[deep], cures[variant]))
+        text += html(" {} gives <b>{}</b>.", VARIANTS[cure][0], score_text(metric, cures[cure]))
+    return text

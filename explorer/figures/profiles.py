@@ -1,0 +1,136 @@
+"""Values by layer, hop or depth: lines named at their ends, with bands and dots, on plain or logarithmic axes."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from explorer.figures.theme import FAINT, INK, Figure, Trace, axis, figure, plain
+
+
+@dataclass(frozen=True)
+class Series:
+    name: str
+    values: Mapping[int, float]
+    colour: str
+    dash: str = "solid"
+    symbol: str = "circle"
+    sends: str = ""  # a click on the point at x sends this text and then x
+
+    @property
+    def xy(self) -> tuple[np.ndarray, np.ndarray]:
+        known = sorted((x, y) for x, y in self.values.items() if np.isfinite(y))
+        return np.array([x for x, _ in known], dtype=int), np.array([y for _, y in known], dtype=float)
+
+
+def band(low: np.ndarray, high: np.ndarray, opacity: float) -> Trace:
+    """The area between two curves over 0, 1, 2 …"""
+    x = np.arange(len(low))
+    outline = {"x": np.concatenate([x, x[::-1]]), "y": np.concatenate([low, high[::-1]]), "line": {"width": 0}}
+    look = {"fill": "toself", "fillcolor": FAINT, "opacity": opacity, "hoverinfo": "skip"}
+    return {"type": "scatter", "mode": "lines", **outline, **look}
+
+
+def dots(x: np.ndarray, y: np.ndarray, colour: str) -> Trace:
+    marker = {"color": colour, "size": 5, "opacity": 0.4}
+    return {"type": "scatter", "mode": "markers", "x": x, "y": y, "marker": marker, "hoverinfo": "skip"}
+
+
+def decades(values: Sequence[float], floor: float) -> tuple[float, float]:
+    """Whole powers of ten around these values, and at least three of them."""
+    logs = np.log10(np.maximum([value for value in values if np.isfinite(value)] or [1.0], floor))
+    high = np.ceil(logs.max())
+    return 10 ** min(np.floor(logs.min()), high - 3), 10**high
+
+
+def profile(
+    series: Sequence[Series],
+    end: int,
+    y_range: tuple[float, float],
+    x_title: str,
+    *,
+    now: int | None = None,
+    log: bool = False,
+    doubling: bool = False,
+    percent: bool = False,
+    named: bool = True,
+    send: str | None = None,
+    under: Sequence[Trace] = (),
+) -> Figure:
+    """Over 0 … end, or with `doubling` over 1, 2, 4 … end. A rule marks `now`. Values off the scale sit at its edge."""
+    scale = np.log10 if log else np.asarray
+    low, high = scale(y_range)
+    traces, names = list(under), []
+    for line in series:
+        x, y = line.xy
+        if not len(x):
+            continue
+        shown = np.clip(y, *y_range)
+        traces.append(
+            {
+                "type": "scatter",
+                "mode": "lines+markers",
+                "x": x,
+                "y": shown,
+                "name": plain(line.name),
+                "text": [
+                    f"{value:.1%}" if percent else f"{value:,.0f}" if value >= 100 else f"{value:.3g}" for value in y
+                ],
+                "customdata": [f"{line.sends}{at}" for at in x],
+                "cliponaxis": False,
+                "line": {"color": line.colour, "width": 2.2, "dash": line.dash},
+                "marker": {"size": 8 if doubling else 6 if len(x) <= 17 else 1, "symbol": line.symbol},
+                "hovertemplate": f"%{{text}} at {x_title} %{{x}}<extra>%{{fullData.name}}</extra>",
+                "meta": {"send": send},
+            }
+        )
+        place = {"x": 1, "y": float((scale(shown[-1]) - low) / (high - low)), "xref": "paper", "yref": "paper"}
+        look = {"xanchor": "left", "yanchor": "middle", "xshift": 3, "showarrow": False, "font": {"color": line.colour}}
+        names += [{"text": plain(line.name), **place, **look}] * named
+    across: dict[str, Any] = {"range": [-0.03 * end, 1.03 * end], "dtick": 2 ** max(0, int(np.log2(end / 4.5)))}
+    if doubling:
+        across = {"type": "log", "range": [-0.08, np.log10(end) + 0.08], "tickvals": 2 ** np.arange(end.bit_length())}
+    upward: dict[str, Any] = {"nticks": 6, "tickformat": ".0%" if percent else ",~r"}
+    if log:
+        upward = {"type": "log", "dtick": max(1, int(np.ceil((high - low) / 4))), "minorloglabels": "none"}
+        upward |= {"exponentformat": "power", "minexponent": 3}
+    rule = {"type": "line", "x0": now, "x1": now, "y0": 0, "y1": 1, "yref": "paper", "line": {"color": INK, "width": 1}}
+    room = 0.05 * (high - low)
+    return figure(
+        traces,
+        xaxis=axis(title={"text": x_title, "standoff": 2}, automargin=False, **across),
+        yaxis=axis(range=[low - room, high + room], showgrid=True, automargin=False, **upward),
+        margin={"l": 44, "r": 10 + 6.4 * named * max([0, *(len(line.name) for line in series)]), "t": 4, "b": 36},
+        shapes=[] if now is None else [rule],
+        annotations=names,
+        meta={"spread": True},
+    )
+
+
+def bars(
+    groups: Sequence[tuple[str, np.ndarray, str]], x_title: str, *, stacked: bool = False, last: str | None = None
+) -> Figure:
+    """Named, coloured bars at 0, 1, 2 …: counts on top of one another, or shares side by side. `last` names the end."""
+    count = len(groups[0][1])
+    traces = [
+        {
+            "type": "bar",
+            "x": np.arange(count),
+            "y": y,
+            "name": plain(name),
+            "marker": {"color": colour, "line": {"width": 0}},
+            "hovertemplate": f"%{{y:{',' if stacked else '.3~p'}}}<extra>%{{fullData.name}}</extra>",
+        }
+        for name, y, colour in groups
+    ]
+    ticks = [*range(0, count - bool(last), 2 ** max(0, int(np.log2(count / 6))))]
+    text = [*map(str, ticks), *[last] * bool(last)]
+    title = {"text": x_title, "standoff": 2}
+    return figure(
+        traces,
+        barmode="stack" if stacked else "group",
+        xaxis=axis(title=title, tickvals=ticks + [count - 1] * bool(last), ticktext=text, automargin=False),
+        yaxis=axis(showgrid=True, nticks=5, tickformat="," if stacked else ".0%", automargin=False),
+        margin={"l": 44, "r": 10, "t": 8, "b": 36},
+    )
