@@ -27,7 +27,8 @@ def similarity(h: Embedding, nodes: np.ndarray) -> np.ndarray:
     """[n, n] cosines between these nodes."""
     unit, alive = unit_rows(h[nodes])
     cosines = unit @ unit.T
-    return np.where(alive & alive[:, None], cosines.toarray() if sparse.issparse(cosines) else cosines, np.nan)
+    cosines = cosines if isinstance(cosines, np.ndarray) else cosines.toarray()
+    return np.where(alive & alive[:, None], cosines, np.nan)
 
 
 @memo()

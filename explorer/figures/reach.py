@@ -42,9 +42,9 @@ def _standing_out(inside: np.ndarray) -> np.ndarray:
     return np.where(inside, max(usual, min(node_size(max(inside.sum(), 1)), 10)), 0.75 * usual)
 
 
-def _field(scene: Scene, colour: np.ndarray, inside: np.ndarray, selected: int, **options: Any) -> Figure:
+def _field(scene: Scene, colour: np.ndarray, inside: np.ndarray, selected: int | None, **options: Any) -> Figure:
     """Nodes outside are faint."""
-    options = {"size": _standing_out(inside), "opacity": np.where(inside, 1, 0.5), "highlight": False} | options
+    options = {"size": _standing_out(inside), "opacity": np.where(inside, 1, 0.5), "highlight": False, **options}
     edge_colour = GRID if len(inside) > SVG_UP_TO and not inside.all() else FAINT
     return network(scene, np.where(inside, colour, FAINT), selected=selected, edge_colour=edge_colour, **options)
 
@@ -125,10 +125,7 @@ def two_fields(scene: Scene, first: np.ndarray, second: np.ndarray, depth: int, 
     places = [(int(scene.local(node)), shade) for node, shade in zip(nodes, (FIRST, SECOND), strict=True)]
     marks = [ring(scene.xy[[at]], size[at] + extra, shade) for at, shade in places if at >= 0 for extra in (0, 4)]
     tips = _hops_tip(first[scene.nodes], "hops to the first") | _hops_tip(second[scene.nodes], "hops to the second")
-    options = {"size": size, "opacity": np.where(a | b, 1, 0.5), "tips": tips, "over": marks}
-    drawing = network(
-        scene, np.where(a | b, colour, FAINT), edge_colour=GRID if len(a) > SVG_UP_TO else FAINT, **options
-    )
+    drawing = _field(scene, colour, a | b, None, tips=tips, over=marks)
     return restyled(drawing, symbol=np.where(a & b, "square", "circle").astype(object))
 
 
@@ -160,7 +157,13 @@ def edited(
         points(xy[blank], INK, size[blank], among=1, symbol="circle-open", line={"width": 1.8}),
     ]
     severed = [lines(xy, cut, PAPER, 3), lines(xy, cut, WARM, 2, "dot")]
-    options = {"size": size, "opacity": np.where(touched, 1, 0.3), "tips": tips, "under": severed, "over": marks}
+    options: dict[str, Any] = {
+        "size": size,
+        "opacity": np.where(touched, 1, 0.3),
+        "tips": tips,
+        "under": severed,
+        "over": marks,
+    }
     return network(scene, np.where(blank, PAPER, colour), selected=selected, highlight=False, **options)
 
 

@@ -45,7 +45,7 @@ def computation_tree(root: Branch, graph: Graph, colour: np.ndarray, widths: np.
     gaps = np.array([np.diff(np.sort(x[level == k])).min(initial=width) for k in range(levels + 1)])
     size = np.clip(0.95 * PIXELS * gaps / width, 6, 26 if levels <= 2 else 19)[level]
 
-    links = [(at[b], -b.level, at[child], -child.level) for b in branches for child in b.children]
+    links: list[tuple[float, ...]] = [(at[b], -b.level, at[c], -c.level) for b in branches for c in b.children]
     links += [(at[b], -b.level, stub, -b.level - 0.8) for b, stub in stubs.items()]
     path = np.full((len(links), 3, 2), np.nan)
     path[:, :2] = np.reshape(links, (-1, 2, 2))

@@ -146,7 +146,7 @@ def _drawing(moment: Moment, scene: Scene, edits: Edits, change: edited.Change |
         scene, colour[at], moved[at], flipped[at], cut[:, (cut >= 0).all(axis=0)], blank, moment.node, shown
     )
     near = _near_edges(moment, at[scene.graph.edges], draw.MOST_HANDLES)
-    handle = moment.on("reach.handle", lambda text: [edits.toggle(_text(e)) for e in near.T[-1 - int(text) :][:1]])
+    handle = moment.on("reach.handle", lambda text: edits.toggle(_text(near.T[-1 - int(text) :][:1].ravel())))
     titles = [f"Cut or mend {plain(_edge_name(moment, edge))}" for edge in near.T]
     return draw.with_handles(draw.restyled(figure, "reach.toggle"), scene, scene.local(near), titles, handle)
 
