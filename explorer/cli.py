@@ -36,7 +36,9 @@ def _graph(args: argparse.Namespace) -> "Graph":
 def _serve(args: argparse.Namespace) -> Report:
     from explorer.app.server import serve
 
-    serve(args.host, args.port, args.device, browser=not args.no_browser)
+    if args.passcode:
+        os.environ["GNN_EXPLORER_PASSCODE"] = args.passcode
+    serve(args.host, args.port, args.device, not args.no_browser, args.scheduler)
     return None
 
 
@@ -103,6 +105,8 @@ def _parser() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentParse
     serve.add_argument("--host", default="127.0.0.1", help="the address to listen on (default: %(default)s)")
     serve.add_argument("--port", type=int, help="the port (default: the first free one from 8501)")
     serve.add_argument("--no-browser", action="store_true", help="do not open a browser")
+    serve.add_argument("--passcode", metavar="TEXT", help="ask every visitor for this (or set GNN_EXPLORER_PASSCODE)")
+    serve.add_argument("--scheduler", metavar="ADDRESS", help="train on the workers of this Dask cluster")
     command("inspect", _inspect, "count a graph's nodes and edges, and say what was assumed", reads_graph=True)
     train = command("train", _train, "train one model and print its scores", reads_graph=True)
     train.add_argument("settings", nargs="*", metavar="KEY=VALUE", help="such as layer=gat depth=3")

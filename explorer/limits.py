@@ -8,6 +8,7 @@ DEFAULTS = {
     "edges": 20_000_000,
     "diffpool_nodes": 5_000,
     "run_mb": 8_000,  # estimated working memory of one run
+    "shelf_mb": 2_000,  # finished gallery runs kept on disk
     "snapshot_mb": 48,  # weights kept per run
 }
 

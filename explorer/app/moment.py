@@ -75,7 +75,7 @@ class Moment(Controls):
         scale = experiment.epochs / self.experiment.epochs
         needed = round(self.epoch * scale if until is None else until * experiment.epochs)
         ahead = max(needed, round(visit.playhead.needs(self.run) * scale)) if until is None else needed
-        run = self.registry.want(graph, experiment, ahead, scrubbable=until is None)
+        run = self.registry.want(graph, experiment, ahead, scrubbable=until is None, who=id(visit))
         self.waiting |= run.epoch < needed and not run.stopped
         return run
 

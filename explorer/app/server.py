@@ -4,14 +4,21 @@ import atexit
 import gc
 import os
 import pkgutil
+import socket
 import sys
 import threading
-from concurrent.futures import Future
+from collections.abc import Sequence
+from concurrent.futures import Executor, Future
 from importlib import import_module
 from pathlib import Path
 
+from explorer.app.classroom import welcome
+from explorer.errors import Refusal
+from explorer.limits import limit
+from explorer.training.cluster import dask_workers
 from explorer.training.pool import local_workers
 from explorer.training.registry import Registry
+from explorer.training.shelf import Shelf
 
 ENTRY_POINT = Path(__file__).with_name("main.py")
 
@@ -19,18 +26,18 @@ _registry: Future[Registry] = Future()
 _starting = threading.Lock()
 
 
-def start() -> Future[Registry]:
+def start(workers: Sequence[Executor] | None = None) -> Future[Registry]:
     """Import torch and warm the workers in the background, so that the first paint waits for neither."""
     if _starting.acquire(blocking=False):
         import_module("explorer.app.shell")  # first, because two threads must not import one package at once
-        threading.Thread(target=_warm, daemon=True, name="warm").start()
+        threading.Thread(target=_warm, args=(workers,), daemon=True, name="warm").start()
     return _registry
 
 
-def _warm() -> None:
+def _warm(workers: Sequence[Executor] | None) -> None:
     try:
         device = os.environ.get("GNN_EXPLORER_DEVICE", "auto")
-        registry = Registry(local_workers(device), device)
+        registry = Registry(workers or local_workers(device), device, Shelf())
         atexit.register(registry.close)
         import torch
 
@@ -43,22 +50,30 @@ def _warm() -> None:
         _registry.set_exception(error)
 
 
-def serve(host: str, port: int | None, device: str, browser: bool) -> None:
+def serve(host: str, port: int | None, device: str, browser: bool, scheduler: str | None = None) -> None:
     from streamlit.web import cli
 
-    from explorer.limits import limit
-
-    if device != "auto":
+    if device != "auto" and not scheduler:
         from explorer.training.devices import choose
 
         choose(device)
     os.environ["GNN_EXPLORER_DEVICE"] = device
-    options = {
-        "address": host,
-        "port": port,
-        "maxUploadSize": limit("file_mb"),
-        "headless": None if browser else "true",
-    }
-    flags = [f"--server.{name}={value}" for name, value in options.items() if value is not None]
-    start()
+    port = _free_port(host, port)
+    start(dask_workers(scheduler) if scheduler else None)
+    print(welcome(host, port), flush=True)
+    options = {"address": host, "port": port, "maxUploadSize": limit("file_mb")} | ({} if browser else {"headless": 1})
+    flags = [f"--server.{name}={value}" for name, value in options.items()]
+    flags.append("--logger.hideWelcomeMessage=true")  # Streamlit's own would ask a web service for our address
     sys.exit(cli.main(["run", str(ENTRY_POINT), *flags], prog_name="streamlit"))
+
+
+def _free_port(host: str, wanted: int | None) -> int:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    for port in [wanted] if wanted else range(8501, 8601):
+        try:
+            socket.create_server((host, port), family=family).close()
+        except (OSError, OverflowError) as error:
+            fault = error
+        else:
+            return port
+    raise Refusal(f"Cannot listen on {host}, port {port}: {fault}. Choose another --port or --host.")

@@ -3,16 +3,18 @@
 import hashlib
 import threading
 import time
+import uuid
 import weakref
-from collections.abc import Callable, Sequence
-from concurrent.futures import BrokenExecutor, Executor, Future
-from dataclasses import dataclass
+from collections.abc import Callable, Hashable, Sequence
+from concurrent.futures import Executor, Future
+from dataclasses import dataclass, field
 from typing import Any
 
 from explorer.experiment import Experiment
 from explorer.graphs.graph import Graph
 from explorer.training import worker
 from explorer.training.run import Run, Slice
+from explorer.training.shelf import Shelf
 
 SLICE_SECONDS = 0.12
 CHECKPOINT_SECONDS = 2.0
@@ -25,6 +27,8 @@ class _Ticket:
 
     run: Run
     worker: int
+    name: str = field(default_factory=lambda: uuid.uuid4().hex)  # what its worker knows it by
+    who: Hashable = None  # the visitor who asked last
     until: int = 0
     asked: float = 0.0
     served: float = 0.0
@@ -32,113 +36,138 @@ class _Ticket:
     checkpointed: float = 0.0  # the run's seconds at its last checkpoint
 
 
+def run_key(graph: Graph, experiment: Experiment, scrubbable: bool = True) -> str:
+    return hashlib.sha256(f"{graph.digest}{experiment.model_dump_json()}{scrubbable}".encode()).hexdigest()
+
+
 class Registry:
-    """Each worker has a thread that gives its runs one slice each, in turn.
+    """Each worker has a thread that gives the next slice to the visitor who has had the least of its time.
 
     A run stops `idle` seconds after it was last asked for. After `grace` seconds, or sooner once the
     runs outgrow `budget` bytes, the registry lets go of it; it lives on only while a visitor holds it.
     """
 
-    def __init__(
-        self,
-        workers: Sequence[Executor],
-        device: str = "auto",
-        idle: float = 5,
-        grace: float = 300,
-        budget: int = 2**30,
-    ) -> None:
-        self.workers, self.device, self.idle, self.grace, self.budget = workers, device, idle, grace, budget
+    def __init__(self, workers: Sequence[Executor], device: str = "auto", shelf: Shelf | None = None) -> None:
+        self.workers, self.device, self.shelf = workers, device, shelf
+        self.idle, self.grace, self.budget = 5.0, 120.0, 2**30
         self._runs: weakref.WeakValueDictionary[str, Run] = weakref.WeakValueDictionary()
-        self._tickets: dict[str, _Ticket] = {}
-        self._changed = threading.Condition()
+        self._tickets: dict[Run, _Ticket] = {}
+        self._lock = threading.RLock()
+        self._work, self._progress = threading.Condition(self._lock), threading.Condition(self._lock)
         self._closed = False
         for index in range(len(workers)):
             threading.Thread(target=self._serve, args=(index,), daemon=True, name=f"slices-{index}").start()
 
-    def want(self, graph: Graph, experiment: Experiment, until: int = 0, scrubbable: bool = True) -> Run:
+    def want(
+        self, graph: Graph, experiment: Experiment, until: int = 0, scrubbable: bool = True, who: Hashable = None
+    ) -> Run:
         """The run, at once, as far as it has come. Ask again every few seconds to keep it going to `until`."""
-        key = hashlib.sha256(f"{graph.digest}{experiment.model_dump_json()}{scrubbable}".encode()).hexdigest()
-        with self._changed:
-            run = self._runs.setdefault(key, Run(graph, experiment, scrubbable))
-            if key not in self._tickets:
-                self._tickets[key] = _Ticket(run, self._least_busy())
-            ticket, now = self._tickets[key], time.monotonic()
+        key = run_key(graph, experiment, scrubbable)
+        if (run := self._runs.get(key)) is None:
+            run = (self.shelf and self.shelf.get(key, graph)) or Run(graph, experiment, scrubbable)
+            with self._lock:
+                run = self._runs.setdefault(key, run)
+        return self.resume(run, until, who)
+
+    def resume(self, run: Run, until: int = 0, who: Hashable = None) -> Run:
+        """Advance this very run. One that did not come from `want` stays private to whoever holds it."""
+        with self._lock:
+            if run not in self._tickets:
+                self._tickets[run] = _Ticket(run, self._least_busy())
+            ticket, now = self._tickets[run], time.monotonic()
             ticket.until = max(until, ticket.until) if now - ticket.asked < self.idle else until
-            ticket.asked = now
-            self._changed.notify_all()
+            ticket.asked, ticket.who = now, who
+            if run.epoch < ticket.until and not run.stopped:
+                self._work.notify_all()
         return run
 
     def wait(self, run: Run, epoch: int, seconds: float) -> bool:
         """Wait a little for a run to reach `epoch` or stop, and say whether it has."""
-        with self._changed:
-            return self._changed.wait_for(lambda: run.epoch >= epoch or run.stopped, seconds)
+        with self._lock:
+            return self._progress.wait_for(lambda: run.epoch >= epoch or run.stopped, seconds)
+
+    def others(self, run: Run) -> int:
+        """How many other visitors this run takes turns with, while it is waiting for a slice."""
+        with self._lock:
+            ticket = self._tickets.get(run)
+            waiting = self._waiting(ticket.worker) if ticket else []
+            return len({each.who for each in waiting}) - 1 if ticket in waiting else 0
 
     def submit(self, function: Callable[..., Any], *args: Any) -> Future[Any]:
         """Other slow work takes its turn between slices."""
-        with self._changed:
+        with self._lock:
             index = self._least_busy()
         return self.workers[index].submit(function, *args)
 
     def close(self) -> None:
-        with self._changed:
+        with self._lock:
             self._closed = True
-            self._changed.notify_all()
+            self._work.notify_all()
         for executor in self.workers:
             executor.shutdown(wait=False)
 
-    def _waiting(self, index: int) -> list[tuple[str, _Ticket]]:
-        now = time.monotonic()
+    def _waiting(self, index: int) -> list[_Ticket]:
+        recently = time.monotonic() - self.idle
         return [
-            (key, t)
-            for key, t in self._tickets.items()
-            if t.worker == index and t.run.epoch < t.until and not t.run.stopped and now - t.asked < self.idle
+            t
+            for t in self._tickets.values()
+            if t.worker == index and t.asked > recently and t.run.epoch < t.until and not t.run.stopped
         ]
 
     def _least_busy(self) -> int:
         return min(range(len(self.workers)), key=lambda index: len(self._waiting(index)))
 
     def _serve(self, index: int) -> None:
+        used: dict[Hashable, float] = {}
         while not self._closed:
-            self._take_turn(index)
+            used = self._take_turn(index, used)
 
-    def _take_turn(self, index: int) -> None:
-        with self._changed:
-            released = self._release(index)
-            waiting = self._waiting(index)
+    def _take_turn(self, index: int, used: dict[Hashable, float]) -> dict[Hashable, float]:
+        """`used` is the seconds by which each waiting visitor is ahead of the one who has had the fewest."""
+        with self._lock:
+            released, waiting = self._release(index), self._waiting(index)
             if not (waiting or released):
-                self._changed.wait(min(self.grace, 5))
-                return
+                self._work.wait(min(self.grace, 5))
+                return {}
         if released and not self._closed:
             self.workers[index].submit(worker.forget, released)
-        if waiting:
-            key, ticket = min(waiting, key=lambda item: item[1].served)
-            part = self._slice(key, ticket)
-            with self._changed:
-                ticket.run.add(part)
-                ticket.served, ticket.resident = time.monotonic(), part.failure is None
-                self._changed.notify_all()
+        if not waiting:
+            return {}
+        least = min(used.get(t.who, 0) for t in waiting)
+        used = {t.who: used.get(t.who, 0) - least for t in waiting}
+        ticket = min(waiting, key=lambda t: (used[t.who], t.served))
+        start, run = time.monotonic(), ticket.run
+        part = self._slice(ticket)
+        with self._lock:
+            run.add(part)
+            ticket.served, ticket.resident = time.monotonic(), part.failure is None
+            self._progress.notify_all()
+        used[ticket.who] += ticket.served - start
+        if self.shelf and run.finished:
+            key = run_key(run.graph, run.experiment, run.scrubbable)
+            if self._runs.get(key) is run:
+                self.shelf.put(key, run)
+        return used
 
-    def _slice(self, key: str, ticket: _Ticket) -> Slice:
+    def _slice(self, ticket: _Ticket) -> Slice:
         run, executor = ticket.run, self.workers[ticket.worker]
-        checkpoint = run.seconds - ticket.checkpointed >= CHECKPOINT_SECONDS
-        if checkpoint:
+        if checkpoint := run.seconds - ticket.checkpointed >= CHECKPOINT_SECONDS:
             ticket.checkpointed = run.seconds
-        request = ticket.until, SLICE_SECONDS, checkpoint
+        request = worker.Request(ticket.name, run.epoch, ticket.until, SLICE_SECONDS, checkpoint)
         try:
-            part = executor.submit(worker.advance, key, None, *request).result() if ticket.resident else None
+            part = executor.submit(worker.advance, request, None).result() if ticket.resident else None
             if part is None:
                 job = worker.Job(run.graph, run.experiment, run.scrubbable, self.device, run.checkpoint)
-                part = executor.submit(worker.advance, key, job, *request).result()
-        except (BrokenExecutor, RuntimeError):  # the second: the executor has been shut down
+                part = executor.submit(worker.advance, request, job).result()
+        except Exception:  # each kind of executor has its own way to say that a process is gone
             return Slice(0, failure=WORKER_DIED)
         assert part is not None
         return part
 
     def _release(self, index: int) -> list[str]:
         now, size, released = time.monotonic(), 0, []
-        for key, ticket in sorted(self._tickets.items(), key=lambda item: -item[1].asked):
+        for ticket in sorted(self._tickets.values(), key=lambda t: -t.asked):
             size += ticket.run.nbytes
             if ticket.worker == index and now - ticket.asked > (self.grace if size < self.budget else self.idle):
-                del self._tickets[key]
-                released.append(key)
+                released.append(self._tickets.pop(ticket.run).name)
         return released

@@ -16,6 +16,9 @@ from explorer.training.tasks import TASKS
 
 OUT_OF_MEMORY = "The device ran out of memory. Lower the width, the heads or the depth, or train on the CPU."
 
+NOT_A_NUMBER = "The loss stopped being a number at epoch {}. Lower the learning rate or the depth, or add a norm."
+BURST_BYTES = 2**25  # of weights held on the device until their metrics are read
+
 
 class Record(NamedTuple):
     """The best validation so far. A lower loss breaks ties, and also renews the patience."""
@@ -42,16 +45,18 @@ class Trainer:
         self.random = RandomState(experiment.seed, device)
         with self.random.active(), torch.device("cpu"):
             self.model = self.task.build().to(device)
-        self.weights = self.model.weights()
+        self.weights, self.parameters = self.model.weights(), list(self.model.parameters())
+        self.modules, self.nbytes = list(self.model.modules()), sum(w.nbytes for w in self.weights)
         later = self.model.stack.later_parameters()
         later_ids = set(map(id, later))
         groups: list[dict[str, Any]] = [
-            {"params": [p for p in self.model.parameters() if id(p) not in later_ids]},
+            {"params": [p for p in self.parameters if id(p) not in later_ids]},
             {"params": later, "weight_decay": experiment.weight_decay * experiment.deep_decay},
         ]
         self.optimiser = torch.optim.Adam(groups, experiment.lr, weight_decay=experiment.weight_decay, fused=True)
-        self.schedule = schedule(experiment.epochs, sum(w.nbytes for w in self.weights)) if scrubbable else (0,)
+        self.schedule = schedule(experiment.epochs, self.nbytes) if scrubbable else (0,)
         self.epoch, self.record = -1, Record()
+        self.pace = math.inf  # seconds an epoch, once one has been timed
 
     @property
     def finished(self) -> bool:
@@ -62,41 +67,60 @@ class Trainer:
         """Train up to epoch `until`, or for about `seconds`."""
         part = Slice(self.epoch + 1, schedule=self.schedule, metric=self.task.metric, device=self.device.type)
         kept: dict[int, Tensor] = {}  # the scheduled epochs, the best and the last
-        scheduled = set(self.schedule)
         with self.random.active():
-            while self.epoch < until and not self.finished and part.seconds < seconds:
-                start = time.perf_counter()
-                metrics = self._epoch(self.epoch + 1)
-                if not all(map(math.isfinite, metrics.values())):
-                    part.failure = (
-                        f"The loss stopped being a number at epoch {self.epoch + 1}. "
-                        "Lower the learning rate or the depth, or add a norm."
-                    )
-                    break
-                self.epoch += 1
-                former, self.record = self.record.epoch, self.record.after(self.epoch, metrics, self.task.metric)
-                part.metrics.append(metrics)
-                for passed in {former, self.epoch - 1} - scheduled - {self.record.epoch}:
-                    kept.pop(passed, None)
-                kept[self.epoch] = self._flat()
-                part.seconds += (time.perf_counter() - start) * (self.epoch > 0)
+            while self.epoch < until and not (self.finished or part.failure) and part.seconds < seconds:
+                start, untrained = time.perf_counter(), self.epoch < 0
+                count = 1 if untrained else self._burst(until, seconds - part.seconds)
+                self._take([self._epoch(self.epoch + 1 + k) for k in range(count)], part, kept)
+                if not untrained:
+                    part.seconds += (spent := time.perf_counter() - start)
+                    self.pace = spent / count
         part.snapshots = {epoch: weights.cpu().numpy() for epoch, weights in kept.items()}
         part.best, part.finished = self.record.epoch, self.finished
         if checkpoint and not (part.finished or part.failure):
             part.checkpoint = self.checkpoint()
         return part
 
-    def _epoch(self, epoch: int) -> Metrics:
+    def _burst(self, until: int, seconds: float) -> int:
+        """How many epochs to give the device before waiting for it. Never past where patience could end the run."""
+        experiment = self.experiment
+        patience = self.record.improved + experiment.patience if experiment.patience else until
+        left = min(until, patience, experiment.epochs) - self.epoch
+        return max(1, min(left, math.ceil(min(seconds, 0.5) / self.pace), BURST_BYTES // self.nbytes))
+
+    def _epoch(self, epoch: int) -> tuple[dict[str, Tensor], Tensor]:
+        """The epoch's metrics and weights, still on the device."""
         if epoch:
-            self.model.train()
+            self._mode(training=True)
             for loss in self.task.losses(self.model, epoch):
-                self.optimiser.zero_grad()
+                for parameter in self.parameters:
+                    parameter.grad = None
                 loss.backward()
                 self.optimiser.step()
-        self.model.eval()
+        self._mode(training=False)
         with torch.no_grad():
-            metrics = self.task.evaluate(self.model)
-        return dict(zip(metrics, torch.stack(list(metrics.values())).tolist(), strict=True))
+            return self.task.evaluate(self.model), self._flat()
+
+    def _mode(self, training: bool) -> None:
+        """`model.train(training)`, which on a small graph would take a tenth of the epoch."""
+        for module in self.modules:
+            vars(module)["training"] = training
+
+    def _take(self, epochs: list[tuple[dict[str, Tensor], Tensor]], part: Slice, kept: dict[int, Tensor]) -> None:
+        """Read a burst's metrics in one transfer."""
+        values = iter(torch.stack([value for metrics, _ in epochs for value in metrics.values()]).tolist())
+        scheduled = set(self.schedule)
+        for names, weights in epochs:
+            metrics = {name: next(values) for name in names}
+            if not all(map(math.isfinite, metrics.values())):
+                part.failure = NOT_A_NUMBER.format(self.epoch + 1)
+                return
+            self.epoch += 1
+            former, self.record = self.record.epoch, self.record.after(self.epoch, metrics, self.task.metric)
+            part.metrics.append(metrics)
+            for passed in {former, self.epoch - 1} - scheduled - {self.record.epoch}:
+                kept.pop(passed, None)
+            kept[self.epoch] = weights
 
     def _flat(self) -> Tensor:
         return torch.cat([w.flatten() for w in self.weights])

@@ -15,7 +15,7 @@ from explorer.training.run import Checkpoint, Slice
 if TYPE_CHECKING:
     from explorer.training.trainer import Trainer
 
-RESIDENT = 48
+RESIDENT = 160  # a class of 40, each with a run and its companions
 _trainers: "OrderedDict[str, Trainer]" = OrderedDict()
 
 
@@ -28,6 +28,15 @@ class Job:
     scrubbable: bool
     device: str
     checkpoint: Checkpoint | None
+
+
+@dataclass(frozen=True)
+class Request:
+    name: str
+    have: int  # the last epoch that the server has
+    until: int
+    seconds: float
+    checkpoint: bool
 
 
 def warm(server: int, threads: int, gpu: int | None) -> None:
@@ -52,20 +61,20 @@ def _end_with(server: int) -> None:
     os._exit(0)
 
 
-def advance(key: str, job: Job | None, until: int, seconds: float, checkpoint: bool) -> Slice | None:
+def advance(request: Request, job: Job | None) -> Slice | None:
     """The run's next slice, or None if this worker does not hold it and was sent no job."""
     from explorer.training.devices import choose, out_of_memory
     from explorer.training.trainer import OUT_OF_MEMORY, Trainer
 
-    trainer = _trainers.pop(key, None)
+    trainer = _trainers.pop(request.name, None)
     try:
         if job is not None:
             trainer = Trainer(job.graph, job.experiment, choose(job.device), job.scrubbable)
             if job.checkpoint:
                 trainer.restore(job.checkpoint)
-        if trainer is None:
+        if trainer is None or trainer.epoch > request.have:  # the second: a slice was lost on its way back
             return None
-        part = trainer.advance(until, seconds, checkpoint)
+        part = trainer.advance(request.until, request.seconds, request.checkpoint)
     except Refusal as refusal:
         return Slice(0, failure=str(refusal))
     except Exception as error:
@@ -75,7 +84,7 @@ def advance(key: str, job: Job | None, until: int, seconds: float, checkpoint: b
         traceback.print_exc()
         return Slice(0, failure=f"Training stopped on an unexpected {type(error).__name__}. The server's log has more.")
     if not (part.finished or part.failure):
-        _trainers[key] = trainer
+        _trainers[request.name] = trainer
         while len(_trainers) > RESIDENT:
             _trainers.popitem(last=False)
     return part

@@ -2,6 +2,7 @@ import gc
 import time
 import weakref
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import psutil
 import pytest
@@ -10,9 +11,10 @@ import torch
 from explorer import load_graph, train
 from explorer.graphs.fitting import experiment_for
 from explorer.training import registry as module
-from explorer.training import worker
+from explorer.training import shelf, worker
 from explorer.training.pool import Worker
 from explorer.training.registry import WORKER_DIED, Registry
+from explorer.training.run import Run, Slice
 from explorer.training.trainer import OUT_OF_MEMORY, Trainer
 
 KARATE = load_graph("karate")
@@ -52,10 +54,48 @@ def test_identical_requests_share_a_run_that_goes_only_as_far_as_asked(registry)
     assert run.epoch == 5
 
 
-def test_a_long_run_does_not_hold_up_a_short_one(registry):
-    long = registry.want(KARATE, experiment(depth=64, epochs=10_000), 10_000)
-    assert reach(registry, experiment(epochs=5), 5).finished
-    assert not long.finished
+def test_one_visitors_sweep_gets_no_more_turns_than_anothers_single_run(registry, monkeypatch):
+    turns = []
+
+    def slice_of(request, job):
+        time.sleep(0.01)
+        turns.append(request.until)
+        return Slice(request.have + 1, [{}])
+
+    monkeypatch.setattr(worker, "advance", slice_of)
+    registry.idle = 60
+    with registry._lock:
+        sweep = [registry.want(KARATE, experiment(seed=seed), 999, who="sweeper") for seed in range(1, 21)]
+        single = registry.want(KARATE, experiment(), 30, who="student")
+        assert registry.others(single) == 1
+    assert registry.wait(single, 30, 60)
+    assert turns.count(999) < 4 * turns.count(30)  # in turn by run, it would be 20 times
+    assert registry.others(single) == 0 and min(run.epoch for run in sweep[:5]) >= 0
+
+
+def test_an_opened_run_is_carried_on_but_never_shared(registry):
+    private = Run(KARATE, experiment())
+    assert registry.wait(registry.resume(private, 3), 3, 60)
+    assert registry.want(KARATE, experiment()) is not private
+
+
+def test_finished_gallery_runs_come_back_from_disk_and_uploads_never_go_there(registry, tmp_path, monkeypatch):
+    monkeypatch.setattr(shelf, "WORTH_KEEPING", 0)
+    registry.shelf, settings = shelf.Shelf(tmp_path), experiment(epochs=4)
+    assert registry.wait(registry.want(replace(KARATE, recipe=None), settings, 4), 4, 60)
+    run = reach(registry, settings, 4)
+    eventually(lambda: list(tmp_path.glob("*.zip")))
+    (file,) = tmp_path.iterdir()
+
+    def after_a_restart():
+        idle = Registry([], "cpu", shelf.Shelf(tmp_path))
+        idle._least_busy = lambda: 0
+        return idle.want(KARATE, settings)
+
+    again = after_a_restart()
+    assert again.finished and again.metrics == run.metrics and again.graph is KARATE
+    file.write_bytes(b"damaged")
+    assert after_a_restart().epoch == -1
 
 
 def test_a_run_that_nobody_watches_stops_and_is_freed(registry):
