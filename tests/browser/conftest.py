@@ -1,13 +1,11 @@
 import os
 import shutil
-import sys
 
 import pytest
 from playwright.sync_api import sync_playwright
 
+from benchmarks.serving import EXPLORER, QUIET_CHROMIUM
 from tests.browser.driver import App, serving
-
-QUIET = ["--disable-quic", "--disable-background-networking", "--disable-component-update", "--disable-sync"]
 
 
 @pytest.fixture(scope="session")
@@ -17,7 +15,7 @@ def server(data_dir, tmp_path_factory):
         yield url
         return
     log = tmp_path_factory.mktemp("server") / "log"
-    with serving([sys.executable, "-m", "explorer", "--no-browser", "--port"], log) as url:
+    with serving(EXPLORER, log) as url:
         yield url
     assert "Traceback" not in log.read_text(), log.read_text()
 
@@ -29,7 +27,9 @@ def browser():
         path = next(filter(None, map(shutil.which, names)), None) or playwright.chromium.executable_path
         if not os.path.exists(path):
             pytest.skip("needs Chromium: install it, or run `playwright install chromium`")
-        yield playwright.chromium.launch(executable_path=path, args=[*QUIET, "--disable-gpu", "--disable-3d-apis"])
+        yield playwright.chromium.launch(
+            executable_path=path, args=[*QUIET_CHROMIUM, "--disable-gpu", "--disable-3d-apis"]
+        )
 
 
 @pytest.fixture

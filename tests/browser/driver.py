@@ -1,11 +1,10 @@
 """The real app, started by its command, and a visitor's ways of using it."""
 
-import socket
-import subprocess
-import time
 from contextlib import contextmanager
 
 from playwright.sync_api import expect
+
+from benchmarks.serving import started
 
 PATIENCE_MS = 90_000
 expect.set_options(timeout=PATIENCE_MS)
@@ -13,24 +12,8 @@ expect.set_options(timeout=PATIENCE_MS)
 
 @contextmanager
 def serving(command, log, **options):
-    """Run `command` on a free loopback port, which is appended to it, and give the address."""
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    with log.open("w") as output:
-        process = subprocess.Popen([*command, str(port)], stdout=output, stderr=subprocess.STDOUT, **options)
-    try:
-        while not _listening(port):
-            assert process.poll() is None, log.read_text()
-            time.sleep(0.2)
-        yield f"http://127.0.0.1:{port}"
-    finally:
-        process.kill()
-        process.wait()
-
-
-def _listening(port):
-    with socket.socket() as probe:
-        return probe.connect_ex(("127.0.0.1", port)) == 0
+    with started(command, log, **options) as (url, _):
+        yield url
 
 
 class App:

@@ -1,0 +1,36 @@
+"""A server on a free loopback port, for as long as a block lasts."""
+
+import socket
+import subprocess
+import sys
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+EXPLORER = (sys.executable, "-m", "explorer", "--no-browser", "--port")
+QUIET_CHROMIUM = ["--disable-quic", "--disable-background-networking", "--disable-component-update", "--disable-sync"]
+
+
+@contextmanager
+def started(command: Sequence[Any], log: Path, **options: Any) -> Iterator[tuple[str, int]]:
+    """Run `command` with the port appended, and give its address and process id."""
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    with log.open("w") as output:
+        process = subprocess.Popen([*command, str(port)], stdout=output, stderr=subprocess.STDOUT, **options)
+    try:
+        while not _listening(port):
+            if process.poll() is not None:
+                raise RuntimeError(log.read_text())
+            time.sleep(0.2)
+        yield f"http://127.0.0.1:{port}", process.pid
+    finally:
+        process.kill()
+        process.wait()
+
+
+def _listening(port: int) -> bool:
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
