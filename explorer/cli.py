@@ -78,6 +78,16 @@ def _train(args: argparse.Namespace) -> Report:
     return run.summary()
 
 
+def _export(args: argparse.Namespace) -> Report:
+    from explorer.analysis.export import write_tables
+    from explorer.api import open_run
+
+    run = open_run(args.run)
+    args.out.mkdir(parents=True, exist_ok=True)
+    write_tables(run, args.out)
+    return run.summary()
+
+
 def _fetch(args: argparse.Namespace) -> Report:
     from explorer.graphs.gallery import GALLERY, gallery_graph
 
@@ -114,6 +124,9 @@ def _parser() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentParse
     train.add_argument("--out", type=Path, metavar="DIR", help="write predictions and other tables here")
     for sub in (serve, train):
         sub.add_argument("--device", choices=DEVICES, default="auto", help="where to train (default: %(default)s)")
+    export = command("export", _export, "write a saved run's tables again")
+    export.add_argument("run", type=Path, metavar="RUN", help="a run.zip")
+    export.add_argument("--out", type=Path, metavar="DIR", required=True, help="the folder to write to")
     fetch = command("fetch", _fetch, "download data sets for use without a network")
     fetch.add_argument("names", nargs="*", metavar="NAME", help="gallery names (default: all)")
     return parser, dict(commands.choices)

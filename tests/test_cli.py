@@ -48,6 +48,10 @@ def test_train_writes_tables_of_the_epoch_that_it_reports(capsys, tmp_path):
         }
     assert (out / "receptive_field.csv").exists() and (out / "smoothing.csv").exists()
 
+    main(["export", str(out / "run.zip"), "--out", str(tmp_path / "again")])
+    for table in out.glob("*.csv"):
+        assert (tmp_path / "again" / table.name).read_bytes() == table.read_bytes()
+
 
 def test_clustering_has_no_scores(capsys):
     scores = report(capsys, "train", "karate", "task=cluster", "epochs=2")

@@ -7,7 +7,7 @@ import uuid
 import weakref
 from collections.abc import Callable, Hashable, Sequence
 from concurrent.futures import Executor, Future
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from explorer.experiment import Experiment
@@ -85,6 +85,11 @@ class Registry:
         """Wait a little for a run to reach `epoch` or stop, and say whether it has."""
         with self._lock:
             return self._progress.wait_for(lambda: run.epoch >= epoch or run.stopped, seconds)
+
+    def copy(self, run: Run) -> Run:
+        """The run as it stands between two slices."""
+        with self._lock:
+            return replace(run)
 
     def others(self, run: Run) -> int:
         """How many other visitors this run takes turns with, while it is waiting for a slice."""

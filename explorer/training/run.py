@@ -106,9 +106,11 @@ class Run:
         """Take in a slice. After a restart from a checkpoint, epochs already here are passed over."""
         if new := part.metrics[len(self.metrics) - part.first :]:
             last = part.first + len(part.metrics) - 1
-            kept = {*part.schedule, part.best, last}
-            self.snapshots = {e: s for e, s in (self.snapshots | part.snapshots).items() if e in kept}
-            self.schedule, self.best, self.metric, self.device = part.schedule, part.best, part.metric, part.device
+            snapshots = part.snapshots | self.snapshots
+            best = part.best if part.best in snapshots else self.best  # a replay on another device may differ
+            kept = {*part.schedule, best, last}
+            self.snapshots = {epoch: weights for epoch, weights in snapshots.items() if epoch in kept}
+            self.schedule, self.best, self.metric, self.device = part.schedule, best, part.metric, part.device
             self.metrics = self.metrics + new
             self.seconds += part.seconds * len(new) / len(part.metrics)
         self.checkpoint = None if part.finished else part.checkpoint or self.checkpoint

@@ -21,7 +21,7 @@ def test_a_run_survives_the_loss_of_its_dask_worker_and_is_the_same(monkeypatch)
         cluster.scale(2)
         cluster.wait_for_workers(2)
         registry = Registry(dask_workers(cluster.scheduler_address), "cpu")
-        registry.idle = 200
+        registry.idle = registry.grace = 600
         try:
             run = registry.want(graph, expected.experiment, 300)
             assert registry.wait(run, 3, 150) and not run.stopped
