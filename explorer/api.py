@@ -15,7 +15,7 @@ from explorer.training.run import Run
 
 def load_graph(source: Any, *, nodes: str | os.PathLike[str] | None = None, label: str | None = None) -> Graph:
     """A gallery graph by name, a file by path, or a networkx or PyG graph."""
-    return loading.load(source)
+    return loading.load(source, nodes=nodes, label=label)
 
 
 def train(

@@ -30,7 +30,7 @@ def _say(message: str) -> None:
 def _graph(args: argparse.Namespace) -> "Graph":
     from explorer.graphs.loading import load
 
-    return load(args.graph, progress=_say)
+    return load(args.graph, nodes=args.nodes, label=args.label, progress=_say)
 
 
 def _serve(args: argparse.Namespace) -> Report:

@@ -43,16 +43,28 @@ def scene_of(graph: Graph, node: int | None = None, original: Graph | None = Non
     """
     if graph.num_nodes <= MOST_NODES:
         return _whole(graph, original or graph)
-    usual = around(graph, busiest(graph), MOST_NODES)
-    return usual if node is None or usual.local(node) >= 0 else around(graph, node, MOST_NODES)
+    original = original or graph
+    part = around(original, busiest(original), MOST_NODES)
+    if node is not None and node < original.num_nodes and part.local(node) < 0:
+        part = around(original, node, MOST_NODES)
+    return part if graph is original else _same_part(graph, part, original.num_nodes)
+
+
+@memo(2)
+def _same_part(graph: Graph, part: Scene, own: int) -> Scene:
+    nodes = np.concatenate([part.nodes, np.arange(own, graph.num_nodes)])
+    return _thinned(Scene(graph.subgraph(nodes), nodes, _with_virtual(part.xy, len(nodes)), part.note))
 
 
 @memo(2)
 def _whole(graph: Graph, original: Graph) -> Scene:
-    xy = layout(original)
-    above = [xy[:, 0].mean(), xy[:, 1].max() + 0.12 * np.ptp(xy[:, 1])]  # where a virtual node goes
-    xy = np.vstack([xy, np.tile(above, (graph.num_nodes - len(xy), 1))]).astype(np.float32)
-    return _thinned(Scene(graph, np.arange(graph.num_nodes), xy))
+    return _thinned(Scene(graph, np.arange(graph.num_nodes), _with_virtual(layout(original), graph.num_nodes)))
+
+
+def _with_virtual(xy: np.ndarray, count: int) -> np.ndarray:
+    """Nodes beyond the graph's own go above them."""
+    above = [xy[:, 0].mean(), xy[:, 1].max() + 0.12 * np.ptp(xy[:, 1])]
+    return np.vstack([xy, np.tile(above, (count - len(xy), 1))]).astype(np.float32)
 
 
 @memo(8)

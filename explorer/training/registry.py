@@ -138,16 +138,17 @@ class Registry:
             self.workers[index].submit(worker.forget, released)
         if not waiting:
             return {}
-        least = min(used.get(t.who, 0) for t in waiting)
-        used = {t.who: used.get(t.who, 0) - least for t in waiting}
-        ticket = min(waiting, key=lambda t: (used[t.who], t.served))
+        askers = {t: t.who for t in waiting}  # as they are now: another visitor may ask at any time
+        least = min(used.get(who, 0) for who in askers.values())
+        used = {who: used.get(who, 0) - least for who in askers.values()}
+        ticket = min(waiting, key=lambda t: (used[askers[t]], t.served))
         start, run = time.monotonic(), ticket.run
         part = self._slice(ticket)
         with self._lock:
             run.add(part)
             ticket.served, ticket.resident = time.monotonic(), part.failure is None
             self._progress.notify_all()
-        used[ticket.who] += ticket.served - start
+        used[askers[ticket]] += ticket.served - start
         if self.shelf and run.finished:
             key = run_key(run.graph, run.experiment, run.scrubbable)
             if self._runs.get(key) is run:

@@ -73,6 +73,15 @@ def test_one_visitors_sweep_gets_no_more_turns_than_anothers_single_run(registry
     assert registry.others(single) == 0 and min(run.epoch for run in sweep[:5]) >= 0
 
 
+def test_a_second_visitor_may_ask_for_a_run_in_the_middle_of_a_slice(registry, monkeypatch):
+    def slice_of(request, job):
+        registry.want(KARATE, experiment(), 3, who=request.have)
+        return Slice(request.have + 1, [{}])
+
+    monkeypatch.setattr(worker, "advance", slice_of)
+    assert registry.wait(registry.want(KARATE, experiment(), 3, who="first"), 3, 60)
+
+
 def test_an_opened_run_is_carried_on_but_never_shared(registry):
     private = Run(KARATE, experiment())
     assert registry.wait(registry.resume(private, 3), 3, 60)
