@@ -17,6 +17,8 @@ from explorer.graphs.splits import split_of
 from explorer.graphs.targets import own_labels, targets
 from explorer.limits import limit
 
+SPLIT_AT_ONCE = 20_000  # nodes and edges; a larger graph is split, and perhaps refused, only when a run starts
+
 
 def experiment_for(graph: Graph, settings: Mapping[str, Any], preset: str | None = None) -> Experiment:
     """Later wins: the field's default, the layer's and the task's, the graph's, the preset, the settings.
@@ -36,7 +38,8 @@ def experiment_for(graph: Graph, settings: Mapping[str, Any], preset: str | None
     check_augment(graph, experiment)
     check_memory(graph, experiment)
     _check_pairs(graph, experiment)
-    split_of(graph, experiment)
+    if graph.num_nodes + graph.num_edges <= SPLIT_AT_ONCE:
+        split_of(graph, experiment)
     return experiment
 
 

@@ -33,7 +33,7 @@ def split_of(graph: Graph, experiment: Experiment) -> Split:
     return _split(graph, Experiment(**{key: getattr(experiment, key) for key in SETTINGS}))
 
 
-@memo(4)
+@memo(12)
 def _split(graph: Graph, experiment: Experiment) -> Split:
     every = np.ones(graph.num_edges, dtype=bool)
     if experiment.task == "cluster":

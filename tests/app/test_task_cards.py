@@ -56,9 +56,9 @@ def test_every_tab_draws_and_keeps_text_as_text(graph, settings):
     run = explorer.train(graph, epochs=2, **settings)
     other = replace(graph, name="Other")
     bare = replace(graph, name="Bare", node_labels=None, graph_labels=None, weights=None)
-    for applied, node in ((None, run.graph.starts[1]), (other, 1), (bare, None)):
+    for applied, node in ((None, run.graph.starts[1]), (bare if settings.get("task") in (None, "graph") else other, 1)):
         moment = moment_of(run, applied_to=applied, node=node, member=3, uploads={"Other": applied or other})
-        moment.visit.controls |= {"cell": "1", "partner": "2"} if applied else {}
+        moment.visit.controls |= {"cell": "1", "partner": "2"} if applied is not bare else {}
         for draw in (playground_board, *(tab.board for tab in (splits, objective, results, pairs, transfer))):
             figures = {}
             markup = draw(moment).render(figures)

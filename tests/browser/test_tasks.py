@@ -36,8 +36,8 @@ def test_a_student_cuts_the_graph_finds_a_mistake_and_tries_another_graph(app):
     tab(app, "New graph")
     expect(app.headline).to_contain_text(re.compile(r"places \d+ of 120 new nodes"))
     right = re.search(r"\d+ of 120", app.headline.inner_text())[0]
-    tab(app, "Show it on every page").go("Playground")
-    expect(app.headline).to_contain_text(f"never saw, the model places {right}")
+    tab(tab(app, "Show it on every page"), "Results")
+    expect(app.headline).to_contain_text(f"places {right} test nodes")
 
 
 def test_weights_are_applied_to_an_upload(app):

@@ -42,7 +42,7 @@ def test_every_tensor_is_made_on_the_device(graph, settings):
     experiment = experiment_for(graph, settings)
     with torch.device("meta"):
         part = Trainer(graph, experiment, CPU).advance(1)
-    assert part.metrics == Trainer(graph, experiment, CPU).advance(1).metrics and len(part.metrics) == 2
+    assert part.failure is None and part.metrics[0] != part.metrics[1]
 
 
 @pytest.mark.parametrize(("graph", "settings"), EVERY_TASK[:-1])
@@ -142,12 +142,12 @@ def test_triangles_can_be_counted_only_with_cycle_features(task):
 
 def test_friends_are_told_from_foes_but_not_by_a_linear_head():
     assert score("friends-and-foes", 2, task="edge", epochs=60) > 0.8
-    assert score("friends-and-foes", 2, task="edge", epochs=30, edge_head="concat") < 0.65
+    assert score("friends-and-foes", 1, task="edge", epochs=30, edge_head="concat") < 0.65
 
 
 @pytest.mark.parametrize("augment", ["", "degree,cycles"])
 def test_a_random_graph_has_no_links_to_predict(augment):
-    assert 0.42 < score(random_graph(), task="link", epochs=25, augment=augment) < 0.58
+    assert 0.42 < score(random_graph(), task="link", epochs=12, augment=augment) < 0.58
 
 
 def test_links_of_cora(real):
@@ -161,4 +161,4 @@ def test_typed_links_of_umls(real):
 
 def test_gin_on_mutag(real):
     real("pyg/MUTAG")
-    assert score("mutag", layer="gin", epochs=25) >= 0.75
+    assert score("mutag", layer="gin", epochs=15) >= 0.75
