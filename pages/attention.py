@@ -12,12 +12,12 @@ from explorer.figures.network import network
 
 
 def heads(focus: Focus) -> Board:
-    switches, all_even = matter.switches(focus)
+    switches, scores = matter.switches(focus)
     strip = 0 if not focus.attends or len(focus.shown) == 1 else 0.27 if len(focus.shown) <= TOGETHER else 0.34
     node = Column([listener.senders(focus, 1.55), listener.over_epochs(focus, 1)], merged=True)
     side = Column([switches, words.equations(focus, brief=len(focus.shown) > TOGETHER)], merged=True)
-    main = Row([graphs.enlarged(focus, 1.15 if strip else 1.6), node, side], 1 - strip)
-    return Board(words.headline(focus, all_even), [*(graphs.small_heads(focus, strip) if strip else []), main])
+    main = Row([graphs.enlarged(focus, 1.15 if strip else 1.35), node, side], 1 - strip)
+    return Board(words.headline(focus, scores), [*(graphs.small_heads(focus, strip) if strip else []), main])
 
 
 def layers(focus: Focus) -> Board:
@@ -28,7 +28,7 @@ def matrix(focus: Focus) -> Board:
     side = [graphs.enlarged(focus)]
     if focus.moment.experiment.layer == "gat":
         side.append(Card("static", "Why whole columns stand out", html("<p>{}</p>", words.STATIC), grow=0))
-    return Board(words.headline(focus, None), [Row([graphs.whole_matrix(focus), Column(side)])])
+    return Board(words.headline(focus), [Row([graphs.whole_matrix(focus), Column(side)])])
 
 
 VIEWS = {

@@ -12,6 +12,8 @@ from explorer.memo import memo
 from explorer.nn.probe import Probe
 from explorer.training.run import Metrics
 
+Scores = dict[tuple[str, Head | None], Metrics]
+UNCHANGED: tuple[str, Head | None] = ("unchanged", None)
 NOTICEABLE = 0.1  # of the spread of the predicted numbers: a smaller move is no change
 
 
@@ -19,6 +21,7 @@ NOTICEABLE = 0.1  # of the spread of the predicted numbers: a smaller move is no
 class Outcome:
     """`before` and `after` hold a class or a number for each of the task's items."""
 
+    unchanged: Metrics
     metrics: Metrics
     before: np.ndarray
     after: np.ndarray
@@ -54,14 +57,19 @@ def outcome(view: View, changes: Changes) -> Outcome:
         before, after = view.outputs.argmax(axis=1), scores.argmax(axis=1)
         differs = before != after
     counted = labels.known if labels and labels.known.any() else np.ones(len(after), dtype=bool)
-    return Outcome(view.evaluate(edits), before, after, np.flatnonzero(differs & counted), int(counted.sum()))
+    return Outcome(
+        view.metrics, view.evaluate(edits), before, after, np.flatnonzero(differs & counted), int(counted.sum())
+    )
 
 
 @memo(2)
-def one_by_one(view: View, heads: tuple[Head, ...], ways: tuple[str, ...]) -> dict[tuple[str, Head | None], Metrics]:
-    """The scores with each of these heads alone made "even" or switched "off". None stands for all the model's."""
+def one_by_one(view: View, heads: tuple[Head, ...], ways: tuple[str, ...]) -> Scores:
+    """The scores with each of these heads alone made "even" or switched "off". None stands for all the model's.
+
+    Under UNCHANGED are the scores to compare them with.
+    """
     groups = {head: frozenset([head]) for head in heads} | {None: frozenset(heads_of(view))}
-    return {
+    return {UNCHANGED: view.metrics} | {
         (way, name): view.evaluate(Changes(**{way: group}).edits()) for way in ways for name, group in groups.items()
     }
 

@@ -137,7 +137,8 @@ def head_graph(
 def star_scene(graph: Graph, attention: Attention, node: int, most: int) -> Scene:
     """The node, with those it hears in a circle round it. A gap is left at the top for its own loop."""
     others = np.setdiff1d(attention.source[attention.heard_by(node, most)], node)
-    angle = np.pi / 2 - 2 * np.pi * (np.arange(len(others)) + 1) / (len(others) + 1)
+    gap = max(1, len(others) / 7)
+    angle = np.pi / 2 - 2 * np.pi * (np.arange(len(others)) + gap) / (len(others) - 1 + 2 * gap)
     nodes = np.union1d(others, [node])
     xy = np.zeros((len(nodes), 2), dtype=np.float32)
     xy[nodes != node] = np.stack([np.cos(angle), np.sin(angle)], axis=1)
@@ -157,17 +158,18 @@ def star(scene: Scene, graph: Graph, attention: Attention, head: int, node: int)
         width = 1.2 + 13 * float(share)
         if sender == centre:
             turn = np.linspace(0, np.pi, 40)
-            reach = min(0.2, 2.4 / count + 0.04)
+            reach = 0.2
             loop = {"x": reach * np.sin(2 * turn) * np.sin(turn), "y": 0.56 * np.sin(turn)}
             trace = lines(scene.xy, np.zeros((2, 0), dtype=int), colour, width) | loop
         else:
             trace = arrows(scene.xy, np.array([[sender], [centre]]), colour, width, size / 2 + 7)
-            trace["marker"] |= {"symbol": "arrow-wide", "size": trace["marker"]["size"] * 1.1}
+            trace["marker"] |= {"size": trace["marker"]["size"] * 1.45}
         traces.append(trace | {"opacity": opacity})
 
     written = np.argsort(-weights, kind="stable")[: 14 if count <= 14 else 6]
     aside = scene.xy[source, ::-1] * [-1, 1] * np.where(scene.xy[source, :1] < 0, -1, 1)  # the upper side of each arrow
     aside *= 0.05 + 0.06 * abs(aside[:, :1]) + 0.04 * shares[:, None]
+    aside[scene.xy[source, 1] > 0.6] *= -1  # but clear of the loop
     spot = np.where((source == centre)[:, None], [0, 0.66], 0.66 * scene.xy[source] + aside)[written]
     words = [f"{'itself ' * bool(source[k] == centre)}{weights[k]:.2f}" for k in written]
     traces.append(_words(spot, words, INK, 18, shadow=", ".join([f"0 0 3px {PAPER}"] * 6)))
@@ -209,7 +211,7 @@ def every_head(
     heads = [(layer, head + 1) for layer, attention in layers.items() for head in range(attention.heads)]
     centres = np.array(heads, dtype=np.float32)[:, ::-1] * [1, -1]
     low, high = scene.xy.min(axis=0), scene.xy.max(axis=0)
-    scene = Scene(scene.graph, scene.nodes, 0.82 * (scene.xy - (low + high) / 2) / np.maximum(high - low, 1e-9))
+    scene = Scene(scene.graph, scene.nodes, 0.78 * (scene.xy - (low + high) / 2) / np.maximum(high - low, 1e-9))
     messages, start, end, loops, own = _drawn(scene, next(iter(layers.values())))
     size, scale = float(np.clip(0.26 * side / len(scene.nodes) ** 0.5, 3, 14)), float(np.clip(side / 330, 0.5, 1))
 

@@ -77,23 +77,25 @@ def rollout_graph(scene: Scene, graph: Graph, layers: Mapping[int, Attention], r
     edges = np.stack([scene.local(first.source), scene.local(first.target)])
     inside = (edges >= 0).all(axis=0) & (edges[0] != edges[1])
     carried = np.max([flow[inside] for flow in rolled.flows.values()], axis=0)
+    size = np.maximum(80 * np.sqrt(share), 0.33 * node_size(len(share)))
     return network(
         scene,
         node_colours(graph)[scene.nodes],
-        size=np.maximum(80 * np.sqrt(share), 0.33 * node_size(len(share))),
+        size=size,
         opacity=np.where(share > 0, 1, 0.3),
         selected=node,
         tips={"Share of the answer": share},
         captions=False,
         highlight=False,
         under=_flows(scene.xy, edges[:, inside], carried, 22),
-        over=[_names(scene, np.flatnonzero(share >= 0.04))],
+        over=[_names(scene, np.flatnonzero(share >= 0.045), size)],
     )
 
 
-def _names(scene: Scene, at: np.ndarray) -> Trace:
+def _names(scene: Scene, at: np.ndarray, size: np.ndarray) -> Trace:
     text = [plain(name[:12]) for name in scene.graph.captions[at]]
-    where = {"x": scene.xy[at, 0], "y": scene.xy[at, 1], "text": text, "hoverinfo": "skip"}
+    below = scene.xy[at, 1] - np.ptp(scene.xy[:, 1]) * (size[at] / 2 + 11) / 540
+    where = {"x": scene.xy[at, 0], "y": below, "text": text, "hoverinfo": "skip"}
     font = {"color": INK, "size": 13, "weight": 600, "shadow": ", ".join([f"0 0 2px {PAPER}"] * 8)}
     return {"type": "scatter", "mode": "text", "textfont": font, **where}
 

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 from markupsafe import Markup
 
-from explorer.analysis.ablation import Outcome, heads_of, one_by_one, outcome, pass_seconds, yardstick
+from explorer.analysis.ablation import Outcome, Scores, heads_of, one_by_one, outcome, pass_seconds, yardstick
 from explorer.analysis.attention import Attention, Changes, Head, by_layer
 from explorer.analysis.predictions import METRICS, score_text
 from explorer.app.board import html
@@ -92,7 +92,7 @@ class Focus:
     def outcome(self, changes: Changes) -> Outcome | None:
         return self._work(2, outcome, changes)
 
-    def one_by_one(self, heads: tuple[Head, ...], *ways: str) -> tuple[dict[tuple[str, Head | None], Metrics], Any]:
+    def one_by_one(self, heads: tuple[Head, ...], *ways: str) -> tuple[Scores, Any]:
         """The scores, as far as they are known, and what to say or offer where they are not being worked out."""
         moment, passes = self.moment, (len(heads) + 1) * len(ways)
         seconds, about = passes * self._seconds, (moment.run, moment.epoch, heads, ways)

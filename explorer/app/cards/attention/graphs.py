@@ -92,7 +92,7 @@ def all_heads(focus: Focus) -> Row:
     high = max(BOARD[1] / focus.depth, min(BOARD[0] / across, 130))
     side, note = min(BOARD[0] / across, high), scene.note
     if len(focus.heads) * len(scene.graph.arcs[1]) > MOST_ARROWS or side < 90:
-        scene, note = star_scene(focus.graph, layers[1], focus.node, 14), f"what {focus.moment.node_name} hears"
+        scene, note = star_scene(focus.graph, layers[1], focus.node, 9), f"what {focus.moment.node_name} hears"
     figure = every_head(scene, focus.graph, layers, focus.head, focus.pick, side)
     notes = joined([html("<span>{}</span>", note), words.scale()])
     return Row(

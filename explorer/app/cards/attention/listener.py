@@ -136,7 +136,7 @@ def over_epochs(focus: Focus, grow: float, of_heads: bool = False) -> Card:
         return Line(name, np.interp(np.arange(epochs[-1] + 1), epochs, values), colour, dash)
 
     if of_heads or subject.value == "heads":
-        title = f"Weight on {words.planted_name(focus.graph)}" if has_planted else "Entropy by epoch"
+        title = f"Weight on {words.planted_name(focus.graph).split()[0]}" if has_planted else "Entropy by epoch"
         measure = np.stack([seen[epoch].measure for epoch in epochs], axis=1)
         on = [head for head in focus.in_layer if head not in focus.changes.off]
         named = on if len(on) <= NAMED_LINES else [focus.head]

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from markupsafe import Markup
 
-from explorer.analysis.ablation import Outcome, ranked, yardstick
+from explorer.analysis.ablation import Outcome, Scores, ranked, yardstick
 from explorer.analysis.attention import Changes, Head
 from explorer.analysis.predictions import number_text, predictions
 from explorer.app.board import Board, Card, Column, Row, html, joined, message, swatch, table
@@ -15,7 +15,6 @@ from explorer.app.cards.attention.focus import Focus, name_of
 from explorer.figures.attention import node_colours
 from explorer.figures.network import lines, network, node_size
 from explorer.figures.theme import INK, WARM, Figure, colours
-from explorer.training.run import Metrics
 from explorer.training.tasks.edge import EdgeTask
 
 RANKED_UP_TO = 32  # heads; a larger model is ranked one layer at a time
@@ -56,11 +55,11 @@ def bar(share: float, text: Any, mark: float | None = None) -> Markup:
     )
 
 
-def switches(focus: Focus) -> tuple[Card, Metrics | None]:
-    """The heads on show, and the scores with every head made even, once they are known."""
+def switches(focus: Focus) -> tuple[Card, Scores]:
+    """The heads on show, and the scores with each made even, once they are known."""
     if not focus.attends:
         text = "Fixed weights have no heads to switch off. Attention learns its weights from the features."
-        return Card("switches", "Does it matter?", message(text, focus.moment.switch("Use GAT", layer="gat"))), None
+        return Card("switches", "Does it matter?", message(text, focus.moment.switch("Use GAT", layer="gat"))), {}
     scores, aside = focus.one_by_one(focus.shown, "even")
 
     def row(head: Head | None) -> tuple[Head | None, list[Any]]:
@@ -75,8 +74,10 @@ def switches(focus: Focus) -> tuple[Card, Metrics | None]:
     ]
     body = head_table(focus, [*titles, "Even", "On"], map(row, [*focus.shown, None]))
     result = focus.outcome(focus.changes) if focus.changes else None
-    now = focus.score(focus.view.metrics) + (f" → {focus.score(result and result.metrics)}" if focus.changes else "")
-    return Card("switches", "Does it matter?", body, f"{focus.measure} {now}", aside), scores.get(("even", None))
+    now = focus.score(focus.view.metrics) + (
+        f" → {focus.score(result.metrics if result else None)}" if focus.changes else ""
+    )
+    return Card("switches", "Does it matter?", body, f"{focus.measure} {now}", aside), scores
 
 
 def what_if(focus: Focus) -> Board:

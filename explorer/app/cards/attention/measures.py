@@ -21,7 +21,7 @@ def measures(focus: Focus) -> Board:
         row = Row([Column([table, epochs], 1.25), overlap])
     else:
         row = Row([table, Column([overlap, epochs])])
-    return Board(_copies(focus, on) if focus.attends else words.headline(focus, None), [row])
+    return Board(_copies(focus, on) if focus.attends else words.headline(focus), [row])
 
 
 def _table(focus: Focus) -> Card:
@@ -76,7 +76,7 @@ def _copies(focus: Focus, on: list[Head]) -> str:
     attention, layer = focus.attention, focus.layer
     pairs = {(a, b): attention.overlap[a - 1, b - 1] for _, a in on for _, b in on if a < b}
     if not pairs:
-        return words.headline(focus, None)
+        return words.headline(focus)
     (one, other), best = max(pairs.items(), key=lambda pair: pair[1])
     copies = sum(overlap >= NEAR_COPY for overlap in pairs.values())
     if min(attention.entropy[head - 1] for _, head in on) >= words.NEARLY_EVEN:

@@ -3,7 +3,7 @@
 import numpy as np
 from markupsafe import Markup
 
-from explorer.analysis.ablation import Outcome
+from explorer.analysis.ablation import UNCHANGED, Outcome, Scores
 from explorer.analysis.attention import Attention, share_to
 from explorer.analysis.rollout import has_own_message
 from explorer.app import navigation
@@ -55,26 +55,30 @@ def alike(graph: Graph) -> bool:
     return isinstance(graph.x, np.ndarray) and graph.num_nodes > 1 and bool((graph.x == graph.x[0]).all())
 
 
-def headline(focus: Focus, all_even: Metrics | None) -> Markup:
+def headline(focus: Focus, scores: Scores | None = None) -> Markup:
     if not focus.attends:
         return _fixed(focus)
     if focus.changes:
         return changed(focus, focus.outcome(focus.changes), described(focus))
     if alike(focus.graph):
         return html("Every {} has <b>the same features</b>, so no head can tell senders apart.", focus.graph.noun)
-    if all_even is None or focus.score(all_even) == "–":
+    if not scores or focus.score(scores[UNCHANGED]) == "–":
         return _listening(focus)
-    return html("{} With all heads even, {}.", _listening(focus), _moves(focus, all_even))
+    return html(
+        "{} With all heads even, {}.", _listening(focus), _moves(focus, scores[UNCHANGED], scores["even", None])
+    )
 
 
 def _listening(focus: Focus) -> Markup:
     attention, column, title = focus.attention, focus.column, focus.title(focus.head)
     if (found := share_to(attention, focus.graph, "planted")) is not None:
         text = "<b>{}</b> gives <b>{:.0%}</b> of its weight to {}; even attention would give {:.0%}."
+        if found[column] < found[-1] / 2:
+            text = "<b>{}</b> gives only <b>{:.0%}</b> to {}: it avoids them, as even would be {:.0%}."
         return html(text, title, found[column], planted_name(focus.graph), found[-1])
-    if attention.entropy.min() >= NEARLY_EVEN:
-        text = "Attention in layer {} is <b>nearly even</b>: no head's entropy is below {:.2f}."
-        return html(text, focus.layer, _at_least(attention.entropy.min()))
+    if attention.entropy.mean() >= NEARLY_EVEN:
+        text = "Attention in layer {} is <b>nearly even</b>: its mean entropy is {:.2f}, of at most 1."
+        return html(text, focus.layer, attention.entropy.mean())
     if attention.entropy[column] >= NEARLY_EVEN:
         return html("<b>{}</b> is <b>nearly even</b>; head {} is the choosiest.", title, attention.entropy.argmin() + 1)
     text = "<b>{}</b> moves <b>{:.0%}</b> of its weight away from even."
@@ -98,8 +102,8 @@ def _fixed(focus: Focus) -> Markup:
     return html("<b>{} has no attention</b>: {}. Training does not change that.", LAYERS[experiment.layer], how)
 
 
-def _moves(focus: Focus, metrics: Metrics) -> Markup:
-    before, after = focus.score(focus.view.metrics), focus.score(metrics)
+def _moves(focus: Focus, unchanged: Metrics, metrics: Metrics) -> Markup:
+    before, after = focus.score(unchanged), focus.score(metrics)
     measure = focus.measure.removeprefix("test ")
     if before == after:
         return html("{} stays at <b>{}</b>", measure, after)
@@ -124,7 +128,12 @@ def changed(focus: Focus, result: Outcome | None, what: str) -> Markup:
     count = html("<b>{:,}</b> of {:,} predictions change", len(result.changed), result.counted)
     if focus.score(result.metrics) == "–":
         return html("With <b>{}</b>, {}.", what, count)
-    return html("With <b>{}</b>, {}, and {}. Nothing is retrained.", what, _moves(focus, result.metrics), count)
+    return html(
+        "With <b>{}</b>, {}, and {}. Nothing is retrained.",
+        what,
+        _moves(focus, result.unchanged, result.metrics),
+        count,
+    )
 
 
 def equations(focus: Focus, brief: bool = False) -> Card:
@@ -157,7 +166,7 @@ def equations(focus: Focus, brief: bool = False) -> Card:
 def across_layers(focus: Focus) -> Markup:
     on = [head for head in focus.heads if head not in focus.changes.off]
     if not (focus.attends and on):
-        return headline(focus, None)
+        return headline(focus)
     entropy = {head: focus.every_layer[head[0]].entropy[head[1] - 1] for head in on}
     choosiest, even = min(on, key=entropy.__getitem__), sum(each >= NEARLY_EVEN for each in entropy.values())
     if even == len(on):
