@@ -103,6 +103,27 @@ class Question:
         return tensor(pair, CPU)[:, None], kind
 
 
+@dataclass(frozen=True)
+class Trials:
+    """The model as it is, and under each change that applies."""
+
+    now: Outcome
+    changed: Outcome
+    removed: Outcome | None
+    shuffled: Outcome | None
+    order: np.ndarray  # the sources, as shuffled
+    alike: bool  # every message is the same, so no order differs from another
+
+
+def trials(view: View, number: int, node: int, other: int, change: tuple[int, int, float], seed: int) -> Trials:
+    """`change` is a node, one of its features, and how much to add. That node is also the one removed."""
+    question, steps, neighbour = Question(view, number, node, other), steps_of(view, number, node), change[0]
+    order, shuffled = question.shuffled(seed) if len(steps.sources) > 1 else (steps.sources, None)
+    alike = shuffled is not None and not (steps.vectors[1:] != steps.vectors[:-1]).sum()
+    removed = None if neighbour == node else question.without(neighbour)
+    return Trials(question.as_it_is(), question.adding(*change), removed, shuffled, order, alike)
+
+
 def movement(before: np.ndarray, after: np.ndarray) -> float:
     """The distance between two vectors, or 0 where it is only rounding."""
     distance = float(np.linalg.norm(after.astype(np.float64) - before))

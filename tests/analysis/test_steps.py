@@ -132,6 +132,7 @@ def test_the_written_numbers_add_up_and_names_stay_text(kind):
                 .replace("·", "*")
                 .replace("×", "*")
             )
+            text = text.replace("&nbsp;", " ")
             if "…" not in text and "‖" not in text:  # every number that the entry depends on is written
                 names = {"ReLU": lambda x: max(x, 0), "ELU": lambda x: max(x, 0) + np.expm1(min(x, 0))}
                 left, right = (eval(side, names | {"max": lambda *x: max(x)}) for side in text.split("="))

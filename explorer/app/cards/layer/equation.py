@@ -103,7 +103,7 @@ def _around(focus: Focus, heard: Markup, value: Callable[[str], Markup], others:
         return html("{} + {}", line, value("carried"))
     line = html("({})", line) if experiment.activation == "none" else line
     if experiment.skip == "gated":
-        return html("{0} · {1} + (1 − {0}) · {2}", value("gate"), line, value("carried"))
+        return html("{0} · {1} + (1&nbsp;−&nbsp;{0})&nbsp;·&nbsp;{2}", value("gate"), line, value("carried"))
     share = experiment.initial_share
     return html("{:g} · {} + {:g} · {}", 1 - share, line, share, value("carried"))
 

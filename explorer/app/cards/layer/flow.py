@@ -53,7 +53,7 @@ def _heading(focus: Focus, name: str) -> Markup:
     term = focus.terms[name]
     title = "Scores → weights" if name == "weights" and focus.steps.scores is not None else term.title
     title = title.replace("Aggregate", "Aggre\xadgate").replace("Activation", "Acti\xadvation")
-    symbol = html('<span class="maths">{}</span>', term.written())
+    symbol = html('<span class="maths">{}</span>', term.written()) * (name != "carried" or title == "Skip")
     template = '<button class="heading t-{} {}" data-send="{}term" data-value="{}" title="{}"><b>{}</b>{}</button>'
     return html(template, name, focus.state(name), focus.prefix, name, term.text, title, symbol)
 

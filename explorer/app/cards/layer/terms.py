@@ -125,7 +125,7 @@ def _later(steps: Steps, head: int) -> dict[str, Term]:
         ),
         "gate": Term("Gate", "g", "g = sigmoid(G h + c) decides for each entry how much of the new value to let in."),
         "carried": Term(
-            "Skip",
+            {"gated": "Skip × (1\xa0−\xa0g)", "initial": "First mixed in"}.get(experiment.skip, "Skip"),
             "h<sub>v</sub><sup>(0)</sup>" if experiment.skip == "initial" else H_V,
             SKIP_TEXTS.get(experiment.skip, ""),
         ),

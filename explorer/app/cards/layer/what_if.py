@@ -4,7 +4,7 @@ import numpy as np
 from markupsafe import Markup
 
 from explorer.analysis.steps import flat, steps_of
-from explorer.analysis.what_if import Outcome, Question, movement
+from explorer.analysis.what_if import Outcome, Question, Trials, movement, trials
 from explorer.app.board import Board, Card, Row, html, joined, message
 from explorer.app.cards.layer.steps import name_of, neighbours
 from explorer.app.cards.layer.strips import number, scale, strip
@@ -15,6 +15,7 @@ from explorer.figures.theme import ACCENT, WARM, palette
 
 MOST_LISTED = 60
 MOST_CLASSES = 4
+AT_ONCE = 150_000  # nodes and edges times layers; past it the passes go to a worker
 
 
 def board(moment: Moment, layer: int) -> Board:
@@ -30,39 +31,36 @@ def board(moment: Moment, layer: int) -> Board:
     chosen = moment.choice("neighbour", "Neighbour", names, "Whose feature to change, and whom to remove")
     u = chosen.value
     question = Question(moment.view, layer, node, next(iter(names)) if u == node else u)
-    now, about = question.as_it_is(), _about(moment, question)
-
-    def card(key: str, title: str, controls: Markup, outcome: Outcome | None, nothing: str = "") -> Card:
-        body = message(nothing) if outcome is None else _compared(question, about, now, outcome)
-        return Card(key, title, html('<div class="trial"><div class="setup">{}</div>{}</div>', controls, body))
-
     feature = _feature(moment, u)
     amount = moment.number("amount", "Add", "How much to add to that feature", 2.0, -5, 5, 0.5, slider=True)
-    was, changed = float(graph.x[u, feature.value]), question.adding(u, feature.value, amount.value)
-    setup = html("{}{}<span>{} → <b>{}</b></span>", feature, amount, number(was), number(was + amount.value))
-    cards = [card("changed", f"Change a feature of {names[u]}", setup, changed)]
-
-    removed = None if u == node else question.without(u)
-    setup = html("<span>Its edge to {} is cut. Its other edges stay.</span>", moment.node_name) * (u != node)
-    cards.append(
-        card(
-            "removed",
-            "Remove it",
-            setup,
-            removed,
-            "Pick a neighbour to remove." if len(heard) else "This node hears nobody.",
-        )
-    )
-
     state = moment.visit.state
-    again = moment.button(
-        "shuffle", "Shuffle again", lambda: state.update(shuffle=state.get("shuffle", 0) + 1), "Another order"
-    )
-    shuffled, setup = None, Markup("")
-    if len(steps.sources) > 1:
-        order, shuffled = question.shuffled(state.get("shuffle", 0))
-        setup = html('{}<span class="order">{}</span>', again, ", ".join(graph.captions[order[:30]]))
-    cards.append(card("shuffled", "Shuffle the order", setup, shuffled, "There are no two messages to reorder."))
+    asked = layer, node, question.other, (u, feature.value, amount.value), state.get("shuffle", 0)
+    slow = moment.experiment.depth * (graph.num_edges + graph.num_nodes) > AT_ONCE
+    found = moment.background(trials, *asked) if slow else trials(moment.view, *asked)
+
+    def card(key: str, title: str, controls: Markup, nothing: str = "") -> Card:
+        if found is None or getattr(found, key) is None:
+            body = message(nothing if found else "Running the model again…")
+        else:
+            body = _compared(question, _about(moment, question), found.now, getattr(found, key))
+        return Card(key, title, html('<div class="trial"><div class="setup">{}</div>{}</div>', controls, body))
+
+    def shuffle() -> None:
+        state["shuffle"] = state.get("shuffle", 0) + 1
+
+    was = float(graph.x[u, feature.value])
+    change = html("{}{}<span>{} → <b>{}</b></span>", feature, amount, number(was), number(was + amount.value))
+    cut = html("<span>Its edge to {} is cut. Its other edges stay.</span>", moment.node_name) * (u != node)
+    order = Markup("")
+    if found and found.shuffled:
+        text = "These neighbours are all alike, so no order differs." if found.alike else _listed(moment, found.order)
+        again = moment.button("shuffle", "Shuffle again", shuffle, "Another order")
+        order = html('{}<span class="order">{}</span>', again, text)
+    cards = [
+        card("changed", f"Change a feature of {names[u]}", change),
+        card("removed", "Remove it", cut, "Pick a neighbour to remove." if len(heard) else "This node hears nobody."),
+        card("shuffled", "Shuffle the order", order, "There are no two messages to reorder."),
+    ]
 
     figure = neighbours(moment, heard)
     nodes = next(trace for trace in figure["data"] if trace.get("meta", {}).get("nodes"))
@@ -70,8 +68,14 @@ def board(moment: Moment, layer: int) -> Board:
     figure["data"].append(ring(np.stack([nodes["x"][at], nodes["y"][at]], axis=1), node_size(len(at)), WARM))
     picture = Card("layer-graph", body=figure, grow=1.3)
     legend = Card("what-if-key", "How to read these", _key(moment, layer, names[u]), footer=scale())
-    outcomes = {"Changing the feature": changed, "removing the neighbour": removed, "shuffling the order": shuffled}
-    return Board(_headline(now, outcomes), [Row(cards, 0.62), Row([picture, legend], 0.38)], [chosen])
+    headline = _headline(found) if found else "Running the model again with each change…"
+    return Board(headline, [Row(cards, 0.62), Row([picture, legend], 0.38)], [chosen])
+
+
+def _listed(moment: Moment, nodes: np.ndarray) -> str:
+    """By name, or by id where names repeat."""
+    names = moment.graph.captions[nodes[:30]]
+    return ", ".join(names if len(set(names)) == len(names) else moment.graph.ids[nodes[:30]])
 
 
 def _feature(moment: Moment, node: int) -> Control[int]:
@@ -124,11 +128,16 @@ def _key(moment: Moment, layer: int, neighbour: str) -> Markup:
     )
 
 
-def _headline(now: Outcome, outcomes: dict[str, Outcome | None]) -> str:
+def _headline(found: Trials) -> str:
+    outcomes = {
+        "Changing the feature": found.changed,
+        "removing the neighbour": found.removed,
+        "shuffling the order": found.shuffled,
+    }
     parts: list[Markup] = []
     for name, outcome in outcomes.items():
         if outcome is not None:
-            moved = movement(now.vector, outcome.vector)
+            moved = movement(found.now.vector, outcome.vector)
             amount = f"by {moved:.2g}" if moved else "not at all"
             parts.append(html("{} {}<b>{}</b>", name, "moves the vector " * (not parts), amount))
     return joined(parts, "; ") + "."
