@@ -47,7 +47,9 @@ async function render(plot) {
 
   const { data, layout } = plot.read();
   if (layout.meta?.fit) fit(data, Math.sqrt((width * height) / (layout.meta.fit[0] * layout.meta.fit[1])));
-  if (layout.meta?.spread) spread(layout.annotations, height - layout.margin.t - layout.margin.b);
+  const type = element.closest(".presenting") ? LARGE_TYPE : 1;
+  if (type > 1) enlarge(layout, type);
+  if (layout.meta?.spread) spread(layout.annotations, (height - layout.margin.t - layout.margin.b) / type);
   plot.painted = data.filter((trace) => trace.type === "scattergl");
   plot.nodes = data.filter((trace) => trace.meta?.nodes);
   plot.span = layout.xaxis?.range && layout.xaxis.range[1] - layout.xaxis.range[0];
@@ -72,6 +74,7 @@ async function render(plot) {
   });
 }
 
+const LARGE_TYPE = 1.3;
 const MODEBAR = { bgcolor: "rgba(0,0,0,0)", color: "#8790a3", activecolor: "#7c74f0", orientation: "v" };
 const times = (value, by) => (typeof value === "number" ? value * by : Array.from(value, (each) => each * by));
 
@@ -87,6 +90,12 @@ function fit(data, ratio) {
     if (typeof textfont?.size === "number") textfont.size *= Math.max(by, 0.75);
   }
   for (const trace of data) if (trace.mode === "text" && by < 0.58) trace.visible = false;
+}
+
+/** Larger ticks and labels, and the margins that hold them. */
+function enlarge(layout, by) {
+  for (const { font } of [layout, ...(layout.annotations ?? [])]) if (font?.size) font.size *= by;
+  for (const side of "lrtb") if (layout.margin?.[side]) layout.margin[side] *= by;
 }
 
 /** Move the names at the ends of lines apart. */

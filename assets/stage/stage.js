@@ -3,6 +3,7 @@ import { Chunks } from "./chunks.js";
 import { morph } from "./morph.js";
 import { drawPlot, dropPlots, loadPlotly } from "./plot.js";
 import { watchPointer } from "./pointer.js";
+import { save, watchMenus } from "./takeaway.js";
 
 const RESEND_MS = 4000;
 const chunks = new Chunks();
@@ -13,6 +14,8 @@ let count = 0;
 let sent = { number: 0, at: 0 };
 
 export function show(newHost, newFrame, base) {
+  const { download } = newFrame;
+  if (download && newFrame.number !== frame?.number) save(download.name, Uint8Array.from(atob(download.data), (letter) => letter.charCodeAt(0)));
   host = newHost;
   frame = newFrame;
   count = Math.max(count, frame.handled);
@@ -29,6 +32,8 @@ async function draw(shown, base) {
   mount();
   const dark = getComputedStyle(root).colorScheme === "dark";
   root.classList.toggle("dark", dark);
+  root.classList.toggle("presenting", shown.presenting);
+  root.classList.toggle("embedded", window.top !== window);
   const colours = dark ? shown.dark : {};
   // What the visitor has just done is ahead of this frame, so their controls are left as they are.
   morph(root, Chunks.recolour(shown.html, colours), { keepInputs: events.some(([, key]) => key !== "tick") });
@@ -38,7 +43,7 @@ async function draw(shown, base) {
   dropPlots();
   for (const element of root.querySelectorAll(".plot")) {
     const name = shown.figures[element.dataset.figure].$;
-    await drawPlot(element, `${name} ${dark}`, () => chunks.read(name, colours), send);
+    await drawPlot(element, `${name} ${dark} ${shown.presenting}`, () => chunks.read(name, colours), send);
   }
   if (shown.query !== null) history.replaceState(history.state, "", location.pathname + (shown.query && `?${shown.query}`));
   Object.assign(root.dataset, { frame: shown.number, busy: shown.tick !== null || events.length > 0 });
@@ -73,14 +78,28 @@ function mount() {
     root = Object.assign(document.createElement("div"), { className: "stage" });
     listen();
     watchPointer(root, send);
+    watchMenus(root, send);
+    document.addEventListener("keydown", present);
   }
   host.parentElement.append(root);
+}
+
+/** In presenter mode the keyboard and a clicker steer, wherever the focus is. */
+function present(event) {
+  if (!frame.presenting || event.defaultPrevented || event.ctrlKey || event.altKey || event.metaKey) return;
+  const step = { ArrowLeft: -1, PageUp: -1, ArrowRight: 1, PageDown: 1 }[event.key];
+  if (event.key === "Escape" && window.top === window) send("leave", "");
+  else if (event.target.matches("input:not([type=range]), textarea")) return;
+  else if (step) send("nudge", step);
+  else if (event.key === " ") root.querySelector(".play").click();
+  else return;
+  event.preventDefault();
 }
 
 function listen() {
   root.addEventListener("click", ({ target }) => {
     const element = target.closest("[data-send], [data-node]");
-    if (!element || element.matches("input, select")) return;
+    if (!element || element.matches("input, select") || target.matches(".take")) return;
     if (!element.dataset.send) return send("node", element.dataset.node);
     send(element.dataset.send, element.dataset.value ?? "");
     if (!element.hasAttribute("aria-pressed")) return;

@@ -1,9 +1,12 @@
-"""A run and its tables, written to a folder."""
+"""A run and its tables, as files."""
 
+import io
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 
 from explorer.analysis import attention, clusters, predictions, reach, smoothing
@@ -16,15 +19,23 @@ DENSE_INPUT_CELLS = 2**28  # past this, a sparse input such as one-hot is left o
 
 
 def write_tables(run: Run, folder: Path) -> None:
-    """Everything that applies to the run, at its best epoch, with nodes under the user's own ids, and run.zip."""
+    """run.zip, and the tables at the best epoch."""
     (folder / "run.zip").write_bytes(to_bytes(run))
-    view = view_of(run, run.best)
+    for name, content in table_files(run, run.best):
+        (folder / name).write_bytes(content)
+
+
+def table_files(run: Run, epoch: int) -> Iterator[tuple[str, bytes]]:
+    """Everything that applies to the run, by file name, with nodes under the user's own ids."""
+    view = view_of(run, epoch)
     for topic in (predictions, attention, reach, smoothing, clusters):
         for name, frame in topic.tables(view).items():
-            (folder / name).write_bytes(csv_bytes(frame))
+            yield name, csv_bytes(frame)
+    yield "curves.csv", csv_bytes(pd.DataFrame(run.metrics).rename_axis("epoch").reset_index())
     layers: dict[str, Any] = {
         f"layer{layer}": h.toarray() if isinstance(h, sparse.csr_array) else h
         for layer, h in enumerate(view.all_embeddings())
         if isinstance(h, np.ndarray) or h.shape[0] * h.shape[1] <= DENSE_INPUT_CELLS
     }
-    np.savez_compressed(folder / "embeddings.npz", **layers)
+    np.savez_compressed(file := io.BytesIO(), **layers)
+    yield "embeddings.npz", file.getvalue()

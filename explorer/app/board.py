@@ -1,12 +1,16 @@
 """What a page shows: a sentence, and cards in rows. Plain `str` is always text; only `Markup` is HTML."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from markupsafe import Markup
 
 from explorer.figures.theme import Figure
+
+TAKE = Markup(
+    '<button class="take" aria-haspopup="menu" aria-label="Save this figure" title="Save this figure"></button>'
+)
 
 
 def html(template: str, *values: Any, **named: Any) -> Markup:
@@ -47,6 +51,7 @@ class Card:
     grow: float = 1  # its share of its row or column; 0 is as much as its content needs
     send: tuple[str, object] | None = None  # a click anywhere on the card sets this control to this value
     selected: bool = False
+    data: Callable[[], Any] | None = None  # gives a DataFrame for "Data as CSV", in place of the figure's own numbers
 
     def render(self, figures: dict[str, Figure]) -> Markup:
         if isinstance(self.body, dict):
@@ -56,7 +61,7 @@ class Card:
             body = html('<div class="prose">{}</div>', self.body)
         click = html(' data-send="{}" data-value="{}" tabindex="0" role="button"', *self.send) if self.send else ""
         return html(
-            '<section class="card{}" data-key="{}" style="{}"{}>{}{}{}</section>',
+            '<section class="card{}" data-key="{}" style="{}"{}>{}{}{}{}</section>',
             " selected" * self.selected,
             self.key,
             _flex(self.grow),
@@ -66,6 +71,7 @@ class Card:
             else "",
             body,
             html("<footer>{}</footer>", self.footer) if self.footer else "",
+            TAKE if isinstance(self.body, dict) else "",
         )
 
 
@@ -101,6 +107,14 @@ class Board:
     headline: str  # the one sentence that says what to see
     rows: Sequence[Row]
     toolbar: Sequence[Any] = field(default_factory=list)  # controls in a line under the sentence
+
+    def cards(self) -> Iterator[Card]:
+        parts: list[Card | Row | Column] = list(self.rows)
+        for part in parts:
+            if isinstance(part, Card):
+                yield part
+            else:
+                parts.extend(part.cards)
 
     def render(self, figures: dict[str, Figure]) -> Markup:
         toolbar = html('<div class="toolbar" data-key="toolbar">{}</div>', joined(self.toolbar)) if self.toolbar else ""

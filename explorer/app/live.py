@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import streamlit as st
 
 from explorer.analysis.scene import member_of, scene_of
-from explorer.app import links, navigation, server
+from explorer.app import keeping, links, navigation, server, takeaway
 from explorer.app.board import Board, Card, Row, html, message
 from explorer.app.stage import stage
 from explorer.app.transport import notices, transport
@@ -24,7 +24,8 @@ PLAYING_TICK, WAITING_TICK = 0.11, 0.3  # seconds between frames, at the least
 
 def live(draw: Callable[["Moment"], Board]) -> None:
     """Show the transport bar and the page's board. Call it once on a page."""
-    st.fragment(_frame)(draw)
+    if st.runtime.exists():  # a notebook reads a page for its `draw` alone
+        st.fragment(_frame)(draw)
 
 
 def warming_up() -> None:
@@ -37,12 +38,13 @@ def _frame(draw: Callable[["Moment"], Board]) -> None:
 
     visit, registry = _visit(), server.start().result()
     head, experiment = visit.playhead, visit.experiment
-    run = visit.run = registry.want(visit.graph, experiment, head.epoch)
-    registry.want(visit.graph, experiment, head.needs(run))
+    run = visit.opened or registry.want(visit.graph, experiment, head.epoch, who=id(visit))
+    visit.run, visit.draw = registry.resume(run, head.needs(run), id(visit)), draw
     registry.wait(run, min(head.epoch, run.end), 2.0 if run.epoch < 0 else 0.25)
     visit.handlers["tick"] = lambda _: head.tick(run)
     if run.epoch < 0:
-        _show(visit, run, _untrained(visit, "This model cannot start." if run.failure else "Building the model…"), None)
+        headline = "This model cannot start." if run.failure else "Building the model…"
+        _show(visit, run, _untrained(visit, headline), None, registry.others(run))
         return
     moment = None
     try:
@@ -50,7 +52,7 @@ def _frame(draw: Callable[["Moment"], Board]) -> None:
         board = draw(moment)
     except Refusal as refusal:
         board = Board("", [Row([Card("refusal", body=message(str(refusal)))], 0.4)])
-    _show(visit, run, board, moment)
+    _show(visit, run, board, moment, registry.others(run))
 
 
 def _warming_frame() -> None:
@@ -63,6 +65,7 @@ def _warming_frame() -> None:
 def _visit() -> Visit:
     """The visit, once anything that the last events changed outside this fragment has been seen to."""
     visit = current()
+    keeping.keep()
     if visit.next_page:
         page, visit.next_page = navigation.pages().get(visit.next_page), None
         if page:
@@ -78,9 +81,10 @@ def _untrained(visit: Visit, headline: str) -> Board:
     return Board(headline, [Row([Card("untrained", visit.graph.name, network(scene_of(graph), FAINT))], 0.8)])
 
 
-def _show(visit: Visit, run: Run, board: Board, moment: "Moment | None") -> None:
+def _show(visit: Visit, run: Run, board: Board, moment: "Moment | None", others: int = 0) -> None:
     figures: dict[str, Figure] = {}
-    markup = html("{}{}{}", transport(visit, run, moment), notices(visit, run), board.render(figures))
+    markup = html("{}{}{}", transport(visit, run, moment, others), notices(visit, run), board.render(figures))
+    takeaway.offer(visit, board, (moment.graph if moment else visit.graph).ids)
     head = visit.playhead
     waiting = head.seeking(run) or (moment is not None and moment.waiting)
     tick = PLAYING_TICK if head.playing and run.epoch >= 0 else WAITING_TICK if waiting else None

@@ -1,37 +1,52 @@
-"""What stands around every page: the menu, the sidebar, and the wait for the engine."""
+"""What stands around every page: the menu, the sidebar, the dialogs, and the wait for the engine."""
 
 from functools import cache
 
 import streamlit as st
 
-from explorer.app import links, navigation, server
+from explorer.app import classroom, keeping, navigation, server
 from explorer.app.live import warming_up
 from explorer.app.sidebar import sidebar
+from explorer.app.standalone import stage_styles
 from explorer.app.visit import Visit, current
 from explorer.resources import ASSETS
 
 
 @cache
 def _styles() -> str:
-    sheets = [ASSETS / "shell.css", ASSETS / "stage" / "stage.css"]
-    sheets += sorted(set((ASSETS / "stage").glob("*.css")) - set(sheets))
-    return f"<style>{''.join(sheet.read_text(encoding='utf-8') for sheet in sheets)}</style>"
+    return f"<style>{(ASSETS / 'shell.css').read_text(encoding='utf-8')}{stage_styles()}</style>"
 
 
 def show() -> None:
     engine = server.start()
-    page = st.navigation(list(navigation.pages().values()), expanded=True)
-    st.set_page_config(f"{page.title} · GNN Explorer", str(ASSETS / "logo.svg"), "wide", initial_sidebar_state=248)
-    st.logo(str(ASSETS / "logo.svg"))
     st.html(_styles())
+    keeping.greet()
+    admitted = classroom.admitted()
+    page = st.navigation(list(navigation.pages().values()), expanded=True, position="sidebar" if admitted else "hidden")
+    st.set_page_config(f"{page.title} · GNN Explorer", str(ASSETS / "logo.svg"), "wide", initial_sidebar_state=248)
+    if not admitted:
+        return
+    st.logo(str(ASSETS / "logo.svg"))
     if "visit" not in st.session_state:
-        visit = Visit()
-        links.restore(visit, st.query_params.to_dict())
-        st.session_state.visit = visit
+        keeping.arrive()
     ready = engine.done()
     with st.sidebar:
         sidebar(current())
     if ready:
         page.run()
+        _dialog(current())
     else:
         warming_up()
+
+
+def _dialog(visit: Visit) -> None:
+    """Last on the page, so that the stage keeps its place and stays mounted."""
+    from explorer.app.export import export
+    from explorer.app.share import share
+
+    def close() -> None:
+        visit.dialog = None
+
+    if visit.dialog:
+        content = {"share": share, "export": export}[visit.dialog]
+        st.dialog(visit.dialog.capitalize(), width="medium", on_dismiss=close)(content)(visit)

@@ -6,13 +6,13 @@
 import hashlib
 from contextlib import suppress
 from functools import cache
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 import streamlit as st
 from streamlit.components.v1 import declare_component
 
+from explorer.app.standalone import package_folder
 from explorer.app.visit import Visit, current
 from explorer.app.wire import Wire
 from explorer.figures.theme import DARK, Figure
@@ -35,11 +35,9 @@ def _served(name: str, folder: Path) -> str:
 
 @cache
 def _parts() -> tuple[Any, dict[str, Any]]:
-    plotly = find_spec("plotly")
-    assert plotly is not None and plotly.origin is not None
     where = {
         "scripts": _served("scripts", ASSETS / "stage"),
-        "plotly": _served("plotly", Path(plotly.origin).with_name("package_data")),
+        "plotly": _served("plotly", package_folder("plotly") / "package_data"),
         "dark": DARK,
     }
     return st.components.v2.component("stage", js=BOOT, isolate_styles=False), where
@@ -51,6 +49,9 @@ def stage(markup: str, figures: dict[str, Figure], *, tick: float | None, query:
     wire = st.session_state.setdefault("wire", Wire())
     handled = st.session_state.get("handled", 0)
     content = {"html": markup, "figures": figures, "tick": tick, "query": query, "handled": handled, **where}
+    visit = current()
+    content |= {"download": visit.download, "presenting": visit.presenting}
+    visit.download = None
     host(data=wire.pack(content), key="stage", on_events_change=_receive)
 
 

@@ -1,4 +1,4 @@
-"""The bar above every page: play, step, reset, the epoch, and the selection."""
+"""The bar above every page: play, step, reset, the epoch, the selection, Share and Export."""
 
 from typing import TYPE_CHECKING
 
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 LISTED_UP_TO = 200  # nodes; beyond, the visitor types a name
 
 
-def transport(visit: Visit, run: Run, moment: "Moment | None") -> Markup:
+def transport(visit: Visit, run: Run, moment: "Moment | None", others: int = 0) -> Markup:
     controls, head = Controls(visit), visit.playhead
     epoch, seeking = run.snap(head.epoch), head.seeking(run)
     moving = head.playing or seeking
@@ -25,6 +25,20 @@ def transport(visit: Visit, run: Run, moment: "Moment | None") -> Markup:
         wanted = int(text)
         head.seek(min(run.stops, key=lambda stop: abs(stop - wanted)) if run.schedule else wanted)
 
+    def dialog(name: str) -> None:
+        if head.playing:
+            head.toggle(run, False)
+        visit.dialog, visit.changed = name, True
+
+    def leave() -> None:
+        visit.presenting, visit.changed = False, True
+
+    buttons = [
+        controls.button("share", "Share", lambda: dialog("share"), "A link to this picture, and presenter mode"),
+        controls.button("export", "Export", lambda: dialog("export"), "Save or open a run; tables; an animation"),
+    ]
+    if visit.presenting:
+        buttons = [controls.button("leave", "Exit", leave, "Leave presenter mode (Esc)")]
     controls.on("play", lambda text: head.toggle(run, text == "true"))
     controls.on("nudge", lambda text: head.step(run, int(text)))
     status = f"training, at {max(run.epoch, 0)}" if seeking and run.epoch >= 0 else f"of {run.end}"
@@ -35,7 +49,7 @@ def transport(visit: Visit, run: Run, moment: "Moment | None") -> Markup:
         '{step}{reset}<span class="epoch{seeking}">Epoch <b>{epoch}</b> <small>{status}</small></span>'
         '<input type="range" aria-label="Epoch" title="Scrub through training" data-send="{seek}" min="0" max="{end}"'
         ' value="{epoch}" style="--at:{at:.1%};--trained:{trained:.1%}">'
-        '{pickers}<span class="device">{device}seed {seed}</span></div>',
+        '{pickers}<span class="device">{device}</span>{buttons}</div>',
         next=str(not moving).lower(),
         play="Pause" if moving else "Play",
         step=controls.button("step", "Step", lambda: head.step(run), "Go to the next epoch that is kept"),
@@ -48,9 +62,16 @@ def transport(visit: Visit, run: Run, moment: "Moment | None") -> Markup:
         at=epoch / max(run.end, 1),
         trained=max(run.epoch, 0) / max(run.end, 1),
         pickers=_pickers(moment) if moment else "",
-        device=f"{run.device.upper()} · " if run.device else "",
-        seed=run.experiment.seed,
+        device=_device(visit, run, others),
+        buttons=joined(buttons),
     )
+
+
+def _device(visit: Visit, run: Run, others: int) -> str:
+    if others > 0:
+        return f"in turn with {others} other{'s' * (others > 1)}"
+    where = "saved run" if run is visit.opened else run.device.upper()
+    return " · ".join(filter(None, [where, f"seed {run.experiment.seed}"]))
 
 
 def _pickers(moment: "Moment") -> Markup:

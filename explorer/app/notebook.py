@@ -1,0 +1,77 @@
+"""The app's own pages in a notebook, with no server. Nothing more is trained, so there are no companion runs."""
+
+import os
+import runpy
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import plotly.graph_objects as go
+
+from explorer.app.board import Board, html
+from explorer.app.film import Draw, Still, film
+from explorer.app.standalone import standalone
+from explorer.app.visit import Visit
+from explorer.errors import Refusal
+from explorer.figures.network import FIT
+from explorer.resources import PAGES
+from explorer.training.run import Run
+
+SHOWN = ("playground", "layer", "attention", "receptive-field", "over-smoothing", "pooling", "tasks", "relations")
+MOST_FRAMES, SECONDS = 25, 2
+
+
+@dataclass(frozen=True)
+class Shown:
+    page: str = field(repr=False)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write it as one HTML file that works offline."""
+        Path(path).expanduser().write_text(self.page, encoding="utf-8")
+
+    def _repr_html_(self) -> str:
+        frame = '<iframe srcdoc="{}" title="GNN Explorer" style="width:100%;height:620px;border:0"></iframe>'
+        return str(html(frame, self.page))
+
+
+def shown(run: Run, page: str, epoch: int | None, node: str | None) -> Shown:
+    draw, visit = _draw(page), _visit(run, node)
+    if epoch is None:
+        boards = dict(film(draw, visit, None, run, MOST_FRAMES, SECONDS))
+    else:
+        boards = {run.snap(epoch): draw(Still(visit, None, run, epoch))}
+    return Shown(standalone(f"{run.experiment.layer.upper()} on {run.graph.name}", boards))
+
+
+def figures(run: Run, page: str, epoch: int, node: str | None) -> dict[str, Any]:
+    cards = _draw(page)(Still(_visit(run, node), None, run, epoch)).cards()
+    look = {"template": "none", "paper_bgcolor": "white", "width": FIT[0], "height": FIT[1]}
+    return {
+        card.key: go.Figure(card.body, skip_invalid=True).update_layout(look)
+        for card in cards
+        if isinstance(card.body, dict)
+    }
+
+
+def _draw(page: str) -> Draw:
+    if page not in SHOWN:
+        raise Refusal(f"There is no page {page!r} to show. Choose from: {', '.join(SHOWN)}.")
+    draw = runpy.run_path(str(PAGES / f"{page.replace('-', '_')}.py"))["draw"]
+
+    def without_thumbnails(moment: Any) -> Board:
+        board = draw(moment)
+        return Board(board.headline, [replace(board.rows[0], height=1)])
+
+    return without_thumbnails if page == "playground" else draw
+
+
+def _visit(run: Run, node: str | None) -> Visit:
+    visit = Visit(run.graph.name, run.graph, settings=run.experiment.model_dump())
+    if node is not None:
+        graph = run.graph
+        if not len(found := np.flatnonzero((graph.ids == str(node)) | (graph.captions == str(node)))):
+            raise Refusal(f"{graph.name} has no {graph.noun} called {node!r}.")
+        visit.member = 0 if graph.graph_of is None else int(graph.graph_of[found[0]])
+        visit.node = int(found[0] - graph.starts[visit.member])
+    return visit

@@ -1,0 +1,69 @@
+"""The numbers that a figure shows, as a table."""
+
+import html
+import re
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from explorer.figures.theme import Figure, Trace
+
+
+def table_of(figure: Figure, ids: np.ndarray) -> pd.DataFrame:
+    """A row for each node, point or cell. `ids` names the nodes. What only decorates is left out."""
+    traces = [trace for trace in figure["data"] if trace.get("hoverinfo") != "skip"] or figure["data"]
+    parts = []
+    for trace in traces:
+        if trace.get("meta", {}).get("nodes"):
+            parts.append(_nodes(trace, ids))
+        elif "z" in trace:
+            parts.append(_cells(trace, figure["layout"], panel=len(parts) + 1 if len(traces) > 1 else None))
+        elif "x" in trace and "y" in trace:
+            parts.append(_points(trace))
+    table = pd.concat(parts or [pd.DataFrame()], ignore_index=True).drop_duplicates()
+    if "series" in table and pd.api.types.is_numeric_dtype(table["x"]) and "node" not in table:
+        order = pd.factorize(table["series"])[0]
+        table = table.iloc[np.lexsort([table["x"], order])]
+    return table
+
+
+def _nodes(trace: Trace, ids: np.ndarray) -> pd.DataFrame:
+    nodes = np.asarray(trace["customdata"])
+    facts = {tip["label"]: tip["values"] for tip in trace["meta"].get("tips", ())}
+    names = ids[nodes] if nodes.max(initial=0) < len(ids) else nodes
+    return pd.DataFrame({"node": names, **facts, "x": trace["x"], "y": trace["y"]})
+
+
+def _cells(trace: Trace, layout: dict[str, Any], panel: int | None) -> pd.DataFrame:
+    z = np.asarray(trace["z"])
+    rows, columns = np.indices(z.shape[:2]).reshape(2, -1)
+
+    def along(axis: str, at: np.ndarray) -> np.ndarray:
+        return np.array(_texts(trace[axis]), dtype=object)[at] if axis in trace else at
+
+    table = pd.DataFrame({"row": along("y", rows), "column": along("x", columns), "value": z[rows, columns].tolist()})
+    if z.dtype == np.float32:
+        table["value"] = table["value"].astype(np.float32)
+    if panel:
+        names = layout.get(f"xaxis{trace.get('xaxis', 'x')[1:]}", {}).get("ticktext", ())
+        table.insert(0, "panel", _text(trace.get("name") or (names[0] if len(names) == 1 else panel)))
+    return table
+
+
+def _points(trace: Trace) -> pd.DataFrame:
+    table = pd.DataFrame({axis: _texts(trace[axis]) for axis in "xy"})
+    if "name" in trace:
+        table.insert(0, "series", _text(trace["name"]))
+    if (notes := trace.get("hovertext", trace.get("text"))) is not None:
+        table["note"] = _text(notes) if isinstance(notes, str) else _texts(notes)
+    return table.dropna(subset=["x", "y"])
+
+
+def _texts(values: Any) -> Any:
+    return values if np.asarray(values).dtype.kind in "fiub" else [_text(value) for value in values]
+
+
+def _text(value: Any) -> Any:
+    """Plotly's markup, back to plain text."""
+    return html.unescape(re.sub("<[^>]*>", "", value.replace("<br>", "; "))) if isinstance(value, str) else value
