@@ -24,8 +24,8 @@ LONGEST_DRAWING = 6_000  # characters; proxies commonly refuse a URL past 8,000
 LARGEST_DRAWING = 2**18  # bytes, once inflated
 WIDEST_DRAWING = 5_000  # features
 NOT_IN_LINK = (
-    "This link is of someone's own graph, which a link does not carry. "
-    "Ask them for the saved run (run.zip), and open it under Export."
+    "This link is of an uploaded graph, which links do not carry. "
+    "Ask for the saved run (run.zip), and open it under Export."
 )
 
 
