@@ -11,7 +11,7 @@ import streamlit as st
 from explorer.analysis.export import table_files
 from explorer.app import links, server
 from explorer.app.board import html
-from explorer.app.film import Still, film
+from explorer.app.film import Film
 from explorer.app.standalone import standalone
 from explorer.app.visit import Visit
 from explorer.errors import Refusal
@@ -19,7 +19,7 @@ from explorer.training import saved
 from explorer.training.registry import Registry
 from explorer.training.run import Run
 
-MOST_FRAMES = 60
+MOST_FRAMES = 61
 TRAINING_SECONDS, DRAWING_SECONDS = 30, 20  # that an animation may take
 
 
@@ -68,6 +68,7 @@ def _animation(visit: Visit, registry: Registry, run: Run) -> None:
     if not place.button("Record", width="stretch"):
         return
     place.empty()
+    film = Film(draw, visit, registry, run)
     bar, deadline = st.progress(0.0), time.monotonic() + TRAINING_SECONDS
     try:
         while time.monotonic() < deadline:
@@ -76,19 +77,17 @@ def _animation(visit: Visit, registry: Registry, run: Run) -> None:
             )
             registry.resume(run, run.end, id(visit))
             if registry.wait(run, run.end, 0.3):
-                draw(moment := Still(visit, registry, run, run.end))  # its companion runs catch up too
-                if not moment.waiting:
+                film.board(run.end)  # its companion runs catch up too
+                if not film.waiting:
                     break
-                time.sleep(0.3)
         boards, count = {}, min(MOST_FRAMES, len(run.stops))
-        for epoch, board in film(draw, visit, registry, run, MOST_FRAMES, DRAWING_SECONDS):
+        for epoch, board in film.boards(MOST_FRAMES, DRAWING_SECONDS):
             boards[epoch] = board
             bar.progress(0.5 + 0.5 * len(boards) / count, f"Drawing frame {len(boards)} of {count}. Close to cancel.")
     except Refusal as refusal:
         bar.html(html('<p class="refused" role="alert">{}</p>', str(refusal)))
         return
-    title = f"{run.experiment.layer.upper()} on {run.graph.name}"
-    page = standalone(title, boards, dark=st.context.theme.type == "dark", autoplay=True)
+    page = standalone(film.title, boards, dark=st.context.theme.type == "dark", autoplay=True)
     more = "" if run.stopped else f" Training has not reached {run.end}: record again for more."
     bar.caption(f"{len(boards)} frames, from epoch 0 to {max(boards)}.{more}")
     with place:

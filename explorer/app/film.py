@@ -17,32 +17,44 @@ from explorer.training.run import Run
 
 T = TypeVar("T")
 Draw = Callable[[Moment], Board]
+REDRAWS = 3  # of a page that is waiting for something
 
 
-class Still(Moment):
-    """A moment that waits for its analyses, and leaves the visit as it is. With no registry, it trains nothing."""
-
-    def __init__(self, visit: Visit, registry: Registry | None, run: Run, epoch: int) -> None:
-        apart = replace(visit, playhead=Playhead(epoch), handlers={}, state=dict(visit.state))
-        super().__init__(apart, registry, run)  # type: ignore[arg-type]
+class _Still(Moment):
+    """A moment that waits for its analyses. Where there are no workers, it has no companion runs."""
 
     def companion(self, *args: Any, **changes: Any) -> Run | None:
-        return super().companion(*args, **changes) if self.registry else None
+        return super().companion(*args, **changes) if self.registry.workers else None
 
     def background(self, function: Callable[..., T], *args: Any) -> T:
-        if not self.registry:
-            return function(self.view, *args)
         return self.registry.submit(on_view, function, self.view.run.at(self.epoch), self.member, args).result()
 
 
-def film(
-    draw: Draw, visit: Visit, registry: Registry | None, run: Run, most: int, seconds: float
-) -> Iterator[tuple[int, Board]]:
-    """Up to `most` boards. They come coarse to fine, so that when time runs out they still span the run."""
-    stops = [stop for stop in run.stops if stop <= run.epoch]
-    chosen = [stops[at] for at in np.unique(np.linspace(len(stops) - 1, 0, most).round().astype(int))]
-    last, deadline = len(chosen) - 1, time.monotonic() + seconds
-    for at in sorted(range(last + 1), key=lambda at: (at != last, at != 0, -(at & -at))):
-        if time.monotonic() > deadline and at not in (0, last):
-            return
-        yield chosen[at], draw(Still(visit, registry, run, chosen[at]))
+class Film:
+    """It works on a copy of the visit, which so stays as it is."""
+
+    def __init__(self, draw: Draw, visit: Visit, registry: Registry, run: Run) -> None:
+        self.draw, self.registry, self.run = draw, registry, run
+        self.visit = replace(visit, handlers={}, controls=dict(visit.controls), state=dict(visit.state))
+        self.waiting = False  # the last board still lacks something, such as a companion run
+        self.title = f"{run.experiment.layer.upper()} on {run.graph.name}"
+
+    def board(self, epoch: int) -> Board:
+        self.visit.playhead = Playhead(epoch)
+        for _ in range(REDRAWS):
+            board = self.draw(moment := _Still(self.visit, self.registry, self.run))
+            self.waiting = moment.waiting
+            if not self.waiting:
+                break
+            time.sleep(0.1)
+        return board
+
+    def boards(self, most: int, seconds: float) -> Iterator[tuple[int, Board]]:
+        """They come coarse to fine, so that when time runs out they still span the run."""
+        stops = [stop for stop in self.run.stops if stop <= self.run.epoch]
+        chosen = [stops[at] for at in np.unique(np.linspace(len(stops) - 1, 0, most).round().astype(int))]
+        last, deadline = len(chosen) - 1, time.monotonic() + seconds
+        for at in sorted(range(last + 1), key=lambda at: (at != last, at != 0, -(at & -at))):
+            if time.monotonic() > deadline and at not in (0, last):
+                return
+            yield chosen[at], self.board(chosen[at])

@@ -2,6 +2,8 @@
 
 import os
 import runpy
+from collections.abc import Callable
+from concurrent.futures import Future
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -10,12 +12,13 @@ import numpy as np
 import plotly.graph_objects as go
 
 from explorer.app.board import Board, html
-from explorer.app.film import Draw, Still, film
+from explorer.app.film import Draw, Film
 from explorer.app.standalone import standalone
 from explorer.app.visit import Visit
 from explorer.errors import Refusal
 from explorer.figures.network import FIT
 from explorer.resources import PAGES
+from explorer.training.registry import Registry
 from explorer.training.run import Run
 
 SHOWN = ("playground", "layer", "attention", "receptive-field", "over-smoothing", "pooling", "tasks", "relations")
@@ -35,23 +38,26 @@ class Shown:
         return str(html(frame, self.page))
 
 
+class _Here(Registry):
+    """No workers: slow work is done on the spot."""
+
+    def submit(self, function: Callable[..., Any], *args: Any) -> Future[Any]:
+        done: Future[Any] = Future()
+        done.set_result(function(*args))
+        return done
+
+
 def shown(run: Run, page: str, epoch: int | None, node: str | None) -> Shown:
-    draw, visit = _draw(page), _visit(run, node)
-    if epoch is None:
-        boards = dict(film(draw, visit, None, run, MOST_FRAMES, SECONDS))
-    else:
-        boards = {run.snap(epoch): draw(Still(visit, None, run, epoch))}
-    return Shown(standalone(f"{run.experiment.layer.upper()} on {run.graph.name}", boards))
+    film = Film(_draw(page), _visit(run, node), _Here([]), run)
+    boards = dict(film.boards(MOST_FRAMES, SECONDS)) if epoch is None else {run.snap(epoch): film.board(epoch)}
+    return Shown(standalone(film.title, boards))
 
 
 def figures(run: Run, page: str, epoch: int, node: str | None) -> dict[str, Any]:
-    cards = _draw(page)(Still(_visit(run, node), None, run, epoch)).cards()
+    board = Film(_draw(page), _visit(run, node), _Here([]), run).board(epoch)
     look = {"template": "none", "paper_bgcolor": "white", "width": FIT[0], "height": FIT[1]}
-    return {
-        card.key: go.Figure(card.body, skip_invalid=True).update_layout(look)
-        for card in cards
-        if isinstance(card.body, dict)
-    }
+    drawn = (card for card in board.cards() if isinstance(card.body, dict))
+    return {card.key: go.Figure(card.body, skip_invalid=True).update_layout(look) for card in drawn}
 
 
 def _draw(page: str) -> Draw:

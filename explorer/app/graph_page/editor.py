@@ -39,6 +39,7 @@ class Editor:
     source: str = ""  # its name among the visitor's graphs, from the first edit on
     sources: dict[str, str] = field(default_factory=dict)  # a cleared canvas takes another, and undo goes back
     token: str = field(default_factory=lambda: uuid4().hex)  # tells the browser that this is another editor
+    public: bool = False  # it did not start from an upload, so it may travel in a link
     answered: int = 0  # the number of the browser's last message
 
 
@@ -59,6 +60,7 @@ def _start(moment: Moment, graph: Graph | None) -> Editor:
     roles = task.roles[: visit.graph.num_nodes] if in_use else None
     begun = Drawing() if graph is None else drawing.from_graph(graph, roles)
     editor = visit.state["editor"] = Editor(History(begun), graph, (visit.graph, moment.member))
+    editor.public = visit.graph.recipe is not None or visit.source in visit.drawn
     return editor
 
 
@@ -104,6 +106,8 @@ def _retrain(visit: Visit, editor: Editor, moved: bool) -> None:
     editor.source = editor.sources[name]
     if not visit.use_graph(editor.source, drawing.to_graph(now, name, base)):
         return
+    if base is None or editor.public:
+        visit.drawn.add(editor.source)
     editor.shows = visit.graph, 0
     kept = {source: other for source, other in visit.state.get("editors", {}).items() if source in visit.uploads}
     visit.state["editors"] = kept | {editor.source: editor}
