@@ -22,10 +22,15 @@ if TYPE_CHECKING:
 PLAYING_TICK, WAITING_TICK = 0.11, 0.3  # seconds between frames, at the least
 
 
+class Offstage(Exception):
+    """Where there is no server, a page's script ends at `live`, and hands over its `draw`."""
+
+
 def live(draw: Callable[["Moment"], Board]) -> None:
     """Show the transport bar and the page's board. Call it once on a page."""
-    if st.runtime.exists():  # a notebook reads a page for its `draw` alone
-        st.fragment(_frame)(draw)
+    if not st.runtime.exists():
+        raise Offstage(draw)
+    st.fragment(_frame)(draw)
 
 
 def warming_up() -> None:

@@ -13,6 +13,7 @@ import plotly.graph_objects as go
 
 from explorer.app.board import Board, html
 from explorer.app.film import Draw, Film
+from explorer.app.live import Offstage
 from explorer.app.standalone import standalone
 from explorer.app.visit import Visit
 from explorer.errors import Refusal
@@ -63,7 +64,10 @@ def figures(run: Run, page: str, epoch: int, node: str | None) -> dict[str, Any]
 def _draw(page: str) -> Draw:
     if page not in SHOWN:
         raise Refusal(f"There is no page {page!r} to show. Choose from: {', '.join(SHOWN)}.")
-    draw = runpy.run_path(str(PAGES / f"{page.replace('-', '_')}.py"))["draw"]
+    try:
+        runpy.run_path(str(PAGES / f"{page.replace('-', '_')}.py"))
+    except Offstage as ended:
+        (draw,) = ended.args
 
     def without_thumbnails(moment: Any) -> Board:
         board = draw(moment)

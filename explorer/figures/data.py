@@ -31,6 +31,8 @@ def table_of(figure: Figure, ids: np.ndarray) -> pd.DataFrame:
 def _nodes(trace: Trace, ids: np.ndarray) -> pd.DataFrame:
     nodes = np.asarray(trace["customdata"])
     facts = {tip["label"]: tip["values"] for tip in trace["meta"].get("tips", ())}
+    if not facts and np.ndim(colour := trace["marker"].get("color")):
+        facts["colour"] = colour
     names = ids[nodes] if nodes.max(initial=0) < len(ids) else nodes
     return pd.DataFrame({"node": names, **facts, "x": trace["x"], "y": trace["y"]})
 

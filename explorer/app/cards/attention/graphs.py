@@ -1,6 +1,10 @@
 """Heads drawn on the graph: small, enlarged, all at once, and as a matrix."""
 
-from explorer.analysis.attention import by_layer
+from collections.abc import Callable, Iterable, Mapping
+
+import pandas as pd
+
+from explorer.analysis.attention import Attention, Head, by_layer
 from explorer.analysis.listening import close_up, node_classes
 from explorer.analysis.scene import Scene
 from explorer.app.board import Card, Row, html, joined, message, swatch
@@ -25,6 +29,17 @@ def scene_near(moment: Moment, most: int = 40) -> Scene:
     return moment.scene if is_small(moment) else close_up(moment.graph, moment.node, most)
 
 
+def weights(moment: Moment, layers: Mapping[int, Attention], heads: Iterable[Head]) -> Callable[[], pd.DataFrame]:
+    """A card's data: the weight that each of these heads gives to every message."""
+    ids = moment.graph.ids
+
+    def rows(layer: int, head: int) -> pd.DataFrame:
+        ends = {"source": ids[layers[layer].source], "target": ids[layers[layer].target]}
+        return pd.DataFrame({"layer": layer, "head": head, **ends, "weight": layers[layer].weights[:, head - 1]})
+
+    return lambda: pd.concat([rows(*head) for head in heads])
+
+
 def thumbnail(moment: Moment) -> Card:
     """The least even head of the first two layers, so that a deep model costs no more than a shallow one."""
     layers, link = by_layer(moment.view, None, range(1, min(moment.experiment.depth, 2) + 1)), moment.link("attention")
@@ -38,7 +53,8 @@ def thumbnail(moment: Moment) -> Card:
     elif attention.entropy[head] >= words.NEARLY_EVEN:
         footer = f"Layer {layer}: every head is nearly even"
     figure = head_graph(scene_near(moment), moment.graph, attention, head, moment.node, small=True)
-    return Card("attention", "Attention", figure, link, footer, send=("page", "attention"))
+    data = weights(moment, layers, [(layer, head + 1)])
+    return Card("attention", "Attention", figure, link, footer, send=("page", "attention"), data=data)
 
 
 def small_heads(focus: Focus, height: float) -> list[Row]:
@@ -53,8 +69,8 @@ def small_heads(focus: Focus, height: float) -> list[Row]:
         title = focus.title(head)
         if crowded:
             title = f"Head {head[1]}" if focus.shown == focus.in_layer else "L{} head {}".format(*head)
-        send = focus.pick, name_of(head)
-        cards.append(Card(f"head-{place}", title, figure, note, send=send, selected=head == focus.head))
+        send, data = (focus.pick, name_of(head)), weights(focus.moment, focus.layers, [head])
+        cards.append(Card(f"head-{place}", title, figure, note, send=send, selected=head == focus.head, data=data))
     across = len(cards) if len(cards) <= TOGETHER else -(-len(cards) // 2)
     gaps = [Card(f"head-gap-{k}") for k in range(max(4 - across, -len(cards) % across))]
     rows = [cards + gaps] if across == len(cards) else [cards[:across], cards[across:] + gaps]
@@ -83,6 +99,7 @@ def enlarged(focus: Focus, grow: float = 1) -> Card:
         zoom,
         joined([words.scale(), html("<span>{}</span>", remark)]),
         grow,
+        data=weights(moment, focus.layers, [focus.head]),
     )
 
 
@@ -95,8 +112,9 @@ def all_heads(focus: Focus) -> Row:
         scene, note = star_scene(focus.graph, layers[1], focus.node, 9), f"what {focus.moment.node_name} hears"
     figure = every_head(scene, focus.graph, layers, focus.head, focus.pick, side)
     notes = joined([html("<span>{}</span>", note), words.scale()])
+    data = weights(focus.moment, layers, focus.heads)
     return Row(
-        [Card("all-heads", "Every head of every layer: click one to enlarge it", figure, notes)],
+        [Card("all-heads", "Every head of every layer: click one to enlarge it", figure, notes, data=data)],
         high * focus.depth / BOARD[1],
     )
 
