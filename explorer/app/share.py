@@ -63,7 +63,8 @@ def address(url: str, host: str | None, port: int) -> tuple[str, bool]:
 def _field(label: str, help: str, text: str) -> Markup:
     return html(
         '<p><b>{0}</b> <small>{1}</small></p><div class="copyable">'
-        '<textarea readonly rows="1" wrap="off" aria-label="{0}">{2}</textarea><button data-copy aria-label="Copy: {0}">Copy</button></div>',
+        '<textarea readonly rows="1" wrap="off" aria-label="{0}">{2}</textarea>'
+        '<button data-copy aria-label="Copy: {0}">Copy</button></div>',
         label,
         help,
         text,
