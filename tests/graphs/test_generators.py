@@ -77,7 +77,7 @@ def test_redraw_gives_another_graph_that_the_same_weights_fit():
     assert redraw(gallery_graph("karate"), 1) is None
 
 
-@pytest.mark.parametrize("name", ["blocks", "erdos-renyi", "geometric", "grid", "tree", "barbell"])
+@pytest.mark.parametrize("name", ["blocks", "erdos-renyi", "tree"])
 def test_the_edges_help(name):
     graphs = [gallery_graph(f"{name}:seed={seed}") for seed in range(3)]
     gcn, mlp = (

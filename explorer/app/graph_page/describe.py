@@ -49,7 +49,7 @@ def _balance(about: Description) -> Card:
         labels.classes[:MOST_BARS], about.balance / about.balance.max(), palette(MOST_BARS), about.balance, strict=False
     )
     more = len(labels.classes) - MOST_BARS
-    body = html('<div class="bars">{}</div>', joined(html(bar, *row) for row in rows))
+    body = html('<div class="balance">{}</div>', joined(html(bar, *row) for row in rows))
     return Card("balance", "Class balance", body, note, f"and {more:,} more classes" if more > 0 else "", grow=0)
 
 
@@ -59,7 +59,7 @@ def board(moment: Moment) -> Board:
     word = "In-degree" if graph.directed else "Degree"
     spread = f"mean {about.degrees.mean():.1f}, most {about.degrees.max():,}"
     degrees = Card("degrees", word, histogram(about.degrees, word.lower(), "nodes"), spread)
-    fine = bullets(["No isolated node, no class of one, and no class that swamps the rest."], "fine")
+    fine = bullets(["No isolated node, no class of one, and no class that swamps the rest."], "sound")
     findings = (bullets(about.warnings, "warnings") if about.warnings else fine) + assumed(graph)
     side = [
         figures_card(graph),
