@@ -10,6 +10,7 @@ from explorer.graphs.datasets import Progress, Unreachable
 from explorer.graphs.friends import friends_and_foes
 from explorer.graphs.graph import Graph
 from explorer.graphs.lookup import lookup
+from explorer.graphs.shapes import community_shapes
 from explorer.graphs.triangles import triangles
 
 
@@ -59,6 +60,7 @@ GALLERY = {
     "lookup": _generated("Lookup", "Attention that depends on who listens", lookup),
     "friends-and-foes": _generated("Friends and foes", "Edges whose type matters", friends_and_foes),
     "triangles": _generated("Triangles", "What messages alone cannot count", triangles),
+    "community-shapes": _generated("Community shapes", "Clusters that DiffPool can find", community_shapes),
     "cora": Entry(
         "Cora",
         "The usual benchmark, and over-smoothing",

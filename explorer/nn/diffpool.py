@@ -1,10 +1,13 @@
 """DiffPool (Ying et al. 2018): X′ = SᵀZ and A′ = SᵀAS, with losses that keep clusters connected and crisp.
 
-The link loss is ‖Â − c·SSᵀ‖² / ΣÂ for each graph, where Â is A with loops, scaled so that its largest
-entry is 1. The paper has c = 1, which asks every cluster to be a clique; on a sparse graph the cheapest
-answer is then to assign every node evenly. Here c = min(1, K·ΣÂ / N²), the density that K equal
-clusters would have if they held every edge, and training weighs the loss by 1/c. Expanding the square
-leaves only K × K products, so nothing here is N × N.
+The paper's link loss, ‖A − SSᵀ‖, asks every cluster to be a clique. On a sparse graph the cheapest answer is then to
+assign every node evenly, and a hub pulls its neighbours into one cluster. Here SSᵀ is scaled to the edges that K
+equal clusters would hold, K·d_i·d_j / ΣA, and each pair is weighed by 1 / (K·d_i·d_j). Up to a constant that leaves
+
+    link = 1 − 2·tr(SᵀAS) / ΣA + K·‖SᵀDS / ΣA‖²
+
+for each graph: 0 for K equal clusters with no edge between them, 1 − 1/K for an even assignment, and K − 1 for
+one cluster. Only K × K products remain, so nothing here is N × N.
 """
 
 from dataclasses import dataclass
@@ -17,6 +20,8 @@ from explorer.nn.parts import Linear
 from explorer.nn.sparse import SparseMatrix
 from explorer.nn.wiring import Batch
 
+TINY = 1e-30
+
 
 @dataclass(frozen=True)
 class Level:
@@ -24,51 +29,50 @@ class Level:
 
     x: Tensor  # [B, K, F]
     adjacency: Tensor  # [B, K, K]
-    link: Tensor  # [B], weighed by 1/c and measured from the loss of an even assignment
+    link: Tensor  # [B]
     entropy: Tensor  # [B]
 
 
 def pool_nodes(s: Tensor, z: Tensor, batch: Batch) -> Level:
-    """The first level: [N, K] assignments and [N, F] embeddings of sparse graphs."""
+    """The first level: [N, K] assignments and [N, F] embeddings of sparse graphs. A's mean weight counts as 1."""
 
-    def per_graph(values: Tensor, graph_of: Tensor, reduce: str = "sum") -> Tensor:
-        return scatter(values, graph_of, dim_size=batch.num_graphs, reduce=reduce)
+    def mean(values: Tensor, graph_of: Tensor) -> Tensor:
+        return scatter(values, graph_of, dim_size=batch.num_graphs, reduce="mean")
 
-    def constants() -> tuple[SparseMatrix, Tensor, Tensor]:
+    def constants() -> tuple[SparseMatrix, Tensor]:
         wiring = batch.wiring
         graph_of = batch.graph_of[wiring.target]
-        weight = wiring.weight * (wiring.source != wiring.target)
-        weight = weight / per_graph(weight, graph_of, "max").clamp(min=1e-12)[graph_of]
-        nodes = per_graph(torch.ones_like(batch.graph_of, dtype=weight.dtype), batch.graph_of)
-        return SparseMatrix(wiring.pattern, weight), per_graph(weight, graph_of) + nodes, nodes
+        weight = wiring.weight / mean(wiring.weight, graph_of).clamp(min=TINY)[graph_of]
+        degree = wiring.incoming(weight).index_add(0, wiring.source, weight) / 2
+        return SparseMatrix(wiring.pattern, weight), degree[:, None]
 
-    adjacency, total, nodes = batch.wiring.derived("diffpool", constants)
-    k = s.shape[1]
-    padded, _ = to_dense_batch(torch.cat([s, adjacency @ s, z], dim=1), batch.graph_of, batch_size=batch.num_graphs)
-    overlap, pooled, x = (padded[..., :k].mT @ padded).tensor_split([k, 2 * k], dim=-1)  # SᵀS, SᵀAS, SᵀZ
-    entropy = per_graph(_entropy(s), batch.graph_of, "mean")
-    return Level(x, pooled, _link(pooled + overlap, overlap, total, nodes), entropy)
+    adjacency, degree = batch.wiring.derived("diffpool", constants)
+    k, columns = s.shape[1], torch.cat([s, adjacency @ s, degree * s, z], dim=1)
+    padded = columns[None]
+    if batch.num_graphs > 1:  # with rows of zeros, which add nothing to any product
+        padded, _ = to_dense_batch(columns, batch.graph_of, batch_size=batch.num_graphs)
+    pooled, overlap, x = (padded[..., :k].mT @ padded[..., k:]).tensor_split([k, 2 * k], dim=-1)  # SᵀAS, SᵀDS, SᵀZ
+    return Level(x, pooled, _link(pooled, overlap), mean(_entropy(s), batch.graph_of))
 
 
 def pool_clusters(s: Tensor, z: Tensor, adjacency: Tensor) -> Level:
     """A later level: [B, K, K′] assignments and [B, K, F] embeddings of the graphs that the last level made."""
-    eye = torch.eye(s.shape[1], device=s.device)
-    between = adjacency.detach() * (1 - eye)
-    looped = between / between.amax((1, 2), keepdim=True).clamp(min=1e-12) + eye
-    link = _link(s.mT @ looped @ s, s.mT @ s, looped.sum((1, 2)), s.shape[1])
+    given = adjacency.detach()  # this level's link loss is not to rearrange the one below
+    degree = (given.sum(1) + given.sum(2))[..., None] / 2
+    link = _link(s.mT @ given @ s, s.mT @ (degree * s))
     return Level(s.mT @ z, s.mT @ adjacency @ s, link, _entropy(s).mean(1))
 
 
-def _link(inside: Tensor, overlap: Tensor, total: Tensor, nodes: Tensor | int) -> Tensor:
-    """‖Â − c·SSᵀ‖² / (c·ΣÂ), less its value for even S, from `inside` = SᵀÂS and `overlap` = SᵀS."""
-    k = overlap.shape[-1]
-    c = (k * total / nodes**2).clamp(max=1)
-    spread = overlap.square().sum((1, 2)) - (nodes / k) ** 2
-    return (c * spread - 2 * (inside.diagonal(dim1=1, dim2=2).sum(1) - total / k)) / total
+def _link(pooled: Tensor, overlap: Tensor) -> Tensor:
+    """[B], from SᵀAS and SᵀDS. A graph without edges has no loss."""
+    total = pooled.detach().sum((1, 2))  # ΣA, since the rows of S sum to 1
+    scale = torch.where(total > 0, total, 1)
+    inside = pooled.diagonal(dim1=1, dim2=2).sum(1)
+    return (total - 2 * inside + overlap.shape[1] * overlap.square().sum((1, 2)) / scale) / scale
 
 
 def _entropy(s: Tensor) -> Tensor:
-    return -(s * s.clamp(min=1e-12).log()).sum(-1)
+    return -(s * s.clamp(min=TINY).log()).sum(-1)
 
 
 class PooledLayer(nn.Module):
