@@ -1,39 +1,80 @@
-"""Pooling's cards."""
+"""Pooling's first view: the clusters, the pooled graphs, the losses, and the sentence about them."""
 
-from explorer.analysis.clusters import Clusters, by_level, modularity
-from explorer.app.board import Card, html, message
+from typing import Any
+
+import numpy as np
+from scipy.special import softmax
+
+from explorer.analysis.clusters import Clusters, Quality, by_level, known_groups, quality, survey, why_collapsed
+from explorer.analysis.predictions import ROLE_NAMES, number_text
+from explorer.analysis.view import View
+from explorer.app.board import Board, Card, Column, Row, html, message, table
 from explorer.app.moment import Moment
-from explorer.figures.pooling import clustered, pooled
+from explorer.figures.curves import Line, curves
+from explorer.figures.network import network
+from explorer.figures.pooling import clustered, pooled, readout
+from explorer.figures.theme import ACCENT, ACCENT_PALE, MUTED, WARM
+from explorer.limits import limit
+
+
+def clustering_view(moment: Moment) -> View | None:
+    """The run's own view, or else that of a companion run. None while that starts, or if it cannot."""
+    if moment.experiment.has_clusters:
+        return moment.view
+    if moment.run.graph.num_graphs > 1 or moment.visit.applied_to is not None:
+        return None
+    experiment = moment.experiment
+    grown = {"augment": ("virtual-node",)} if "virtual-node" in experiment.augment else {}
+    view = moment.in_step(moment.companion(alike=False, task="cluster", seed=experiment.seed, **grown))
+    return view if view and view.graph.num_nodes == moment.graph.num_nodes else None
 
 
 def clusters_of(moment: Moment) -> Clusters | None:
-    """The run's own first level, or else that of a companion run. None while that starts, or if it cannot."""
-    if moment.experiment.has_clusters:
-        return by_level(moment.view)[0]
-    if moment.run.graph.num_graphs > 1:
-        return None
-    view = moment.in_step(moment.companion(alike=False, task="cluster", seed=moment.experiment.seed))
-    return by_level(view)[0] if view and view.graph.num_nodes == moment.graph.num_nodes else None
+    """The first level of `clustering_view`."""
+    view = clustering_view(moment)
+    return by_level(view)[0] if view else None
+
+
+def way_in(moment: Moment) -> Any:
+    """The button that leads to clusters."""
+    graph = moment.run.graph
+    if np.diff(graph.starts).max() > limit("diffpool_nodes") or (graph.num_graphs > 1 and not graph.graph_labels):
+        return moment.switch("Open Community shapes", "community-shapes", task="graph", pool="diffpool")
+    if graph.num_graphs > 1:
+        return moment.switch("Use DiffPool", task="graph", pool="diffpool")
+    return moment.switch("Make clustering the task", task="cluster")
+
+
+def why_absent(moment: Moment) -> str:
+    if moment.experiment.task == "graph":
+        return f"This model takes the {moment.experiment.pool} of all nodes, and has no clusters."
+    if moment.source.num_graphs == 1 and moment.graph.num_nodes > (most := limit("diffpool_nodes")):
+        return f"DiffPool takes graphs of up to {most:,} nodes, and this one has {moment.graph.num_nodes:,}."
+    return "Starting DiffPool…" if moment.waiting else "This model does not pool."
 
 
 def absent(moment: Moment) -> str:
-    if moment.run.graph.num_graphs > 1:
-        text = f"This model takes the {moment.experiment.pool} of all nodes, and has no clusters."
-        return message(text, moment.switch("Use DiffPool", task="graph", pool="diffpool"))
-    return message("Starting DiffPool…" if moment.waiting else "DiffPool cannot cluster this graph.")
+    text = why_absent(moment)
+    return message(text) if text.endswith("…") else message(text, way_in(moment))
 
 
 def headline(moment: Moment, clusters: Clusters) -> str:
+    view = clustering_view(moment) or moment.view
     who = "DiffPool" if moment.experiment.has_clusters else "In a companion run without labels, DiffPool"
-    text = "{} uses <b>{} of {}</b> clusters, with modularity <b>{:z.2f}</b>."
-    return html(text, who, len(clusters.in_use), clusters.shares.shape[1], modularity(moment.graph, clusters.strongest))
+    if why := why_collapsed(view, clusters):
+        if clusters.undecided:
+            return html("{} spreads every node <b>almost evenly</b> over {} clusters: {}.", who, clusters.count, why)
+        return html("{} has <b>collapsed to one cluster</b>: {}.", who, why)
+    found = quality(view.graph, clusters.strongest)
+    text = "{} uses <b>{} of {}</b> clusters, with modularity <b>{:z.2f}</b>{}."
+    groups = known_groups(view.graph)
+    match = html(" and NMI <b>{:.2f}</b> against the {}", found.nmi, groups.name) if groups else ""
+    return html(text, who, found.in_use, clusters.count, found.modularity, match)
 
 
 def cluster_cards(moment: Moment, clusters: Clusters) -> list[Card]:
-    return [
-        Card("clustered", "Clusters", clustered(moment.scene, clusters, moment.node), "paler: less sure", grow=1.4),
-        Card("pooled", "Pooled graph", pooled(moment.scene, clusters), "each cluster at its members' centre"),
-    ]
+    figure = clustered(moment.scene, clusters, moment.node)
+    return [Card("clustered", "Clusters", figure, "paler: less sure", moment.scene.note, grow=1.4)]
 
 
 def thumbnail(moment: Moment) -> Card:
@@ -42,5 +83,93 @@ def thumbnail(moment: Moment) -> Card:
         return Card("pooling", "Pooling", absent(moment), link)
     count = len(clusters.in_use)
     who = "DiffPool" if moment.experiment.has_clusters else "A companion run"
-    footer = f"{who} finds {count} cluster{'s' * (count > 1)}"
+    footer = f"{who} is undecided" if clusters.undecided else f"{who} finds {count} cluster{'s' * (count > 1)}"
     return Card("pooling", "Pooling", pooled(moment.scene, clusters), link, footer, send=("page", "pooling"))
+
+
+def chosen_level(moment: Moment, view: View) -> tuple[int, Any]:
+    """Its index, and the control if there is a choice."""
+    count = len(by_level(view))
+    level = moment.choice("pool.level", "Level", range(1, count + 1), "Which level's clusters to show")
+    return level.value - 1, level if count > 1 else ""
+
+
+def answers(view: View) -> list[tuple[str, float]]:
+    """What the model says of the graph shown: each class with its probability, or the number."""
+    scores, labels = view.trace["output"][0], view.task.labels
+    if labels and labels.classes:
+        return list(zip(labels.classes, softmax(scores.astype(np.float64)).tolist(), strict=True))
+    return [(number_text(float(scores[0])), 1.0)]
+
+
+def verdict(view: View) -> Any:
+    """The shown graph's label, beside the model's answer."""
+    if view.experiment.task != "graph" or (labels := view.task.labels) is None:
+        return ""
+    said, share = max(answers(view), key=lambda answer: answer[1])
+    truth = labels[[view.member]].text()[0] or "unlabelled"
+    text = "<span>Graph {} ({}): <b>{}</b>. The model says <b>{}</b>{}.</span>"
+    sure = f", {share:.0%}" if labels.classes else ""
+    return html(text, view.member, ROLE_NAMES[view.task.roles[view.member]], truth, said, sure)
+
+
+def clusters_board(moment: Moment) -> Board:
+    if (view := clustering_view(moment)) is None:
+        return unclustered_board(moment)
+    levels, (index, picker) = by_level(view), chosen_level(moment, view)
+    main = cluster_cards(moment, levels[index])[0]
+    main.note, main.footer, main.grow = html("{}{}", main.note, picker), verdict(view) or main.footer, 1
+    note = "at its members' centre; lines are A′ = SᵀAS"
+    graphs = [
+        Card(f"pooled-{at + 1}", f"Level {at + 1}", pooled(moment.scene, level, True), f"{level.count} clusters")
+        if len(levels) > 1
+        else Card("pooled-1", "Pooled graph", pooled(moment.scene, level, True), note)
+        for at, level in enumerate(levels)
+    ]
+    numbers = Row([_losses(view), _figures(moment, view, levels)], grow=0.62)
+    tools = [] if moment.experiment.has_clusters else [way_in(moment)]
+    return Board(headline(moment, levels[index]), [Row([main, Column([Row(graphs), numbers], 1.15)])], tools)
+
+
+def _losses(view: View) -> Card:
+    run = view.run
+    named = (("task", "train_loss", ACCENT), ("link", "link_loss", WARM), ("entropy", "entropy_loss", MUTED))
+    lines = [Line(name, run.curve(key), colour) for name, key, colour in named]
+    if run.metric == "rmse":  # its units are the target's, and would flatten the others
+        lines[0] = Line("task, scaled", lines[0].y / max(lines[0].y[0], 1e-12), ACCENT)
+    note = f"entropy counts from epoch {run.experiment.epochs // 2 + 1}" if run.experiment.entropy_loss else ""
+    return Card("pool-losses", "Losses", curves(lines, run.end, now=view.epoch), note, grow=1.15)
+
+
+def _figures(moment: Moment, view: View, levels: list[Clusters]) -> Card:
+    def cells(name: str, used: str, found: Any) -> list[str]:
+        return [name, used, f"{found.modularity:z.2f}", "–" if found.nmi is None else f"{found.nmi:.2f}"]
+
+    each: list[Quality] = [quality(view.graph, level.strongest) for level in levels]
+    rows = [
+        cells(f"Level {at + 1}" if len(levels) > 1 else "This graph", f"{found.in_use} of {levels[at].count}", found)
+        for at, found in enumerate(each)
+    ]
+    footer = f"A node's strongest cluster holds {levels[0].confidence.mean():.0%} of it, on average."
+    if moment.source.num_graphs > 1 and (held_out := moment.background(survey)):
+        rows.append(cells("Held out", f"{held_out.in_use:.1f}", held_out))
+        footer = f"{held_out.several:.0%} of {held_out.graphs:,} held-out graphs use several."
+    return Card("pool-quality", "How good", table(["", "in use", "modularity", "NMI"], rows), footer=footer)
+
+
+def plain_card(moment: Moment) -> Card:
+    figure = network(moment.scene, ACCENT_PALE, selected=moment.node)
+    return Card("unclustered", moment.graph.name, figure, footer=verdict(moment.view) or moment.scene.note)
+
+
+def unclustered_board(moment: Moment) -> Board:
+    """The graph, and under global pooling what becomes of its embeddings."""
+    cards, text = [plain_card(moment)], why_absent(moment)
+    if moment.experiment.task == "graph":
+        trace, reduce = moment.view.trace, moment.experiment.pool
+        rows = moment.scene.nodes[:500]
+        figure = readout(trace["embedding"][rows], trace["pooled"][0], moment.graph.captions[rows], reduce)
+        note = f"a row for each {moment.graph.noun}" if len(rows) == moment.graph.num_nodes else f"{len(rows)} rows"
+        cards.append(Card("readout", "From embeddings to one vector", figure, note))
+        text = html("This model takes the <b>{}</b> of all nodes at once, so it has no clusters.", reduce)
+    return Board(text, [Row(cards)], [] if text.endswith("…") else [way_in(moment)])

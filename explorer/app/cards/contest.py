@@ -1,0 +1,78 @@
+"""Models that differ in one setting, trained to the end on the same split and set side by side."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from explorer.analysis.predictions import METRICS, score_text
+from explorer.app.board import Card, html, message, swatch, table
+from explorer.app.moment import Moment
+from explorer.figures.curves import Line, curves
+from explorer.figures.theme import ACCENT, CLASSES, WARM
+from explorer.training.run import Run
+
+QUICK = 1_500_000  # nodes and edges, times epochs: up to this, a rival trains without being asked
+COLOURS = (ACCENT, WARM, CLASSES[2], CLASSES[4])
+
+
+def rivals(moment: Moment, key: str, changes: Mapping[str, Mapping[str, Any]]) -> dict[str, Run] | None:
+    """A run for each name that can have one, or None until the visitor starts slow ones with `start_button`."""
+    graph, experiment = moment.run.graph, moment.experiment
+    slow = (graph.num_nodes + graph.num_edges) * experiment.epochs > QUICK
+    if slow and moment.visit.state.get(key) != (graph.digest, experiment):
+        return None
+    runs = {}
+    for name, settings in changes.items():
+        if all(getattr(experiment, setting) == value for setting, value in settings.items()):
+            runs[name] = moment.registry.want(graph, experiment, experiment.epochs)
+            moment.waiting |= not moment.run.stopped
+        elif run := moment.companion(until=1, **settings):
+            runs[name] = run
+    return runs
+
+
+def start_button(moment: Moment, key: str, text: str) -> str:
+    about = moment.run.graph.digest, moment.experiment
+    start = moment.button(key, "Train and compare", lambda: moment.visit.state.update({key: about}), primary=True)
+    return message(text, start)
+
+
+def progress(moment: Moment, key: str, runs: Mapping[str, Run]) -> Any:
+    """A bar while any is training, with a way to stop those that were started by the button."""
+    if all(run.stopped for run in runs.values()):
+        return ""
+    done = np.mean([1 if run.stopped else max(run.epoch, 0) / run.end for run in runs.values()])
+    stop = moment.button(key, "Cancel", lambda: moment.visit.state.pop(key, None)) if key in moment.visit.state else ""
+    return html('<progress value="{:.3f}" aria-label="Training"></progress>{}', done, stop)
+
+
+def held_out(runs: Mapping[str, Run]) -> dict[str, float]:
+    """Each one's test score at its best validation epoch; empty until all have finished."""
+    if not all(run.stopped for run in runs.values()):
+        return {}
+    return {name: score for name, run in runs.items() if run.finished and (score := run.summary()["test"]) is not None}
+
+
+def curves_card(key: str, runs: Mapping[str, Run], note: Any) -> Card:
+    first = next(iter(runs.values()))
+    split = "val" if len(first.curve("val")) else "test" if len(first.curve("test")) else "train"
+    lines = [Line(name, run.curve(split), colour) for (name, run), colour in zip(runs.items(), COLOURS, strict=False)]
+    span = (0, 1) if first.metric in ("accuracy", "auc") else None
+    end = max(run.end for run in runs.values())
+    figure = curves(lines, end, y_range=span, percent=first.metric == "accuracy", x_title="epoch")
+    side = {"val": "validation", "test": "test", "train": "training"}[split]
+    return Card(key, f"{METRICS.get(first.metric or '', 'Score')} on the {side} set", figure, note, grow=1.5)
+
+
+def scores_table(runs: Mapping[str, Run]) -> str:
+    def cells(run: Run) -> list[str]:
+        scores = run.summary()
+        if run.failure:
+            return ["failed", "", "", ""]
+        each = ("–" if scores[side] is None else score_text(run.metric, scores[side]) for side in ("val", "test"))
+        weights = f"{run.snapshots[0].size:,}" if run.snapshots else ""
+        return [weights, str(run.best) if run.stopped else f"{max(run.epoch, 0)} of {run.end}…", *each]
+
+    rows = ([swatch(colour, name), *cells(run)] for (name, run), colour in zip(runs.items(), COLOURS, strict=False))
+    return table(["", "weights", "best epoch", "validation", "test"], rows)

@@ -1,0 +1,131 @@
+"""DiffPool beside other ways: Louvain's communities, global pooling, and the toy example."""
+
+from concurrent.futures import BrokenExecutor
+
+import numpy as np
+
+from explorer.analysis.clusters import by_level, known_groups, louvain, nmi, quality, renumbered
+from explorer.analysis.predictions import score_text
+from explorer.analysis.toy_pooling import REDUCE, Toy, toy_from
+from explorer.analysis.view import view_of
+from explorer.app.board import Board, Card, Column, Row, html, joined, message
+from explorer.app.cards import contest, pooling
+from explorer.app.moment import Moment
+from explorer.errors import Refusal
+from explorer.experiment.task import POOLS
+from explorer.figures.network import network
+from explorer.figures.pooling import number, toy_tree
+from explorer.figures.theme import CLUSTERS, colours
+from explorer.graphs.graph import Graph, Role
+
+AT_ONCE_UP_TO = 2_000  # edges; beyond, Louvain runs on a worker
+TOYS = {"A": "-1, -2 | 0, 1, 2", "B": "-10, -20 | 0, 10, 20"}
+
+
+def _communities(moment: Moment, graph: Graph) -> np.ndarray | None:
+    if graph.num_edges <= AT_ONCE_UP_TO:
+        return louvain(graph)
+    digest, future = moment.visit.state.get("louvain", (None, None))
+    if digest != graph.digest:
+        future = moment.registry.submit(louvain, graph)
+        moment.visit.state["louvain"] = graph.digest, future
+    if not future.done():
+        moment.waiting = True
+        return None
+    try:
+        return future.result()
+    except (BrokenExecutor, MemoryError):
+        del moment.visit.state["louvain"]
+        raise Refusal("A worker ended while it ran Louvain's method, perhaps for lack of memory.") from None
+
+
+def louvain_board(moment: Moment) -> Board:
+    if (view := pooling.clustering_view(moment)) is None:
+        return pooling.unclustered_board(moment)
+    graph, clusters = view.graph, by_level(view)[0]
+    groups = known_groups(graph)
+
+    def facts(cluster: np.ndarray) -> str:
+        found = quality(graph, cluster)
+        match = f", NMI {found.nmi:.2f} against the {groups.name}" if groups else ""
+        return f"{found.in_use} in use, modularity {found.modularity:z.2f}{match}"
+
+    ours = pooling.cluster_cards(moment, clusters)[0]
+    ours.title, ours.footer, ours.grow = "DiffPool", facts(clusters.strongest), 1
+    tools = [] if moment.experiment.has_clusters else [pooling.way_in(moment)]
+    if (communities := _communities(moment, graph)) is None:
+        waiting = Card("louvain", "Louvain", message("Running Louvain's method…"))
+        return Board(pooling.headline(moment, clusters), [Row([ours, waiting])], tools)
+    if (count := min(int(communities.max()) + 1, 64)) != clusters.count and count > 1:
+        tools = [moment.switch(f"Ask DiffPool for {count} clusters", task="cluster", clusters=count)]
+
+    latest = view if moment.visit.applied_to else view_of(view.run, view.run.snap(view.run.epoch))
+    last = by_level(latest)[0]  # so that Louvain's colours hold still under the slider
+    shown = renumbered(communities, last.strongest, last.count)[moment.scene.nodes]
+    tips = {"community": communities[moment.scene.nodes] + 1}
+    figure = network(moment.scene, colours(shown, CLUSTERS), selected=moment.node, tips=tips)
+    theirs = Card("louvain", "Louvain", figure, "in the colour of the cluster each matches best", facts(communities))
+    text = "DiffPool reaches modularity <b>{:z.2f}</b> and Louvain <b>{:z.2f}</b>. They agree with NMI <b>{:.2f}</b>."
+    scores = (quality(graph, each).modularity for each in (clusters.strongest, communities))
+    return Board(html(text, *scores, nmi(communities, clusters.strongest)), [Row([ours, theirs])], tools)
+
+
+def readouts_board(moment: Moment) -> Board:
+    """Mean, max and sum against DiffPool, on the same split."""
+    if moment.experiment.task != "graph":
+        board = pooling.unclustered_board(moment)
+        board.headline = "Global pooling and DiffPool can be compared where the task is to label whole graphs."
+        return board
+    key = "pool.compare"
+    runs = contest.rivals(moment, key, {POOLS[pool]: {"pool": pool} for pool in ("diffpool", "mean", "max", "sum")})
+    if runs is None:
+        text = f"This trains four models on all {moment.run.graph.num_graphs:,} graphs, which takes a while."
+        clusters = pooling.clusters_of(moment)
+        first = pooling.cluster_cards(moment, clusters)[0] if clusters else pooling.plain_card(moment)
+        ask = Card("readouts-start", "Global pooling against DiffPool", contest.start_button(moment, key, text))
+        return Board("Does learning the clusters beat taking the mean, the max or the sum?", [Row([first, ask])])
+
+    scores, metric = contest.held_out(runs), moment.run.metric
+    tested = int((moment.view.task.roles == Role.TEST).sum())
+    notes = ["All four share the layers, the split and the seed. Validation chooses each one's epoch."]
+    headline = "Training four models that differ only in how they pool…"
+    if "DiffPool" in scores and len(scores) > 1:
+        ours = scores.pop("DiffPool")
+        others = joined((html("{} <b>{}</b>", n.lower(), score_text(metric, s)) for n, s in scores.items()), ", ")
+        headline = html("On {:,} test graphs DiffPool scores <b>{}</b>; {}.", tested, score_text(metric, ours), others)
+        if metric == "accuracy":
+            share = (ours * tested + 2) / (tested + 4)  # Agresti and Coull's interval
+            points = 196 * np.sqrt(share * (1 - share) / (tested + 4))
+            notes.append(f"With {tested:,} test graphs, an accuracy is uncertain by about {points:.0f} points.")
+    elif all(run.stopped for run in runs.values()):
+        headline = "There are no test scores to compare."
+    body = html("{}{}", contest.scores_table(runs), joined(html("<p>{}</p>", note) for note in notes))
+    curves = contest.curves_card("readouts", runs, contest.progress(moment, key, runs))
+    return Board(headline, [Row([curves, Card("readouts-table", "On the same split", body)])])
+
+
+def toy_board(moment: Moment) -> Board:
+    reduce = moment.choice("toy.reduce", "Pool by", REDUCE.keys(), "How several numbers become one")
+    help = "One number for each node, with | between the groups"
+    toys: list[Toy] = []
+    columns = []
+    for name, default in TOYS.items():
+        field = moment.text(f"toy.{name}", "", f"Graph {name}: {help.lower()}", default)
+        cards = [Card(f"toy-{name}", f"Graph {name}: global", note=field), Card(f"toy-{name}-groups", "Hierarchical")]
+        try:
+            toys.append(toy_from(field.value, reduce.value))
+            cards[0].body, cards[1].body = toy_tree(toys[-1], False), toy_tree(toys[-1], True)
+        except Refusal as refusal:
+            cards[0].body = message(str(refusal))
+        columns.append(Column(cards))
+    if len(toys) < len(TOYS):
+        return Board(f"{help}.", [Row(columns)], [reduce])
+
+    def outcome(first: float, second: float) -> str:
+        if first == second:
+            return html("gives both graphs <b>{}</b>", number(first))
+        return html("tells them apart: <b>{}</b> and <b>{}</b>", number(first), number(second))
+
+    whole, grouped = outcome(*(toy.whole for toy in toys)), outcome(*(toy.hierarchical for toy in toys))
+    text = html("The global {} {}. Pooling the groups first {}.", reduce.value, whole, grouped)
+    return Board(text, [Row(columns)], [reduce])
