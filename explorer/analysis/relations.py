@@ -1,0 +1,133 @@
+"""Typed graphs: their schema, what each relation tells a node, and what the model loses without it."""
+
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+from torch import Tensor
+
+from explorer.analysis.view import View
+from explorer.graphs.graph import Graph, Labels
+from explorer.memo import memo
+
+MOST_REMOVED = 120  # relations, the commonest first: each costs an evaluation
+
+
+def relations_of(graph: Graph) -> Labels:
+    """A plain graph has one relation."""
+    return graph.relations or Labels(np.zeros(graph.num_edges, dtype=np.int64), ("edge",), "relation")
+
+
+def types_of(graph: Graph) -> Labels:
+    return graph.node_types or Labels(np.zeros(graph.num_nodes, dtype=np.int64), (graph.noun,), "type")
+
+
+def sizes(labels: Labels) -> np.ndarray:
+    return np.bincount(labels.values[labels.known], minlength=len(labels.classes))
+
+
+def commonest(labels: Labels) -> np.ndarray:
+    return np.argsort(-sizes(labels), kind="stable")
+
+
+@memo(1)
+def schema(graph: Graph) -> np.ndarray:
+    """[S, 4]: each source type, relation and target type that occurs, and its edges; the commonest first."""
+    ends = types_of(graph).values[graph.edges]
+    source, target = ends if graph.directed else np.sort(ends, axis=0)
+    shape = (len(types_of(graph).classes), len(relations_of(graph).classes), len(types_of(graph).classes))
+    triples = np.stack([source, relations_of(graph).values, target])
+    keys, counts = np.unique(np.ravel_multi_index(tuple(triples[:, (triples >= 0).all(0)]), shape), return_counts=True)
+    return np.column_stack([*np.unravel_index(keys, shape), counts])[np.argsort(-counts, kind="stable")]
+
+
+@memo(1)
+def same_class(graph: Graph) -> np.ndarray:
+    """For each relation, the share of its edges between labelled nodes that stay in one class; NaN if it has none."""
+    relations, labels = relations_of(graph), graph.node_labels
+    count = len(relations.classes)
+    if not (labels and labels.classes):
+        return np.full(count, np.nan)
+    ends = labels.values[graph.edges]
+    known = (ends >= 0).all(axis=0) & relations.known
+    alike, total = (np.bincount(relations.values[each], minlength=count) for each in (known & (ends[0] == ends[1]), known))
+    return np.where(total > 0, alike / np.maximum(total, 1), np.nan)
+
+
+@dataclass(frozen=True)
+class Heard:
+    """The terms of one node's sum in one R-GCN layer. There is a row for each relation that reaches it."""
+
+    relations: np.ndarray  # [R]
+    neighbours: np.ndarray  # [R]: |N_r(v)|, which is c_{v,r} where edges have no weights
+    terms: np.ndarray  # [R, F]: Σ_u W_r h_u / c_{v,r}
+    own: np.ndarray  # [F]: W_0 h_v
+    bias: np.ndarray  # [F]
+
+    @property
+    def total(self) -> np.ndarray:
+        return self.terms.sum(axis=0) + self.own + self.bias
+
+
+@memo(2)
+def heard(view: View, layer: int, node: int) -> Heard:
+    wanted = [f"layers.{layer}.{name}" for name in ("edges", "relation", "weights", "messages", "self", "bias")]
+    trace = view.forward(keep=wanted.__contains__)
+    edges, relation, weights, messages, own, bias = (trace[name] for name in wanted)
+    mine = edges[1] == node
+    relations, row, neighbours = np.unique(relation[mine], return_inverse=True, return_counts=True)
+    terms = np.zeros((len(relations), own.shape[1]), dtype=np.float32)
+    np.add.at(terms, row, weights[mine] * messages[mine, 0])
+    return Heard(relations, neighbours, terms, own[node].copy(), bias)
+
+
+@memo(1)
+def matrices(view: View, layer: int) -> tuple[np.ndarray, np.ndarray]:
+    """[R, in, out] of W_r, and the [in, out] W_0."""
+    with view.model() as model:
+        rgcn = model.stack.blocks[layer - 1].layer
+        return rgcn.matrices().numpy().copy(), rgcn.own.weight.numpy().copy()
+
+
+def likeness(weights: np.ndarray) -> np.ndarray:
+    """The cosine between each pair of matrices."""
+    flat = weights.reshape(len(weights), -1).astype(np.float64)
+    flat /= np.maximum(np.linalg.norm(flat, axis=1, keepdims=True), 1e-300)
+    return flat @ flat.T
+
+
+def with_inverse(view: View, relation: int) -> list[int]:
+    """One of the graph's own relations and, where the model has it, its inverse."""
+    graph = view.task.original
+    inverse = view.experiment.inverse and graph.directed and graph.relations is not None
+    return [relation, relation + len(relations_of(graph).classes)][: 1 + inverse]
+
+
+@dataclass(frozen=True)
+class Removals:
+    split: str  # on which the scores are taken
+    whole: float
+    without: dict[int, float]  # by relation
+
+
+def removals(view: View) -> Removals | None:
+    """The score when one relation, with its inverse, sends no messages. The weights stay as they are."""
+    split = next((name for name in ("test", "val", "train") if name in view.metrics), None)
+    if split is None:
+        return None
+    current: list[Tensor] = []  # each layer names its messages' relations just before their weights
+
+    def note(relation: Tensor) -> Tensor:
+        current[:] = [relation]
+        return relation
+
+    def silence(silent: list[int], weights: Tensor) -> Tensor:
+        return weights * (current[0][:, None] != current[0].new_tensor(silent)).all(1, keepdim=True)
+
+    def score(relation: int) -> float:
+        edits = {"relation": note, "weights": partial(silence, with_inverse(view, relation))}
+        layers = range(1, view.experiment.depth + 1)
+        return view.evaluate({f"layers.{at}.{name}": edit for at in layers for name, edit in edits.items()})[split]
+
+    chosen = commonest(relations_of(view.task.original))[:MOST_REMOVED]
+    return Removals(split, view.evaluate({})[split], {relation: score(relation) for relation in chosen.tolist()})

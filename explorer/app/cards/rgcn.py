@@ -1,0 +1,164 @@
+"""An R-GCN at work: one node's messages, each relation's matrix, and whether the types matter."""
+
+from typing import Any
+
+import numpy as np
+
+from explorer.analysis.predictions import METRICS, score_text
+from explorer.analysis.relations import Heard, commonest, heard, likeness, matrices, relations_of, removals
+from explorer.app.board import Board, Card, Column, Row, html, joined, message
+from explorer.app.cards import contest
+from explorer.app.cards.relations import graph_card, is_typed, relation_colours, way_in
+from explorer.app.moment import Moment
+from explorer.figures import relations as figures
+from explorer.figures.theme import ACCENT, FAINT, INK, MUTED, plain
+
+MOST_TERMS, MOST_SENDERS, PER_PAGE, MOST_CELLS, MOST_BARS = 10, 26, 11, 64, 16
+EQUATION = (
+    '<span class="maths">h′<sub>v</sub> = σ(Σ<sub>r</sub> Σ<sub>u ∈ N<sub>r</sub>(v)</sub> '
+    "W<sub>r</sub> h<sub>u</sub> / c<sub>v,r</sub> + W<sub>0</sub> h<sub>v</sub>)</span>"
+)
+
+
+def _not_rgcn(moment: Moment) -> Board:
+    text = "Only R-GCN gives each relation its own matrix. This model treats all edges alike."
+    return Board(text, [Row([graph_card(moment)])], way_in(moment))
+
+
+def _layer(moment: Moment, default: int) -> Any:
+    return moment.choice("layer", "Layer", range(1, moment.experiment.depth + 1), "Which layer to show", default)
+
+
+def messages_board(moment: Moment) -> Board:
+    layer = _layer(moment, 1)
+    names, colour = relations_of(moment.graph).classes, relation_colours(moment)
+    if moment.experiment.layer != "rgcn":
+        board = _not_rgcn(moment)
+        board.rows = [Row([_senders_card(moment), graph_card(moment)])]
+        return board
+    terms = heard(moment.view, layer.value, moment.node)
+    first = np.argsort(-terms.neighbours, kind="stable")
+    shown, rest = first[:MOST_TERMS], first[MOST_TERMS:]
+    weighted = moment.graph.weights is not None
+    rows = [
+        (terms.terms[at], f"{plain(names[r][:26])}  {'' if weighted else f'× 1/{terms.neighbours[at]}'}", colour[r])
+        for at, r in zip(shown, terms.relations[shown], strict=True)
+    ]
+    if len(rest):
+        rows.append((terms.terms[rest].sum(axis=0), f"{len(rest)} more relations", FAINT))
+    rows += [(terms.own, "self, W₀ h", ACCENT), (terms.bias, "bias", MUTED), (terms.total, "<b>sum</b>", INK)]
+    values, labels, tints = zip(*rows, strict=True)
+    note = "c is the total weight of the relation's edges" if weighted else "purple is positive, orange negative"
+    card = Card("terms", "What it adds up", figures.terms_figure(np.array(values), labels, tints), note, html(EQUATION))
+    card.grow = 1.25
+    return Board(_heard(moment, terms), [Row([_senders_card(moment), card])], [layer, *way_in(moment)])
+
+
+def _heard(moment: Moment, terms: Heard) -> str:
+    name, own = moment.node_name[:1].upper() + moment.node_name[1:], np.linalg.norm(terms.own)
+    if not len(terms.relations):
+        return html("{} hears nobody, so only its self term is left.", name)
+    lengths, count = np.linalg.norm(terms.terms, axis=1), len(terms.relations)
+    loudest = relations_of(moment.graph).classes[terms.relations[lengths.argmax()]]
+    text = "{} hears <b>{}</b> relation{}. The longest message, <b>{:.2f}</b>, is from “{}”; its self term is <b>{:.2f}</b>."
+    return html(text, name, count, "s" * (count > 1), lengths.max(), loudest, own)
+
+
+def _senders_card(moment: Moment) -> Card:
+    graph, (arcs, edge) = moment.graph, moment.graph.arcs
+    mine = slice(*np.searchsorted(arcs[1], [moment.node, moment.node + 1]))
+    source, relation = arcs[0, mine], relations_of(graph).values[edge[mine]]
+    present, counts = np.unique(relation, return_counts=True)
+    order = np.argsort(-counts, kind="stable")[:MOST_TERMS]
+    each = max(most for most in range(1, MOST_SENDERS + 1) if np.minimum(counts[order], most).sum() <= MOST_SENDERS)
+    groups = [source[relation == present[at]][:each] for at in order]
+    names = [f"{relations_of(graph).classes[present[at]][:22]} ({counts[at]})" for at in order]
+    figure = figures.senders(graph, moment.node, groups, names, list(relation_colours(moment)[present[order]]))
+    drawn = sum(map(len, groups))
+    note = f"{drawn} of {len(source):,} messages" if drawn < len(source) else "click one to follow it"
+    return Card("senders", "Whom it hears, by relation", figure, note)
+
+
+def weights_board(moment: Moment) -> Board:
+    if moment.experiment.layer != "rgcn":
+        return _not_rgcn(moment)
+    layer, relations = _layer(moment, 1), relations_of(moment.view.task.graph)
+    weights, own = matrices(moment.view, layer.value)
+    pages = -(-len(weights) // PER_PAGE)
+    page = moment.number("rel.page", f"Page (of {pages})", "The commonest relations come first", 1, 1, pages)
+    shown = commonest(relations)[PER_PAGE * (page.value - 1) :][:PER_PAGE]
+    names = [*(relations.classes[at] for at in shown), "self, W₀"]
+    every = np.concatenate([weights[shown], own[None]])
+    most, cosine = figures.round_up(np.quantile(abs(every[:, :MOST_CELLS]), 0.98)), likeness(every)
+    shape = " × ".join(f"{min(n, MOST_CELLS)} of {n:,}" if n > MOST_CELLS else str(n) for n in own.shape)
+    grid = figures.matrices_figure(every[:, :MOST_CELLS, :MOST_CELLS], names, most)
+    note = f"{shape}, inputs down; orange −{most:g} to purple +{most:g}"
+    bases = moment.experiment.bases
+    footer = f"Each is a mix of {bases} shared bases." if bases else ""
+    cards = [
+        Card("matrices", "Each relation's matrix", grid, note, footer, grow=1.6),
+        Card("likeness", "How alike they are", figures.likeness_figure(cosine, names), "cosine; −1 is opposite"),
+    ]
+    headline = "There is one relation, so there is one matrix for all neighbours and one for the node itself."
+    if len(shown) > 1:
+        pairs = np.triu_indices(len(shown), 1)
+        a, b = (end[abs(cosine[pairs]).argmax()] for end in pairs)
+        kind = "pull opposite ways" if cosine[a, b] < -0.3 else "are alike" if cosine[a, b] > 0.3 else "are unrelated"
+        lead = "The closest pair here: the" if len(shown) > 2 else "The"
+        text = "{} matrices of “{}” and “{}” <b>{}</b>, with cosine <b>{:z.2f}</b>."
+        headline = html(text, lead, names[a], names[b], kind, cosine[a, b])
+    elif len(weights) > 1:
+        headline = html("“{}” is the rarest of {} relations.", names[0], len(weights))
+    return Board(headline, [Row(cards)], [layer, *[page] * (pages > 1), *way_in(moment)])
+
+
+def matter_board(moment: Moment) -> Board:
+    """What is lost without each relation, and without the types altogether."""
+    if moment.run.metric is None or not is_typed(moment.graph):
+        why = "Clustering has no score to lose." if is_typed(moment.graph) else "The model sees one kind of edge."
+        switch = [moment.switch("Predict links with R-GCN", task="link", layer="rgcn")]
+        return Board(why, [Row([graph_card(moment)])], switch if is_typed(moment.graph) else way_in(moment))
+    key, metric, (removed, loss) = "rel.compare", moment.run.metric, _removals_card(moment)
+    same = {"hidden": moment.experiment.hidden}
+    changes = {
+        "R-GCN": {"layer": "rgcn", **same},
+        "types ignored": {"layer": "sage", "aggregate": "mean", "l2": False, **same},
+        "GCN": {"layer": "gcn", **same},
+    }
+    runs = contest.rivals(moment, key, changes)
+    if runs is None:
+        ask = contest.start_button(moment, key, "This trains the same model with the types ignored, and a GCN.")
+        return Board(loss or "Do the types matter?", [Row([removed, Card("untyped-start", "Types ignored", ask)])])
+    notes = "With the types ignored, all edges share one matrix, which is GraphSAGE with the mean."
+    if moment.experiment.task == "link":
+        notes += " The head that scores a link is still told its type."
+    scores = Card("untyped-table", body=contest.scores_table(runs), footer=notes, grow=0)
+    curves = contest.curves_card("untyped", runs, contest.progress(moment, key, runs))
+    headline = loss or "Training with and without the types…"
+    if len(final := contest.held_out(runs)) > 1:
+        parts = (html("{} <b>{}</b>", name, score_text(metric, score)) for name, score in final.items())
+        headline = html("Trained to the end, test {}: {}.", METRICS[metric].replace("Acc", "acc"), joined(parts, ", "))
+    return Board(headline, [Row([removed, Column([curves, scores], 1.2)])])
+
+
+def _removals_card(moment: Moment) -> tuple[Card, str]:
+    """The card, and a sentence about it."""
+    card, metric = Card("removals", "Without each relation"), moment.run.metric
+    if moment.experiment.layer != "rgcn":
+        card.body = message("This model treats all edges alike.", *way_in(moment))
+        return card, ""
+    if (found := moment.background(removals)) is None:
+        card.body = message("Removing each relation in turn…" if moment.waiting else "There is no score to lose.")
+        return card, ""
+    names, sign = relations_of(moment.source).classes, -1 if metric == "rmse" else 1
+    worst = sorted(found.without, key=lambda at: sign * found.without[at])[:MOST_BARS]
+    shown = [at for at in found.without if at in worst] if len(found.without) <= MOST_BARS else worst
+    changes = np.array([found.without[at] - found.whole for at in shown])
+    texts = [f"{100 * each:+z.1f} points" if metric == "accuracy" else f"{each:+z.3f}" for each in changes]
+    card.body = figures.changes_figure(changes, texts, [names[at] for at in shown], relation_colours(moment)[shown])
+    title, whole = METRICS[metric or ""].replace("Acc", "acc"), score_text(metric, found.whole)
+    card.note = f"change from {found.split} {title} {whole}"
+    part = f" These {len(shown)} of {len(names):,} cost most." if len(shown) < len(names) else ""
+    card.footer = f"This epoch's weights, with that relation's messages silenced both ways.{part}"
+    text = "Without “{}”, {} goes from <b>{}</b> to <b>{}</b>."
+    return card, html(text, names[worst[0]], title, whole, score_text(metric, found.without[worst[0]]))
