@@ -121,7 +121,7 @@ class Quality:
 
 def quality(graph: Graph, cluster: np.ndarray) -> Quality:
     groups = known_groups(graph)
-    return Quality(len(np.unique(cluster)), modularity(graph, cluster), groups and nmi(groups.values, cluster))
+    return Quality(len(np.unique(cluster)), modularity(graph, cluster), nmi(groups.values, cluster) if groups else None)
 
 
 @dataclass(frozen=True)
@@ -138,7 +138,7 @@ class Survey:
 def survey(view: View) -> Survey:
     graph, held_out = view.task.graph, np.flatnonzero(view.task.roles == Role.TEST)
     members = held_out if len(held_out) else np.arange(graph.num_graphs)
-    found = zip(members, of_members(view, members), strict=True)
+    found = zip(members.tolist(), of_members(view, members), strict=True)
     each = [quality(graph.member(member), levels[0].strongest) for member, levels in found]
     used, scores = np.array([q.in_use for q in each]), [q.nmi for q in each if q.nmi is not None]
     mean_nmi = float(np.mean(scores)) if scores else None

@@ -9,6 +9,7 @@ from torch import Tensor
 from explorer.analysis.view import View
 from explorer.graphs.graph import Graph, Labels
 from explorer.memo import memo
+from explorer.nn.probe import Edits
 
 MOST_REMOVED = 120  # relations, the commonest first: each costs an evaluation
 
@@ -50,7 +51,9 @@ def same_class(graph: Graph) -> np.ndarray:
         return np.full(count, np.nan)
     ends = labels.values[graph.edges]
     known = (ends >= 0).all(axis=0) & relations.known
-    alike, total = (np.bincount(relations.values[each], minlength=count) for each in (known & (ends[0] == ends[1]), known))
+    alike, total = (
+        np.bincount(relations.values[each], minlength=count) for each in (known & (ends[0] == ends[1]), known)
+    )
     return np.where(total > 0, alike / np.maximum(total, 1), np.nan)
 
 
@@ -125,7 +128,7 @@ def removals(view: View) -> Removals | None:
         return weights * (current[0][:, None] != current[0].new_tensor(silent)).all(1, keepdim=True)
 
     def score(relation: int) -> float:
-        edits = {"relation": note, "weights": partial(silence, with_inverse(view, relation))}
+        edits: Edits = {"relation": note, "weights": partial(silence, with_inverse(view, relation))}
         layers = range(1, view.experiment.depth + 1)
         return view.evaluate({f"layers.{at}.{name}": edit for at in layers for name, edit in edits.items()})[split]
 

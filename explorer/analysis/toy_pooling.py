@@ -1,14 +1,14 @@
 """Global pooling beside hierarchical pooling, on embeddings of one number that the user types."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
-
-import numpy as np
+from statistics import fmean
 
 from explorer.errors import Refusal
 
 MOST_NUMBERS, LARGEST = 12, 1e6
-REDUCE = {"sum": np.sum, "mean": np.mean, "max": np.max}
+REDUCE: dict[str, Callable[[list[float]], float]] = {"sum": sum, "mean": fmean, "max": max}
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ def _number(word: str) -> float:
     try:
         number = float(word)
     except ValueError:
-        number = np.nan
+        number = float("nan")
     if not abs(number) <= LARGEST:
         raise Refusal(f"{word[:20]!r} is not a number between −{LARGEST:,.0f} and {LARGEST:,.0f}.")
     return number

@@ -94,7 +94,7 @@ def sankey(stages: Sequence[Stage], selected: int | None = None) -> Figure:
         traces.append(bar | {"marker": {"color": colour, "line": {"width": 0}}, "hovertext": tips, "hoverinfo": "text"})
         notes.append({"text": f"<b>{stage.title}</b>", "x": at, "y": 0, "yanchor": "bottom", "showarrow": False})
         roomy = np.flatnonzero(tall * size + (1 - tall) / len(size) >= 0.999 / NAMED_UP_TO)
-        traces.append(_names(at, (top + tall * size / 2)[roomy], [plain(stage.names[k][:24]) for k in roomy]))
+        traces.append(_names(at, (top + tall * size / 2)[roomy], [plain(stage.names[k][:24]) for k in roomy.tolist()]))
     left, right = (18 + 6.5 * min(24, max(map(len, stages[at].names))) for at in (0, -1))
     return figure(
         traces,

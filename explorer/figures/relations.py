@@ -98,7 +98,9 @@ def _words(at: np.ndarray, texts: list[str], **more: Any) -> Trace:
     return trace | {"x": at.real, "y": at.imag, "text": texts, "textfont": font, "cliponaxis": False, **more}
 
 
-def senders(graph: Graph, node: int, groups: Sequence[np.ndarray], names: Sequence[str], colours: Sequence[str]) -> Figure:
+def senders(
+    graph: Graph, node: int, groups: Sequence[np.ndarray], names: Sequence[str], colours: Sequence[str]
+) -> Figure:
     """Left to right: the neighbours under each relation, that relation's mean, and the node that sums the means."""
     counts = np.array([len(group) for group in groups], dtype=np.int64)
     owner = np.repeat(np.arange(len(groups)), counts)
@@ -111,7 +113,7 @@ def senders(graph: Graph, node: int, groups: Sequence[np.ndarray], names: Sequen
         edges = [(each, len(y) + at) for each in np.flatnonzero(owner == at)] + [(len(y) + at, len(xy) - 1)]
         traces.append(lines(xy, np.array(edges).T, colour, 1.8))
     nodes, ends = np.concatenate([*groups, [node]]).astype(np.int64), xy[[*range(len(y)), -1]]
-    dots = points(ends, np.array([*(colours[at] for at in owner), ACCENT], dtype=object), [11] * len(y) + [24])
+    dots = points(ends, np.array([*(colours[at] for at in owner.tolist()), ACCENT], dtype=object), [11] * len(y) + [24])
     traces += [points(xy[len(y) : -1], list(colours), 12, among=1, symbol="square"), ring(xy[-1:], 24)]
     traces.append(pickable(dots, Scene(graph.subgraph(nodes), nodes, ends)))
     captions = [plain(name[:18]) + " " for name in graph.captions[nodes]]
@@ -125,7 +127,7 @@ def senders(graph: Graph, node: int, groups: Sequence[np.ndarray], names: Sequen
     return picture
 
 
-def round_up(values: np.ndarray) -> float:
+def round_up(values: Any) -> float:
     """A power of two that bounds the values, so that a colour scale seldom moves."""
     return float(2 ** np.ceil(np.log2(max(abs(values).max(initial=0), 2**-20))))
 
@@ -149,7 +151,11 @@ def terms_figure(terms: np.ndarray, names: Sequence[str], colours: Sequence[str]
         [_heat(terms, round_up(terms), x0=1, ygap=6, xgap=int(terms.shape[1] <= 64)), bars | {"cliponaxis": False}],
         xaxis=axis(domain=[0, 0.72], side="top", showticklabels=False, title={"text": "its numbers", "standoff": 4}),
         xaxis2=axis(
-            domain=[0.75, 0.95], range=[0, round_up(lengths)], side="top", showticklabels=False, title={"text": "length"}
+            domain=[0.75, 0.95],
+            range=[0, round_up(lengths)],
+            side="top",
+            showticklabels=False,
+            title={"text": "length"},
         ),
         yaxis=_row_axis(names, 8),
     )
@@ -167,7 +173,9 @@ def matrices_figure(weights: np.ndarray, names: Sequence[str], most: float) -> F
         place = {"x": column, "y": top, "xanchor": "left", "yanchor": "bottom", "showarrow": False}
         notes.append(place | {"text": plain(name[:26]), "font": {"color": INK}})
     still = {"fixedrange": True}
-    return figure(traces, xaxis=hidden_axis(0, columns, **still), yaxis=hidden_axis(rows, 0, **still), annotations=notes)
+    return figure(
+        traces, xaxis=hidden_axis(0, columns, **still), yaxis=hidden_axis(rows, 0, **still), annotations=notes
+    )
 
 
 def likeness_figure(cosine: np.ndarray, names: Sequence[str]) -> Figure:

@@ -24,7 +24,7 @@ def clustering_view(moment: Moment) -> View | None:
     if moment.run.graph.num_graphs > 1 or moment.visit.applied_to is not None:
         return None
     experiment = moment.experiment
-    grown = {"augment": ("virtual-node",)} if "virtual-node" in experiment.augment else {}
+    grown: dict[str, Any] = {"augment": ("virtual-node",)} if "virtual-node" in experiment.augment else {}
     view = moment.in_step(moment.companion(alike=False, task="cluster", seed=experiment.seed, **grown))
     return view if view and view.graph.num_nodes == moment.graph.num_nodes else None
 

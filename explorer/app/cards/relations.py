@@ -25,7 +25,9 @@ def way_in(moment: Moment) -> list[Any]:
     if not is_typed(moment.source):
         return [moment.switch("Open Friends and foes", "friends-and-foes", layer="rgcn", task="node")]
     if moment.graph.relations is None:  # the types are what is being predicted
-        return [moment.switch("Let R-GCN see the types", layer="rgcn", task="node" if moment.source.node_labels else "link")]
+        return [
+            moment.switch("Let R-GCN see the types", layer="rgcn", task="node" if moment.source.node_labels else "link")
+        ]
     return [] if moment.experiment.layer == "rgcn" else [moment.switch("Use R-GCN", layer="rgcn")]
 
 
@@ -42,7 +44,9 @@ def relation_colours(moment: Moment) -> np.ndarray:
 
 def _relation_list(graph: Graph, colour: np.ndarray, only: int) -> str:
     relations, alike = relations_of(graph), same_class(graph)
-    template = '<button class="relation" data-send="rel.only" data-value="{}" aria-pressed="{}">{}<small>{}</small></button>'
+    template = (
+        '<button class="relation" data-send="rel.only" data-value="{}" aria-pressed="{}">{}<small>{}</small></button>'
+    )
     rows = [html(template, -1, str(only < 0).lower(), "All", f"{graph.num_edges:,}")]
     counts = sizes(relations)
     for at in commonest(relations)[:LISTED].tolist():

@@ -60,7 +60,7 @@ def _heard(moment: Moment, terms: Heard) -> str:
         return html("{} hears nobody, so only its self term is left.", name)
     lengths, count = np.linalg.norm(terms.terms, axis=1), len(terms.relations)
     loudest = relations_of(moment.graph).classes[terms.relations[lengths.argmax()]]
-    text = "{} hears <b>{}</b> relation{}. The longest message, <b>{:.2f}</b>, is from “{}”; its self term is <b>{:.2f}</b>."
+    text = "{} hears <b>{}</b> relation{}. The longest message, <b>{:.2f}</b>, is “{}”; its own is <b>{:.2f}</b>."
     return html(text, name, count, "s" * (count > 1), lengths.max(), loudest, own)
 
 
@@ -155,7 +155,9 @@ def _removals_card(moment: Moment) -> tuple[Card, str]:
     shown = [at for at in found.without if at in worst] if len(found.without) <= MOST_BARS else worst
     changes = np.array([found.without[at] - found.whole for at in shown])
     texts = [f"{100 * each:+z.1f} points" if metric == "accuracy" else f"{each:+z.3f}" for each in changes]
-    card.body = figures.changes_figure(changes, texts, [names[at] for at in shown], relation_colours(moment)[shown])
+    card.body = figures.changes_figure(
+        changes, texts, [names[at] for at in shown], list(relation_colours(moment)[shown])
+    )
     title, whole = METRICS[metric or ""].replace("Acc", "acc"), score_text(metric, found.whole)
     card.note = f"change from {found.split} {title} {whole}"
     part = f" These {len(shown)} of {len(names):,} cost most." if len(shown) < len(names) else ""
