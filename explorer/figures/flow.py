@@ -98,7 +98,7 @@ def sankey(stages: Sequence[Stage], selected: int | None = None) -> Figure:
     left, right = (18 + 6.5 * min(24, max(map(len, stages[at].names))) for at in (0, -1))
     return figure(
         traces,
-        xaxis=hidden_axis(-BAR, len(stages) - 1 + BAR, fixedrange=True),
+        xaxis=hidden_axis(-2 * BAR, len(stages) - 1 + 2 * BAR, fixedrange=True),
         yaxis=hidden_axis(1, 0, fixedrange=True),
         annotations=notes,
         barmode="overlay",

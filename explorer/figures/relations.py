@@ -40,7 +40,7 @@ def typed_graph(scene: Scene, node_colour: Any, edge_colours: np.ndarray, shown:
         if graph.directed and count <= ARROWS_UP_TO:
             traces.append(arrows(scene.xy, edges, colour, width, node_size(graph.num_nodes) / 2))
         else:
-            traces.append(lines(scene.xy, edges, colour, width) | {"opacity": 0.85 if count < 1000 else 0.5})
+            traces.append(lines(scene.xy, edges, colour, width) | {"opacity": 0.85 if count < 400 else 0.5})
     touched = np.bincount(graph.edges[:, shown].ravel(), minlength=graph.num_nodes) > 0
     tips = {"type": graph.node_types.text()} if graph.node_types else {}
     opacity = np.where(touched | shown.all(), 1, 0.25)
@@ -118,7 +118,7 @@ def senders(
     traces.append(pickable(dots, Scene(graph.subgraph(nodes), nodes, ends)))
     captions = [plain(name[:18]) + " " for name in graph.captions[nodes]]
     traces.append(_words(1j * y, captions[:-1], textposition="middle left"))
-    traces.append(_words(1 + 1j * hubs, [plain(name[:30]) for name in names], textposition="top center"))
+    traces.append(_words(1 + 1j * hubs, [plain(name[:30]) for name in names], textposition="top right"))
     traces.append(_words(np.array([2.1 + 1j * middle]), ["<br>" + captions[-1]], textposition="bottom center"))
     picture = frame(traces, xy, "senders")
     left = 0.15 + 0.045 * max(map(len, captions))
@@ -157,7 +157,7 @@ def terms_figure(terms: np.ndarray, names: Sequence[str], colours: Sequence[str]
             showticklabels=False,
             title={"text": "length"},
         ),
-        yaxis=_row_axis(names, 8),
+        yaxis=_row_axis(names, 5),
     )
 
 
@@ -189,8 +189,8 @@ def changes_figure(changes: np.ndarray, texts: Sequence[str], names: Sequence[st
     """A bar for each relation: what the score does without it."""
     bars = {"type": "bar", "orientation": "h", "x": changes, "width": 0.6, "marker": {"color": list(colours)}}
     words = {"text": list(texts), "textposition": "outside", "textfont": {"color": INK}, "cliponaxis": False}
-    room = 0.3 * round_up(changes)
-    span = [min(changes.min(), 0) - room, max(changes.max(), 0) + room]
+    low, high = min(changes.min(), -0.1), max(changes.max(), 0)  # so that a small change looks small
+    span = [low - 0.35 * (high - low), high + 0.35 * (high - low)]
     return figure(
         [bars | words | {"hoverinfo": "skip"}],
         xaxis=axis(range=span, showticklabels=False, zeroline=True, zerolinecolor=MUTED),

@@ -52,7 +52,7 @@ def test_diffpool_finds_the_planted_groups_and_their_shape():
 @pytest.mark.parametrize("seed", range(3))
 def test_clustering_comes_near_the_best_modularity(seed):
     for name, count, least in (("karate", 2, 0.35), ("les-miserables", 6, 0.5)):
-        view = best(name, task="cluster", clusters=count, seed=seed, norm="batch", epochs=100)
+        view = best(name, task="cluster", clusters=count, seed=seed)
         assert clusters.modularity(view.graph, clusters.by_level(view)[0].strongest) >= least
 
 

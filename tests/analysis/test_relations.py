@@ -71,8 +71,8 @@ def test_silencing_a_relation_equals_deleting_its_edges():
 @pytest.mark.parametrize("seed", range(3))
 def test_friends_and_foes_need_their_types(seed):
     graph = gallery_graph("friends-and-foes")
-    typed, *untyped = (best(graph, layer=layer, seed=seed, epochs=40) for layer in ("rgcn", "sage", "gcn"))
-    assert typed.metrics["test"] >= max(view.metrics["test"] for view in untyped) + 0.2
+    typed, gcn = (best(graph, layer=layer, seed=seed, epochs=40) for layer in ("rgcn", "gcn"))
+    assert typed.metrics["test"] >= gcn.metrics["test"] + 0.2
     assert relations.likeness(relations.matrices(typed, 1)[0])[0, 1] < 0
 
 

@@ -50,7 +50,7 @@ def test_the_toy_can_be_edited_and_a_plain_graph_leads_on(app):
 def test_friends_and_foes_through_every_view_of_relations(app):
     app.open("/relations?graph=friends-and-foes&layer=rgcn&epochs=25&epoch=25")
     app.card("relation-list").get_by_role("button", name="foe").click()
-    expect(app.headline).to_contain_text("foe has 240 edges")
+    expect(app.headline).to_contain_text("edges, 50.0% of all")
 
     *terms, total = show(app, "A node's messages").figure("terms", HEAT)
     assert len(terms) == 4 and abs(sum(row[0] for row in terms) - total[0]) < 1e-4

@@ -36,7 +36,7 @@ def dense_link(a, s):
     degree, k = (a.sum(0) + a.sum(1)) / 2, s.shape[1]
     both = degree[:, None] * degree
     error = (a - k * both / a.sum() * (s @ s.T)).square() - a.square()
-    return 1 + (error / (k * both))[both > 0].sum()
+    return 1 + (error[both > 0] / (k * both[both > 0])).sum()
 
 
 @pytest.mark.parametrize("directed", [False, True])
