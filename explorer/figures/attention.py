@@ -169,7 +169,6 @@ def star(scene: Scene, graph: Graph, attention: Attention, head: int, node: int)
     written = np.argsort(-weights, kind="stable")[: 14 if count <= 14 else 6]
     aside = scene.xy[source, ::-1] * [-1, 1] * np.where(scene.xy[source, :1] < 0, -1, 1)  # the upper side of each arrow
     aside *= 0.05 + 0.06 * abs(aside[:, :1]) + 0.04 * shares[:, None]
-    aside[scene.xy[source, 1] > 0.6] *= -1  # but clear of the loop
     spot = np.where((source == centre)[:, None], [0, 0.66], 0.66 * scene.xy[source] + aside)[written]
     words = [f"{'itself ' * bool(source[k] == centre)}{weights[k]:.2f}" for k in written]
     traces.append(_words(spot, words, INK, 18, shadow=", ".join([f"0 0 3px {PAPER}"] * 6)))
