@@ -84,8 +84,8 @@ def confusion_figure(counts: np.ndarray, classes: Sequence[str], send: str, chos
 
 
 def roc_figure(curves: Sequence[Roc], classes: Sequence[str], colours: Sequence[str]) -> Figure:
-    chance = {"x": [0, 1], "y": [0, 1], "line": {"color": FAINT, "width": 1, "dash": "dot"}, "hoverinfo": "skip"}
-    traces = [
+    chance: Trace = {"x": [0, 1], "y": [0, 1], "line": {"color": FAINT, "width": 1, "dash": "dot"}, "hoverinfo": "skip"}
+    traces: list[Trace] = [
         {
             "x": curve.false,
             "y": curve.true,
@@ -120,7 +120,7 @@ def scatter_figure(truth: np.ndarray, said: np.ndarray, items: np.ndarray, span:
     dots = {
         "mode": "markers",
         "x": truth[::step],
-        "y": np.clip(said[::step], *ends),
+        "y": np.clip(said[::step], ends[0], ends[1]),
         "customdata": items[::step],
         "text": said[::step],
         "marker": {"color": ACCENT, "size": 8 if len(items) < 200 else 5, "opacity": 0.5},
@@ -136,15 +136,19 @@ def scatter_figure(truth: np.ndarray, said: np.ndarray, items: np.ndarray, span:
     )
 
 
-def loss_figure(scene: Scene, here: Placed, share: np.ndarray, even: float, selected: int) -> Figure:
-    """These items' shares of the loss, as the area of nodes or the width of edges. `even` is an equal share."""
+def loss_figure(scene: Scene, here: Placed, share: np.ndarray, even: float, selected: int, real: np.ndarray) -> Figure:
+    """These items' shares of the loss, as the area of nodes or the width of edges. `even` is an equal share.
+
+    Pairs that are not `real` edges are dotted.
+    """
     count, weight = len(scene.nodes), np.sqrt(np.clip(share / min(6 * even, 1), 0, 1))
     if here.at.ndim == 2:
         step = np.ceil(5 * weight**2).astype(int)
         traces = [
             trace | {"opacity": 0.04 + 0.19 * k if len(step) > 300 else 0.25 + 0.15 * k}
             for k in range(1, 6)
-            for trace in strokes(scene, here.at[:, step == k], WARM, 0.2 + 1.1 * k)
+            for kind, dash in ((~real, "dot"), (real, "solid"))
+            for trace in strokes(scene, here.at[:, kind & (step == k)], WARM, 0.2 + 1.1 * k, dash)
         ]
         return backdrop(scene, selected, traces)
     colour, size, part = np.full(count, FAINT, dtype=object), np.full(count, 0.62), np.full(count, np.nan)

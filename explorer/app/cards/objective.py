@@ -21,7 +21,7 @@ PAIR_HEADS = {
     "concat": f"W [{U} ‖ {V}] + b",
     "bilinear": f"{U}<sup>⊤</sup>W<sub>k</sub> {V} + b<sub>k</sub>",
 }
-CLUSTER_LOSS = "‖Â − c SS<sup>⊤</sup>‖² / ΣÂ + λ <span>mean</span><sub>v</sub> H(s<sub>v</sub>)"
+CLUSTER_LOSS = "L<sub>link</sub>(A, SS<sup>⊤</sup>) + λ <span>mean</span><sub>v</sub> H(s<sub>v</sub>)"
 
 
 def equations(experiment: Experiment) -> tuple[str, str, str]:
@@ -91,9 +91,11 @@ def board(moment: Moment) -> Board:
     else:
         here = results.placed(view, moment.scene)
         here = here[answers.roles[here.items] == role]
-        figure = loss_figure(moment.scene, here, share[here.items], 1 / len(items), moment.node)
+        figure = loss_figure(
+            moment.scene, here, share[here.items], 1 / len(items), moment.node, here.items < moment.source.num_edges
+        )
         note = f"{'larger' if experiment.level == 'node' else 'wider'}: a greater share; grey: not in this loss"
-        footer = "Non-edges are drawn too. Training samples new ones each epoch; these stay fixed." * (
+        footer = "Dotted: non-edges. Training samples new ones each epoch; these stay fixed." * (
             experiment.task == "link"
         )
         main = Card("where", "Where the loss sits", figure, note, f"{footer} {moment.scene.note}".strip(), grow=1.45)
@@ -110,5 +112,5 @@ def board(moment: Moment) -> Board:
     )
     largest = Card("largest", "Largest shares", item_table(moment, items, total), "click to find one", grow=1.25)
     side = Column([equation_card(moment), loss_card(moment, 1), largest], merged=True)
-    key = {"edge": "edge_head", "graph": "pool"}.get(experiment.level)
-    return Board(headline, [Row([main, side])], [choice, *([setting(moment, key, "Head")] if key else [])])
+    head = {"edge": "edge_head", "graph": "pool"}.get(experiment.level)
+    return Board(headline, [Row([main, side])], [choice, *([setting(moment, head, "Head")] if head else [])])

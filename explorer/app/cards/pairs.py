@@ -8,7 +8,7 @@ from explorer.analysis.pair_scores import Suggestions
 from explorer.analysis.predictions import number_text, predictions
 from explorer.app.board import Board, Card, Column, Row, html, joined, message
 from explorer.app.cards.playground import label_text, legend, scale
-from explorer.app.cards.results import clickable, pair_name, partner
+from explorer.app.cards.results import clickable, item_table, pair_name, partner
 from explorer.app.cards.splits import PHASES, stroke
 from explorer.app.controls import dropdown, labelled
 from explorer.app.moment import Moment
@@ -80,7 +80,7 @@ def score_card(moment: Moment, names: tuple[str, ...], values: np.ndarray, other
         body = html('<div class="bars">{}</div>', joined(rows))
     else:
         body = html("<p>Predicted: <b>{}</b></p>", number_text(values[0]))
-    return Card("pair", pair_name(moment, u, other, first=first), body, grow=int(moment.experiment.task == "edge"))
+    return Card("pair", pair_name(moment, u, other, first=first), body, grow=0)
 
 
 def list_card(moment: Moment, found: Suggestions | None, other: int) -> Card:
@@ -108,6 +108,13 @@ def list_card(moment: Moment, found: Suggestions | None, other: int) -> Card:
         clickable(["Pair", "score", "link"], rows, moment.on("show pair", choose)),
         note,
     )
+
+
+def edges_card(moment: Moment) -> Card:
+    node = moment.source.starts[moment.member] + _first(moment)
+    edges = np.flatnonzero((moment.source.edges == node).any(axis=0))
+    body = item_table(moment, edges) if len(edges) else message("There are none.")
+    return Card("missing", f"Edges of {moment.node_name}", body, "click to choose one")
 
 
 def board(moment: Moment) -> Board:
@@ -169,6 +176,9 @@ def board(moment: Moment) -> Board:
     kind = f", for “{names[top]}”" if len(names) > 1 else ""
     headline = html("The model scores <b>{}</b> at <b>{}</b>{}. {}", name, answer, kind, status(moment, u, other))
     side = Column(
-        [score_card(moment, names, values[other], other), *([list_card(moment, found, other)] if links else [])]
+        [
+            score_card(moment, names, values[other], other),
+            list_card(moment, found, other) if links else edges_card(moment),
+        ]
     )
     return Board(headline, [Row([main, side])], [partner_picker(moment, other), *toolbar])

@@ -10,7 +10,7 @@ from explorer.app.board import Card, html, joined, swatch
 from explorer.app.moment import Moment
 from explorer.figures.curves import Line, curves
 from explorer.figures.predictions import RAMP, RANKS, Span, answers_figure, embedding_map, span_of
-from explorer.figures.theme import ACCENT, CLASSES, MUTED, WARM, palette
+from explorer.figures.theme import ACCENT, CLASSES, CLUSTERS, MUTED, WARM, palette
 from explorer.graphs.graph import Labels, Role
 from explorer.graphs.targets import targets
 from explorer.training.run import Run
@@ -106,6 +106,9 @@ def label_text(labels: Labels, item: int) -> str:
 def answers_legend(moment: Moment, view: View) -> str:
     if moment.experiment.task == "link":
         return joined(map(swatch, RANKS.values(), RANKS))
+    if moment.experiment.task == "cluster":
+        names = predictions(view).predicted.classes[:LEGEND_UP_TO]
+        return joined(map(swatch, palette(len(names), CLUSTERS), names))
     return legend(predictions(view).predicted, scale(moment))
 
 
@@ -121,6 +124,8 @@ def answers_card(moment: Moment) -> Card:
         title, note = f"Graph {moment.member}", keys(html("Predicted <b>{}</b>{}; it is {}", said, sure, true))
     elif moment.experiment.task == "link":
         title, note = "Held-out edges", keys("colour: how its score ranks", "faint: edges that carry messages")
+    elif moment.experiment.task == "cluster":
+        title, note = "Clusters", keys("paler: less sure")
     elif level == "edge":
         note = keys(f"colour: a held-out edge's predicted {kind}", *mistakes)
     else:

@@ -8,7 +8,7 @@ import numpy as np
 from explorer.analysis import results
 from explorer.analysis.predictions import METRICS, Predictions, number_text, predictions, score_text
 from explorer.app.board import Board, Card, Column, Row, html, joined, message, table
-from explorer.app.cards.playground import answers_card, label_text, legend, scale, things, verdict
+from explorer.app.cards.playground import answers_card, label_text, legend, loss_card, scale, things, verdict
 from explorer.app.cards.splits import PHASES, stroke
 from explorer.app.controls import Control
 from explorer.app.moment import Moment
@@ -69,7 +69,8 @@ def pair_name(moment: Moment, u: int, v: int, kind: int | None = None, first: in
 def item_name(moment: Moment, item: int) -> str:
     task: Any = moment.view.task
     if moment.experiment.level == "edge":
-        return pair_name(moment, *task.pairs[:, item], None if task.kinds is None else task.kinds[item])
+        u, v = task.pairs[:, item]
+        return pair_name(moment, u, v, None if task.kinds is None else task.kinds[item])
     if moment.experiment.level == "graph":
         return f"Graph {item}"
     member, (node,) = results.whereabouts(moment.view, item)
@@ -100,7 +101,7 @@ def item_table(moment: Moment, items: np.ndarray, total: float | None = None) ->
     assert truth is not None
 
     def cells(item: int) -> list[str]:
-        true = ("non-edge", "edge")[truth.values[item]] if links else label_text(truth, item)
+        true = ("non\N{NON-BREAKING HYPHEN}edge", "edge")[truth.values[item]] if links else label_text(truth, item)
         said = f"{answers.probabilities[item, 1]:.1%}" if links else label_text(answers.predicted, item)
         if truth.classes and not links:
             said = html("{} <small>{:.0%}</small>", said, answers.confidence[item])
@@ -143,7 +144,7 @@ def chart_cards(moment: Moment, role: Role, cell: int | None) -> list[Card]:
         span = float(known.min()), float(max(known.max(), known.min() + 1e-6))
         figure = scatter_figure(truth.values[items], answers.predicted.values[items], items, span, item_key(moment))
         note = f"Always guessing the mean gives RMSE {number_text(results.error_of_the_mean(answers, role))}"
-        return [Card("scatter", "Predicted against true", figure, footer=note)]
+        return [Card("scatter", "Predicted against true", figure, footer=note, grow=1.4), loss_card(moment, 1)]
     key = moment.on("pick cell", lambda text: controls.update(cell="" if text == controls.get("cell") else text))
     matrix: Any = message(f"{len(truth.classes):,} classes are too many to draw.")
     if len(truth.classes) <= MOST_CLASSES:
@@ -184,14 +185,16 @@ def graph_card(moment: Moment, picked: np.ndarray, title: str) -> Card:
         marked = (scene.local(np.array([moment.node, -1 if other is None else other])) == here.at.T).all(axis=1)
         key += stroke(INK, "chosen pair", width=3) * bool(marked.any())
         figure = picked_pairs(scene, here.at, colour, real, moment.node, here.at[:, marked])
-    note = f"those in graph {moment.member}" if moment.source.num_graphs > 1 else note
+    if moment.source.num_graphs > 1:
+        note = f"graph {moment.member} holds {picked[here.items].sum():,}; click a row"
     return Card("picked", title, figure, note, key + scene.note, grow=1.6)
 
 
 def board(moment: Moment) -> Board:
     if (choice := role_choice(moment, "part", Role.TEST)) is None:
         return unscored(moment)
-    view, role, toolbar = moment.view, choice.value, [choice]
+    view, role = moment.view, choice.value
+    toolbar: list[Any] = [choice]
     answers = predictions(view)
     truth, cell, part = answers.truth, _cell(moment, answers), answers.roles == role
     assert truth is not None
@@ -209,8 +212,8 @@ def board(moment: Moment) -> Board:
                 np.stack([truth.values[items], answers.predicted.values[items]]), axis=1, return_counts=True
             )
             true, said = cells[:, counts.argmax()]
-            text = " Its commonest mistake is to call <b>{}</b> {}." if counts.max() > 1 else ""
-            headline += html(text, truth.classes[true], html("<b>{}</b>", truth.classes[said]))
+            text = " Most often it mistakes <b>{}</b> for <b>{}</b>." if counts.max() > 1 else ""
+            headline += html(text, truth.classes[true], truth.classes[said])
     else:
         items = results.worst(answers, part)[: max(LISTED, part.sum() // 10)]
         title, list_title = f"The {len(items):,} largest errors", "Worst mistakes"
@@ -218,7 +221,7 @@ def board(moment: Moment) -> Board:
     picked[items] = True
     body = item_table(moment, items) if len(items) else message("There are none.")
     listed = Card("mistakes", list_title, body, "click to find one" * bool(len(items)))
-    cards = [
+    cards: list[Card | Column] = [
         Column(chart_cards(moment, role, cell), merged=True),
         graph_card(moment, picked, title),
         Column([metrics_card(moment), listed], 1.1),

@@ -122,7 +122,10 @@ def key_card(moment: Moment) -> Card:
     task = moment.view.task
     assert task.labels is not None
     links, inductive = task.metric == "auc", task.split.sides is not None
-    parts = [swatch(FAINT, "seen"), *[html("<span>○ not seen</span>")] * (inductive and task.original.num_graphs == 1)]
+    parts: list[str] = [
+        swatch(FAINT, "seen"),
+        *[html("<span>○ not seen</span>")] * (inductive and task.original.num_graphs == 1),
+    ]
     parts.append(stroke(MUTED, "carries messages", width=1))
     if not task.split.messages.all():
         parts.append(stroke(WARM, "cut" if inductive else "held out", "dotted"))
