@@ -59,7 +59,7 @@ def test_a_link_shows_the_same_numbers_in_a_new_browser_and_embeds(visitor):
     embedded = other.page.frame_locator("iframe")
     expect(embedded.locator(".presenting .headline")).to_have_text(one.headline.inner_text())
     expect(embedded.get_by_test_id("stSidebar")).to_be_hidden()
-    embedded.locator("body").press("PageDown")
+    embedded.locator(".play").press("PageDown")
     expect(embedded.locator(".epoch b")).to_have_text("7")
 
 

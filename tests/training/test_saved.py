@@ -3,6 +3,7 @@ import json
 import struct
 import zipfile
 from dataclasses import fields, replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -114,6 +115,19 @@ def test_an_unfinished_run_carries_on_as_if_unbroken(paused):
     trainer.restore(opened.checkpoint)
     opened.add(trainer.advance(12))
     assert opened.metrics == Trainer(paused.graph, paused.experiment, CPU).advance(12).metrics
+
+
+def test_the_sample_of_version_1_still_predicts_what_it_did_and_carries_on():
+    run = explorer.open_run(Path(__file__).with_name("samples") / "run-v1.zip")
+    assert (run.experiment.layer, run.experiment.norm, run.epoch, run.finished) == ("gat", "batch", 6, False)
+    view = view_of(run, 6)
+    assert np.allclose(view.outputs[[0, 2, 33]], [[-0.3697, 0.105], [-0.9741, 0.5995], [-1.6926, 1.052]], atol=2e-4)
+    assert np.flatnonzero(view.outputs.argmax(axis=1) == 0).tolist() == [12]
+    assert view.evaluate({})["test_loss"] == pytest.approx(run.metrics[6]["test_loss"], abs=1e-4)
+    trainer = Trainer(run.graph, run.experiment, CPU)
+    trainer.restore(run.checkpoint)
+    run.add(trainer.advance(12))
+    assert run.finished and run.metrics[12]["train_loss"] < run.metrics[6]["train_loss"]
 
 
 def test_a_run_that_was_unpacked_and_zipped_again_opens(paused):

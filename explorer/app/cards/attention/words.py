@@ -6,7 +6,6 @@ from markupsafe import Markup
 from explorer.analysis.ablation import UNCHANGED, Outcome, Scores
 from explorer.analysis.attention import Attention, share_to
 from explorer.analysis.rollout import has_own_message
-from explorer.app import navigation
 from explorer.app.board import Card, html, joined
 from explorer.app.cards.attention.focus import Focus
 from explorer.experiment.model import LAYERS
@@ -157,9 +156,8 @@ def equations(focus: Focus, brief: bool = False) -> Card:
         joined(html("<div>{}</div>", Markup(f)) for f in formulas[: 2 if brief else 3]),
     )
     body += joined(html('<p class="attention-aside">{}</p>', note) for note in notes)
-    if "layer" in navigation.pages():
-        label = "Step through it with this node's numbers →"
-        body += html('<button class="button attention-wide" data-send="page" data-value="layer">{}</button>', label)
+    label = "Step through it with this node's numbers →"
+    body += html('<button class="button attention-wide" data-send="page" data-value="layer">{}</button>', label)
     return Card("equations", "How the weight is made", body, grow=0)
 
 
