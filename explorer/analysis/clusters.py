@@ -160,7 +160,7 @@ def why_collapsed(view: View, clusters: Clusters) -> str:
         return "the link loss is off, and nothing else objects"
     if experiment.entropy_loss > experiment.link_loss and view.epoch > experiment.epochs // 2:
         return "the entropy loss outweighs the link loss, and one cluster is perfectly crisp"
-    if view.epoch < experiment.epochs / 4:
+    if view.epoch < max(10, experiment.epochs / 4):
         return "training has only begun"
     return "the assigning network gives all nodes nearly the same scores; try more features or fewer layers"
 

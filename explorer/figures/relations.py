@@ -65,7 +65,7 @@ def schema_figure(graph: Graph, triples: np.ndarray, type_colours: np.ndarray, e
             spread = (2 * np.pi if len(present) == 1 else 0.9 * np.pi) / total
             way = (a or 1j) * np.exp(1j * (spread * offset + 0.2 * (total > 2 and not a)))
             path = a + 0.8 * way * np.sin(np.pi * t) * np.exp(1j * min(spread, 1.5) * (t - 0.5))
-            spots.append(a + 0.95 * way)
+            spots.append(a + (0.95 + 0.15 * abs(way.real)) * way)
         else:
             path = a + (b - a) * (t + 1j * min(0.3, 1.1 / total) * offset * np.sin(np.pi * t))
             path = path if source == pair[0] else path[::-1]

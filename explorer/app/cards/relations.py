@@ -14,6 +14,7 @@ from explorer.graphs.graph import Graph
 
 RELATION_COLOURS = (CLASSES[2], CLASSES[5], CLASSES[6], CLASSES[4], CLASSES[3], CLASSES[7], CLASSES[8], CLASSES[9])
 IN_SCHEMA, LISTED, NEAR, WHOLE_UP_TO = 8, 300, 60, 1_000
+CROWDED = 15  # edges for each node, past which the page opens on one relation
 
 
 def is_typed(graph: Graph) -> bool:
@@ -79,7 +80,10 @@ def graph_card(moment: Moment, only: int = -1, kind: int = -1) -> Card:
 def graph_board(moment: Moment) -> Board:
     graph, colour = moment.source, relation_colours(moment)
     relations, types = relations_of(graph), types_of(graph)
-    only = moment.number("rel.only", "", "", -1, -1, len(relations.classes)).value
+    crowded = is_typed(graph) and graph.num_edges > CROWDED * graph.num_nodes
+    only = moment.number(
+        "rel.only", "", "", int(commonest(relations)[0]) if crowded else -1, -1, len(relations.classes)
+    ).value
     only = only if only < len(relations.classes) else -1
     kinds = {-1: "All", **dict(enumerate(types.classes[:LISTED]))}
     kind = moment.choice("rel.type", "Node type", kinds, "Show only the edges that touch nodes of this type")
@@ -108,6 +112,7 @@ def _headline(moment: Moment, only: int) -> str:
         return html(text, relations.classes[only], count, count / max(graph.num_edges, 1))
     counts = html("<b>{:,}</b> relations", len(relations.classes))
     counts += html(" join <b>{:,}</b> node types", kinds) if kinds > 1 else ""
+    alike = np.where(sizes(relations) >= 0.02 * graph.num_edges, alike, np.nan)  # a rare one is extreme by chance
     if np.isfinite(alike).sum() > 1:
         most, least = np.nanargmax(alike), np.argsort(alike)[0]
         text = "{}: <b>{:.0%}</b> of “{}” edges stay within a class, and <b>{:.0%}</b> of “{}” edges."
