@@ -1,0 +1,79 @@
+"""Which parts an experiment's script needs. The code, the arrays and the weights all follow it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from explorer.analysis.view import View
+from explorer.experiment import Experiment
+from explorer.graphs.graph import Role
+from explorer.training.tasks import Task
+
+SPLITS = {"train": Role.TRAIN, "val": Role.VAL, "test": Role.TEST}
+
+
+@dataclass(frozen=True)
+class Plan:
+    """Switches and our own words only: nothing that a user wrote reaches a template."""
+
+    stock: str | None  # the PyG class that is the whole layer, or None where the script defines one
+    weighted: bool  # the layer reads edge weights
+    has_weights: bool  # the layer or DiffPool does
+    sparse_x: bool
+    before: int
+    diffpool: bool
+    inductive: bool  # training sees a part of the graph
+    per_graph: bool  # PairNorm needs to know each node's graph
+    directed: bool
+    typed: bool  # links are asked about by relation
+    grouped: bool  # a non-edge cannot join just any two nodes
+    splits: tuple[str, ...]
+
+
+def plan_of(view: View) -> Plan:
+    experiment, task, graph = view.experiment, view.task, view.task.graph
+    weights = graph.weights is not None and bool((graph.weights != 1).any())
+    weighted = weights and experiment.uses_weights
+    with view.model() as model:
+        before = 0 if model.stack.before is None else len(model.stack.before.linears)
+    return Plan(
+        stock=_stock(experiment, weighted),
+        weighted=weighted,
+        has_weights=weighted or (weights and experiment.has_clusters),
+        sparse_x=sparse.issparse(graph.x),
+        before=before,
+        diffpool=experiment.task == "graph" and experiment.has_clusters,
+        inductive=task.sides is not None and experiment.task != "graph",
+        per_graph=experiment.norm == "pair" and (graph.num_graphs > 1 or task.sides is not None),
+        directed=task.original.directed,
+        typed=getattr(task, "kinds", None) is not None,
+        grouped=experiment.task == "link" and bool(link_groups(task).any()),
+        splits=tuple(name for name, role in SPLITS.items() if (task.roles == role).any()),
+    )
+
+
+def link_groups(task: Task) -> np.ndarray:
+    """[N]: a non-edge's end is drawn from the group of the end that it replaces. Virtual nodes are kept apart."""
+    groups = np.full(task.graph.num_nodes, -1)
+    groups[task.own] = task.corrupt.first  # type: ignore[attr-defined]
+    return np.unique(groups, return_inverse=True)[1]
+
+
+def _stock(experiment: Experiment, weighted: bool) -> str | None:
+    match experiment.layer:
+        case "mlp":
+            return "nn.Linear"
+        case "gcn" if not experiment.identity:
+            return "GCNConv"
+        case "gat" if experiment.join != "sum":
+            return "GATConv"
+        case "sage" if weighted:
+            return "GraphConv" if experiment.aggregate == "sum" else None
+        case "sage" if experiment.aggregate in ("sum", "mean", "max"):
+            return "SAGEConv"
+        case "gin" if not weighted:
+            return "GINConv"
+        case "rgcn" if not weighted:
+            return "RGCNConv"
+    return None
