@@ -1,4 +1,4 @@
-"""The Export dialog: the saved run, its tables, its training as an animation, and a saved run to open."""
+"""The Export dialog: the saved run, its tables, its code, its training as an animation, and a saved run to open."""
 
 import io
 import time
@@ -14,6 +14,7 @@ from explorer.app.board import html
 from explorer.app.film import Film
 from explorer.app.standalone import standalone
 from explorer.app.visit import Visit
+from explorer.code import bundle, script
 from explorer.errors import Refusal
 from explorer.training import saved
 from explorer.training.registry import Registry
@@ -32,6 +33,10 @@ def export(visit: Visit) -> None:
         with _line("Tables", f"Predictions, attention, embeddings and more, at epoch {epoch}."):
             _download("tables.zip", lambda: _tables(run, epoch))
         _animation(visit, registry, run)
+        with _line("Get the code", f"A script and a notebook in plain PyG, the graph, and epoch {epoch}'s weights."):
+            _download("code.zip", lambda: bundle(run, epoch))
+        with st.expander("Read train.py"):
+            st.code(script(run, epoch), "python", height=400)
     if file := st.file_uploader("**Open a saved run**", type="zip", help="A run.zip. It is shown without training."):
         try:
             links.open_saved(visit, *saved.read(file.getvalue()))

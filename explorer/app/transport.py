@@ -35,7 +35,7 @@ def transport(visit: Visit, run: Run, moment: "Moment | None", others: int = 0) 
 
     buttons = [
         controls.button("share", "Share", lambda: dialog("share"), "A link to this picture, and presenter mode"),
-        controls.button("export", "Export", lambda: dialog("export"), "Save or open a run; tables; an animation"),
+        controls.button("export", "Export", lambda: dialog("export"), "Save or open a run; tables; an animation; code"),
     ]
     if visit.presenting:
         buttons = [controls.button("leave", "Exit", leave, "Leave presenter mode (Esc)")]

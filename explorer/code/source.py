@@ -1,6 +1,5 @@
 """The code itself: templates give the cells, and only the imports and constants that they use are put above them."""
 
-import ast
 import json
 import re
 import textwrap
@@ -113,7 +112,8 @@ def _rendered(name: str, facts: dict[str, Any]) -> str:
 
 
 def _names(code: str) -> set[str]:
-    return {node.id for node in ast.walk(ast.parse(code)) if isinstance(node, ast.Name)}
+    """The words outside comments and one-line docstrings that are not attributes."""
+    return set(re.findall(r"(?<![.\w])\w+", re.sub(r'""".*"""|#.*', "", code)))
 
 
 def _imports(code: str) -> str:
@@ -185,7 +185,7 @@ def _about(view: View, plan: Plan) -> str:
         held += ", with the app's feature and augmentation settings already applied"
     scores = ", ".join(f"{name} {view.metrics[name]:.4f}" for name in plan.splits or ("link_loss", "entropy_loss"))
     metric = f"{METRICS[view.run.metric]}: " if view.run.metric else ""
-    differs = ["The first weights and all other random draws are not the app's, so training gives other figures."]
+    differs = ["The first weights and all other random draws are not the app's, so training gives other scores."]
     if e.task == "graph":
         differs.append("The last batch may be short, where the app evens the batches out.")
     if e.task == "link" and (plan.typed or plan.grouped):

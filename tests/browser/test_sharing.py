@@ -97,6 +97,10 @@ def test_an_unfinished_run_on_a_private_graph_survives_a_reload_carries_on_and_i
     (tmp_path / "run.zip").write_bytes(downloaded(app, button(app, "run.zip").click))
     assert explorer.open_run(tmp_path / "run.zip").finished
     assert "nodes.csv" in zipfile.ZipFile(io.BytesIO(downloaded(app, button(app, "tables.zip").click))).namelist()
+    code = zipfile.ZipFile(io.BytesIO(downloaded(app, button(app, "code.zip").click)))
+    assert code.namelist() == ["train.py", "train.ipynb", "graph.npz", "weights.safetensors"]
+    app.page.get_by_text("Read train.py").click()
+    expect(app.page.get_by_test_id("stCode")).to_contain_text("EPOCHS = 5")
     button(app, "Record").click()
     (tmp_path / "training.html").write_bytes(downloaded(app, button(app, "training.html").click))
     app.page.context.set_offline(True)

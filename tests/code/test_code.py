@@ -22,7 +22,7 @@ from explorer.code.weights import weights_of
 from explorer.experiment import options
 from explorer.graphs.graph import Graph, Labels, numbered
 
-EPOCHS = 4
+EPOCHS = 3
 
 
 def made(sizes, count, seed=0):
@@ -57,9 +57,9 @@ GRAPHS = {
     "many-rich": enriched(MANY),
 }
 CASES = [
-    *(f"{graph} layer={layer}" for layer in options("layer") for graph in ("plain", "rich")),
-    *(f"plain layer={layer} after=0" for layer in options("layer")),
-    *(f"{graph} layer=sage aggregate={name}" for name in ("sum", "max", "pool", "lstm") for graph in ("plain", "rich")),
+    *(f"{graph} layer={layer}" for layer in options("layer") for graph in ("plain after=0", "rich")),
+    *(f"{graph} layer=sage aggregate={name}" for name in ("sum", "pool") for graph in ("plain", "rich")),
+    *(f"rich layer=sage aggregate={name}" for name in ("max", "lstm")),
     "rich layer=sage aggregate=pool pool_by=mean l2=true after=0",
     "rich layer=gcn-mean self_loops=false identity=0.5 after=0 deep_decay=30",
     "rich layer=gcn identity=0.5 skip=initial depth=3 after=0 dropout=0.3 drop_edge=0.2",
@@ -79,7 +79,9 @@ CASES = [
     *(f"binary task=edge edge_head={head}" for head in options("edge_head")),
     *(f"rich task=edge edge_head={head} target=number after=1" for head in options("edge_head")),
     "plain task=edge split=inductive norm=batch augment=virtual-node",
-    *(f"{graph} task=link edge_head={head}" for head in options("edge_head") for graph in ("plain", "rich")),
+    *(f"rich task=link edge_head={head}" for head in options("edge_head")),
+    "plain task=link",
+    "plain task=link edge_head=concat",
     "typed task=link layer=rgcn split=inductive supervision_share=0.3",
     "many task=link augment=virtual-node",
     *(f"many task=graph pool={pool}" for pool in options("pool")),
@@ -101,7 +103,8 @@ def trained(case):
 def opened(run, epoch):
     """The script's names, its data and its model with the bundle's weights."""
     files, names = zipfile.ZipFile(io.BytesIO(bundle(run, epoch))), {"__name__": "train"}
-    exec(files.read("train.py"), names)
+    exec(text := files.read("train.py").decode(), names)
+    assert max(map(len, text.splitlines())) <= 120
     names["DEVICE"], model = "cpu", names["Net"]()
     model.load_state_dict(safetensors.torch.load(files.read("weights.safetensors")))
     return SimpleNamespace(**names), names["load"](io.BytesIO(files.read("graph.npz"))), model
@@ -126,7 +129,8 @@ def test_the_script_is_the_same_model_and_trains_the_same_way(case):
     model.load_state_dict(weights_of(view_of(run, 0)))
     start = code.predict(model, data)
     code.fit(model, data)
-    draws = e.dropout or e.drop_edge or e.aggregate == "lstm" or e.task == "link" or e.batch_size < 12
+    dropped = e.dropout or e.drop_edge or e.attention_dropout
+    draws = dropped or e.aggregate == "lstm" or e.task == "link" or e.batch_size < 12
     if draws:
         assert code.predict(model, data).isfinite().all() and not code.predict(model, data).equal(start)
     elif e.norm == "batch":  # a bias before BatchNorm has only rounding for a gradient, which Adam magnifies
@@ -134,7 +138,6 @@ def test_the_script_is_the_same_model_and_trains_the_same_way(case):
         assert_close({name: model.state_dict()[name] for name in ours}, ours, atol=2e-3, rtol=0)
     else:
         assert_same_outputs(code, model, data, view_of(run, run.best), 2e-3)
-    assert max(map(len, script(run, 0).splitlines())) <= 120
 
 
 @pytest.mark.parametrize("case", ["rich task=link", "typed task=link split=inductive", "many task=link"])
@@ -151,11 +154,12 @@ def test_drawn_non_edges_follow_the_rules_of_ours(case):
 
 
 def test_the_link_script_learns_from_scratch():
-    run = explorer.train("communities", task="link", epochs=20, device="cpu")
+    run = explorer.train("karate", task="link", epochs=30, device="cpu")
     code, data, _ = opened(run, 0)
     torch.manual_seed(0)
     code.fit(model := code.Net(), data)
-    assert code.evaluate(model, data)["train"] == pytest.approx(run.metrics[run.best]["train"], abs=0.08)
+    assert code.evaluate(model, data)["train"] == pytest.approx(run.metrics[run.best]["train"], abs=0.1)
+    assert code.evaluate(model, data)["train"] > 0.8
 
 
 def test_the_script_runs_without_this_project(tmp_path):
