@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from explorer.app.board import Board
-from explorer.app.cards import edited, influence, reach
+from explorer.app.cards import edited, influence, reach, sampling
 from explorer.app.live import live
 from explorer.app.moment import Moment
 
@@ -12,6 +12,7 @@ TABS = {
     "does": ("Does reach", influence.does_reach),
     "two": ("Two nodes", reach.two_nodes),
     "what-if": ("What if", edited.edit_and_see),
+    "sampling": ("Sampling", sampling.what_a_step_sees),
 }
 
 

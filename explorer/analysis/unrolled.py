@@ -1,5 +1,6 @@
 """A node's computation tree: its senders, their senders, and so on, folded where it would not fit."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -44,9 +45,14 @@ def senders(graph: Graph, loops: bool) -> sparse.csr_array:
 @memo(4)
 def widths(graph: Graph, node: int, depth: int, loops: bool = True) -> np.ndarray:
     """[depth + 1]: the size of each level of the whole tree, which is the number of walks of that length."""
-    heard, copies, counts = senders(graph, loops), np.zeros(graph.num_nodes), [1.0]
+    return walks([senders(graph, loops)] * depth, node, graph.num_nodes)
+
+
+def walks(hops: Sequence[sparse.csr_array], node: int, nodes: int) -> np.ndarray:
+    """`widths`, where each hop has its own `senders`."""
+    copies, counts = np.zeros(nodes), [1.0]
     copies[node] = 1
-    for _ in range(depth):
+    for heard in hops:
         copies = np.minimum(copies @ heard, COUNTLESS)
         counts.append(min(copies.sum(), COUNTLESS))
     return np.array(counts)
@@ -54,12 +60,16 @@ def widths(graph: Graph, node: int, depth: int, loops: bool = True) -> np.ndarra
 
 @memo(4)
 def unroll(graph: Graph, node: int, depth: int, loops: bool = True) -> Branch:
+    return tree([senders(graph, loops)] * depth, node, widths(graph, node, depth, loops))
+
+
+def tree(hops: Sequence[sparse.csr_array], node: int, sizes: np.ndarray) -> Branch:
     """The top MOST_LEVELS levels. Each takes its part of MOST_LEAVES, unless the whole tree fits."""
-    heard, levels = senders(graph, loops), min(depth, MOST_LEVELS)
-    whole = widths(graph, node, depth, loops)[: levels + 1].max() <= MOST_LEAVES
+    levels = min(len(hops), MOST_LEVELS)
+    whole = sizes[: levels + 1].max() <= MOST_LEAVES
     root = Branch(node)
     level, room = [root], MOST_LEAVES - 1
-    for number in range(1, levels + 1):
+    for number, heard in enumerate(hops[:levels], start=1):
         allowed = room if whole or number == levels else max(room // (levels - number + 1), MOST_CHILDREN)
         most = MOST_LEAVES if whole else MOST_CHILDREN if number == 1 else MOST_CHILDREN // number + 2
         # A node's own copy repeats the level above, so it is the first to be folded.
@@ -72,6 +82,6 @@ def unroll(graph: Graph, node: int, depth: int, loops: bool = True) -> Branch:
                 allowed, room = allowed - cost, room - cost
             branch.folded = len(children) - len(branch.children)
         level = [child for branch in level for child in branch.children]
-    for branch in level if levels < depth else []:
-        branch.folded = int(heard.indptr[branch.node + 1] - heard.indptr[branch.node])
+    for branch in level if levels < len(hops) else []:
+        branch.folded = int(hops[levels].indptr[branch.node + 1] - hops[levels].indptr[branch.node])
     return root

@@ -75,6 +75,8 @@ def _control(visit: Visit, key: str, value: Any) -> None:
         st.selectbox(title, offered, format_func=lambda choice: labels.get(choice, choice), **common)
     elif isinstance(value, bool):
         st.toggle(title, **common)
+    elif isinstance(value, str):
+        st.text_input(title, **common)
     elif key in LADDERS:
         st.select_slider(title, sorted({*LADDERS[key], value}), **common)
     elif isinstance(value, int):

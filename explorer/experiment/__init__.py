@@ -1,9 +1,9 @@
 """Every setting, as one frozen model: its type, range, default and help line stand here once."""
 
 from collections.abc import Mapping
-from typing import Any, get_args
+from typing import Any, Self, get_args
 
-from pydantic import ValidationError
+from pydantic import ValidationError, model_validator
 
 from explorer.errors import Refusal
 from explorer.experiment.fields import Shown
@@ -15,6 +15,18 @@ from explorer.experiment.training import TrainingSettings
 
 class Experiment(TrainingSettings, InputSettings, TaskSettings, ModelSettings):
     """A model, a task and how to train. Settings left out take the defaults that suit the graph."""
+
+    @property
+    def fanouts(self) -> list[int]:
+        """For layers 1 to L. The setting counts hops from the listener, and the last layer makes the first hop."""
+        counts = [int(count) for count in self.fanout.split(",") if count]
+        return (counts + counts[-1:] * self.depth)[: self.depth][::-1]
+
+    @model_validator(mode="after")
+    def _sampling_fits(self) -> Self:
+        if (self.fanout or self.subgraph) and self.task != "node":
+            raise ValueError("fanout and subgraph work with task=node only.")
+        return self
 
 
 def validated(settings: Mapping[str, Any]) -> Experiment:
@@ -48,6 +60,8 @@ def bounds(key: str) -> tuple[float, float]:
 
 def valid_values(key: str) -> str:
     kind = Experiment.model_fields[key].annotation
+    if kind is str:
+        return "whole numbers with commas"
     if kind is bool:
         return "true or false"
     if kind in (int, float):

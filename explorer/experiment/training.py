@@ -1,8 +1,13 @@
 """Settings of the optimiser and of how long it runs."""
 
+import re
+
+from pydantic import field_validator
+
 from explorer.experiment.fields import Settings, Shown, setting
 
 TRAINING = Shown("training")
+SAMPLING = Shown("training", lambda e: e.task == "node")
 
 
 class TrainingSettings(Settings):
@@ -23,4 +28,21 @@ class TrainingSettings(Settings):
     batch_size: int = setting(
         32, "Batch size", "Graphs in each step.", Shown("training", lambda e: e.task == "graph"), 1, 4096
     )
+    fanout: str = setting(
+        "",
+        "Fan-out",
+        "Neighbours sampled for each hop in training, such as 10,5. The last number repeats; empty hears them all.",
+        SAMPLING,
+    )
+    subgraph: int = setting(
+        0, "Subgraph size", "Train on sampled subgraphs of this many nodes; 0 uses the whole graph.", SAMPLING, 0, 10**7
+    )
     seed: int = setting(0, "Seed", "Decides the first weights and the dropout.", TRAINING, 0, 2**31 - 1)
+
+    @field_validator("fanout", mode="before")
+    @classmethod
+    def _counts(cls, value: object) -> str:
+        text = ",".join(map(str, value)) if isinstance(value, list | tuple) else str(value).replace(" ", "")
+        if not re.fullmatch(r"0?|[1-9][0-9]{0,5}(,[1-9][0-9]{0,5}){0,63}", text):
+            raise ValueError(f"fanout cannot be {text!r}. It takes whole numbers from 1 with commas, such as 10,5.")
+        return text.lstrip("0")

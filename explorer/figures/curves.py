@@ -63,7 +63,7 @@ def curves(
             range=[low - room, high + room],
             showgrid=True,
             nticks=4,
-            hoverformat=".1%" if percent else ".3~r",
+            hoverformat=".0%" if percent else ".3~r",
             ticklabeloverflow="allow",
             tickformat=".0%" if percent else "~r",
             automargin=False,

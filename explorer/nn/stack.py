@@ -78,14 +78,14 @@ class Stack(nn.Module):
         return [p for block in list(self.blocks)[self.before is None :] for p in block.parameters()]
 
     def forward(self, batch: Batch, probe: Probe = SILENT) -> Tensor:
-        experiment, h, wiring = self.experiment, batch.x, batch.wiring
-        if self.training and experiment.drop_edge:
-            wiring = wiring.keeping(survivors(len(wiring.weight), experiment.drop_edge, wiring.weight.device))
+        experiment, h, heard = self.experiment, batch.x, batch.heard or (batch.wiring,)
+        if self.training and (p := experiment.drop_edge):
+            heard = tuple(each.keeping(survivors(len(each.weight), p, each.weight.device)) for each in heard)
         if self.before is not None:
             h = probe("before", ACTIVATIONS[experiment.activation](self.before(h)))
         first, outputs = h, []
         for number, block in enumerate(self.blocks, start=1):
-            h = block(h, first, wiring, batch, probe.within(f"layers.{number}"))
+            h = block(h, first, heard[(number - 1) % len(heard)], batch, probe.within(f"layers.{number}"))
             if experiment.skip == "jumping":
                 outputs.append(dense(h))
         return probe("embedding", torch.cat(outputs, dim=1) if outputs else dense(h))

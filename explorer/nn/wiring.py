@@ -44,6 +44,12 @@ class Wiring:
         relation = None if self.relation is None else self.relation[index]
         return Wiring(self.edge_index[:, index], self.weight[index], self.num_nodes, relation)
 
+    def standing_for_all(self, index: Tensor) -> "Wiring":
+        """A sample of each listener's messages, weighted up so that their sum is right on average."""
+        part = self.keeping(index)
+        share = part.incoming(torch.ones_like(part.weight)) / self.incoming(torch.ones_like(self.weight))
+        return Wiring(part.edge_index, part.weight / share[part.target], self.num_nodes, part.relation)
+
     def derived(self, key: Hashable, make: Callable[[], T]) -> T:
         """What `make` returns, computed once for these edges and shared by every layer."""
         if key not in self._derived:
@@ -101,3 +107,4 @@ class Batch:
     wiring: Wiring
     graph_of: Tensor  # [N], ascending
     num_graphs: int = 1
+    heard: tuple[Wiring, ...] = ()  # under neighbour sampling, what each layer hears in place of `wiring`

@@ -1,5 +1,6 @@
 """From a Graph's arrays to a model's input, on a device."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -7,6 +8,7 @@ import torch
 from scipy import sparse
 
 from explorer.graphs.graph import Graph
+from explorer.graphs.sampling import Sample, ranges
 from explorer.nn.sparse import Pattern, Rows, SparseMatrix
 from explorer.nn.wiring import Batch, Wiring
 
@@ -33,16 +35,25 @@ def batch_of(graph: Graph, device: torch.device, members: np.ndarray | None = No
     graph_of = np.zeros(graph.num_nodes, dtype=np.int64) if graph.graph_of is None else graph.graph_of
     if members is not None:
         first, last = graph.starts[members], graph.starts[members + 1]
-        nodes, graph_of = _ranges(first, last)
-        heard, owner = _ranges(np.searchsorted(arcs[1], first), np.searchsorted(arcs[1], last))
+        nodes, graph_of = ranges(first, last)
+        heard, owner = ranges(np.searchsorted(arcs[1], first), np.searchsorted(arcs[1], last))
         arcs, edge, x = arcs[:, heard] + (np.cumsum(last - first) - last)[owner], edge[heard], x[nodes]
-    weight = np.ones(len(edge), dtype=np.float32) if graph.weights is None else graph.weights[edge]
-    relation = None if graph.relations is None else tensor(graph.relations.values[edge], device)
-    wiring = Wiring(tensor(arcs, device), tensor(weight, device, torch.float32), len(graph_of), relation)
+    wiring = _wiring(graph, arcs, edge, len(graph_of), device)
     return Batch(features(x, device), wiring, tensor(graph_of, device), int(graph_of[-1]) + 1)
 
 
-def _ranges(first: np.ndarray, last: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The ranges first[i]:last[i] end to end, and the i that each number came from."""
-    owner = np.repeat(np.arange(len(first)), last - first)
-    return np.arange(len(owner)) + (last - np.cumsum(last - first))[owner], owner
+def sampled_batch(graph: Graph, sample: Sample, whole: Batch | None, device: torch.device) -> Batch:
+    """One step's input. Given the `whole` graph's, that is used again, and only what each layer hears is new."""
+    if whole is None:
+        count = len(sample.nodes)
+        graphs = np.zeros(count) if graph.graph_of is None else graph.graph_of[sample.nodes]
+        present, graph_of = np.unique(graphs, return_inverse=True)
+        wiring = _wiring(graph, sample.arcs, sample.edges, count, device)
+        whole = Batch(features(graph.x[sample.nodes], device), wiring, tensor(graph_of, device), len(present))
+    return replace(whole, heard=tuple(whole.wiring.standing_for_all(tensor(kept, device)) for kept in sample.heard))
+
+
+def _wiring(graph: Graph, arcs: np.ndarray, edge: np.ndarray, nodes: int, device: torch.device) -> Wiring:
+    weight = np.ones(len(edge), dtype=np.float32) if graph.weights is None else graph.weights[edge]
+    relation = None if graph.relations is None else tensor(graph.relations.values[edge], device)
+    return Wiring(tensor(arcs, device), tensor(weight, device, torch.float32), nodes, relation)

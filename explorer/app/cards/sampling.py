@@ -17,19 +17,27 @@ def what_a_step_sees(moment: Moment) -> Board:
     depth = reach.depth_of(experiment)
     if experiment.task != "node" or not depth:
         switch = moment.switch("Sample on the karate club", "karate", task="node", layer="sage", fanout="2")
-        return Board("Sampling is for graph layers that learn about nodes.", [Row([Card("none", body=message("", switch))], 0.4)])
+        return Board(
+            "Sampling is for graph layers that learn about nodes.", [Row([Card("none", body=message("", switch))], 0.4)]
+        )
 
     size = max(8, min(moment.source.num_nodes // 4, 10_000))
     offers = [
-        moment.switch("Hear every neighbour", fanout="") if experiment.fanout else moment.switch("Sample 2 neighbours", fanout="2"),
-        moment.switch("Train on the whole graph", subgraph=0) if experiment.subgraph else moment.switch(f"Train on {size:,} nodes at a time", subgraph=size),
+        moment.switch("Hear every neighbour", fanout="")
+        if experiment.fanout
+        else moment.switch("Sample 2 neighbours", fanout="2"),
+        moment.switch("Train on the whole graph", subgraph=0)
+        if experiment.subgraph
+        else moment.switch(f"Train on {size:,} nodes at a time", subgraph=size),
     ]
     step, distances = sampled.first_step(moment.view), reach.hops(graph, node)
     colour, about = hop_colours(distances), (graph, node, depth, unrolled.hears_itself(experiment))
     full, few = unrolled.widths(*about), unrolled.walks(step.hops, node, graph.num_nodes)
     heard = sampled.field(step, node) & step.inside[node]
     trees = [
-        Card("full-tree", "Whole tree", computation_tree(unrolled.unroll(*about), graph, colour, full), "as in scoring"),
+        Card(
+            "full-tree", "Whole tree", computation_tree(unrolled.unroll(*about), graph, colour, full), "as in scoring"
+        ),
         Card(
             "sampled-tree",
             "Sampled tree",
@@ -39,13 +47,19 @@ def what_a_step_sees(moment: Moment) -> Board:
             f"as in epoch {max(moment.epoch, 1)}'s first step",
         ),
     ]
-    return Board(_headline(moment, step, full[-1], few[-1]), [Row([_graph(moment, step, heard), Column(trees)])], offers)
+    return Board(
+        _headline(moment, step, full[-1], few[-1]), [Row([_graph(moment, step, heard), Column(trees)])], offers
+    )
 
 
 def _headline(moment: Moment, step: sampled.Step, full: float, few: float) -> str:
     experiment = moment.experiment
     if not (experiment.fanout or experiment.subgraph):
-        return html("Nothing is sampled: every step reads all <b>{}</b> inputs of {}'s tree.", count_text(full), moment.node_name)
+        return html(
+            "Nothing is sampled: every step reads all <b>{}</b> inputs of {}'s tree.",
+            count_text(full),
+            moment.node_name,
+        )
     text = html("")
     if experiment.subgraph:
         text = html("This step trains on <b>{:,} of {}</b>. ", step.inside.sum(), counted(len(step.inside), "node"))
@@ -60,7 +74,12 @@ def _graph(moment: Moment, step: sampled.Step, heard: np.ndarray) -> Card:
     near = step.inside if batches else reach.hops(moment.graph, moment.node) <= moment.experiment.depth
     colour = np.where(heard, ACCENT, np.where(near, ACCENT_PALE, FAINT)).astype(object)[scene.nodes]
     opacity = np.where(near | heard, 1, 0.35)[scene.nodes]
-    figure = network(scene, colour, opacity=opacity, square=step.roots[scene.nodes], selected=moment.node, highlight=False)
-    keys = [swatch(ACCENT, "heard in this step"), swatch(ACCENT_PALE, "in the subgraph" if batches else "in reach, not drawn")]
+    figure = network(
+        scene, colour, opacity=opacity, square=step.roots[scene.nodes], selected=moment.node, highlight=False
+    )
+    keys = [
+        swatch(ACCENT, "heard in this step"),
+        swatch(ACCENT_PALE, "in the subgraph" if batches else "in reach, not drawn"),
+    ]
     keys += [html("<span>■ training node that it grew from</span>")] * batches
     return Card("sampled", "On the graph", figure, footer=joined([*keys, scene.note]))

@@ -63,9 +63,11 @@ class Task:
     @cached_property
     def taught(self) -> Batch:
         """The input in training. Under an inductive split the held-out nodes are not in it at all."""
-        if self.sides is None:
-            return self.batch
-        return batch_of(self.graph.subgraph(np.flatnonzero(self.sides == Role.TRAIN)), self.device)
+        return self.batch if self.sides is None else batch_of(self.taught_graph, self.device)
+
+    @cached_property
+    def taught_graph(self) -> Graph:
+        return self.graph if self.sides is None else self.graph.subgraph(np.flatnonzero(self.sides == Role.TRAIN))
 
     @cached_property
     def places(self) -> np.ndarray:

@@ -7,9 +7,10 @@ import numpy as np
 from torch import Tensor
 
 from explorer.graphs.graph import Labels, Role
+from explorer.graphs.sampling import Sample, samples
 from explorer.nn.models import NodeModel
 from explorer.nn.probe import SILENT, Probe
-from explorer.training.batches import tensor
+from explorer.training.batches import sampled_batch, tensor
 from explorer.training.tasks.base import Task
 from explorer.training.tasks.scoring import scorer_for
 
@@ -25,13 +26,25 @@ class NodeTask(Task):
         self.labels, self.roles = replace(self.labels, values=values), roles
         self.scorer = scorer_for(self.labels, roles, self.device)
         train = np.flatnonzero(roles == Role.TRAIN)
-        self.train, self.y = tensor(self.places[train], self.device), tensor(values[train], self.device)
+        self.known, self.answers = self.places[train], values[train]  # in `taught_graph`
+        self.train, self.y = tensor(self.known, self.device), tensor(self.answers, self.device)
 
     def network(self) -> NodeModel:
         return NodeModel(self.experiment, self.graph.num_features, self.width, self.relations)
 
     def losses(self, model: NodeModel, epoch: int) -> Iterator[Tensor]:
-        yield self.scorer.loss(model(self.taught).index_select(0, self.train), self.y)
+        if not (self.experiment.fanout or self.experiment.subgraph):
+            yield self.scorer.loss(model(self.taught).index_select(0, self.train), self.y)
+            return
+        for sample in self.samples(epoch):
+            batch = sampled_batch(self.taught_graph, sample, None if len(sample.roots) else self.taught, self.device)
+            at = np.minimum(np.searchsorted(self.known, sample.nodes), len(self.known) - 1)
+            rows = np.flatnonzero(self.known[at] == sample.nodes)
+            y = tensor(self.answers[at[rows]], self.device)
+            yield self.scorer.loss(model(batch).index_select(0, tensor(rows, self.device)), y)
+
+    def samples(self, epoch: int) -> Iterator[Sample]:
+        return samples(self.taught_graph, self.known, self.experiment, epoch)
 
     def outputs(self, model: NodeModel, probe: Probe = SILENT) -> Tensor:
         return model(self.batch, probe)
