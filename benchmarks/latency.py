@@ -50,9 +50,9 @@ def clicks(page: Page, ours: str, bare: str, graph: str) -> None:
         page.goto(f"{ours}/{name}?graph={graph}&layer=gat&epoch=60")
         page.wait_for_selector(SETTLED)
         fresh: list[int | None] = [2 + 7 * k + number % 7 for k in range(ROUNDS)]  # none is still cached
-        scrub = median_ms(page, "[data-send=epoch]", fresh, ".stage", SETTLED)
+        scrub = median_ms(page, "[data-send=epoch]", fresh, ".stage[data-frame]", SETTLED)
         nodes: list[int | None] = list(range(20, 20 + ROUNDS))
-        click = median_ms(page, "[aria-label='Selected node']", nodes, ".stage", SETTLED)
+        click = median_ms(page, "[aria-label='Selected node']", nodes, ".stage[data-frame]", SETTLED)
         print(f"| {graph} | /{name} | {click:.0f} | {scrub:.0f} | {theirs / max(click, scrub):.1f}× |", flush=True)
 
 

@@ -86,6 +86,6 @@ def test_a_bad_link_and_a_diverging_loss_are_explained(app):
 
 def test_hovering_names_a_node_in_the_dark(visitor):
     app = visitor(color_scheme="dark").open("/?graph=les-miserables")
-    assert "dark" in app.page.locator(".stage").get_attribute("class")
+    assert "dark" in app.page.locator(".stage[data-frame]").get_attribute("class")
     app.page.mouse.move(*app.place_of("answers", 10))
     expect(app.page.locator(".stage-tip")).to_contain_text("Valjean")
