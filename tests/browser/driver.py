@@ -40,7 +40,9 @@ class App:
         """Wait for the frame that follows what is done in the block."""
         before = self.page.locator(".stage[data-frame]").get_attribute("data-frame")
         yield
-        self.page.locator(f".stage[data-frame]:not([data-frame='{before}']), [data-testid=stException]").first.wait_for()
+        self.page.locator(
+            f".stage[data-frame]:not([data-frame='{before}']), [data-testid=stException]"
+        ).first.wait_for()
 
     def go(self, title):
         with self.redrawn():
