@@ -112,13 +112,16 @@ def in_rings(graph: Graph, node: int, depth: int) -> Scene:
     inside = np.flatnonzero(distances <= depth)
     nodes = np.sort(inside[np.argsort(distances[inside], kind="stable")[:MOST_IN_RINGS]])
     wedge = followers(graph, node, nodes, ~np.isin(nodes, onward[nodes]) / np.maximum(distances[nodes], 1))
-    start = np.zeros(graph.num_nodes)
+    start, turn = np.zeros((2, graph.num_nodes))
     for hop in range(1, farthest(distances[nodes]) + 1):
         ring = nodes[distances[nodes] == hop]
         ring = ring[np.argsort(onward[ring], kind="stable")]
         before = np.cumsum(wedge[ring]) - wedge[ring]
         start[ring] = start[onward[ring]] + before - before[np.searchsorted(onward[ring], onward[ring])]
-    z = distances[nodes] * np.exp(2j * np.pi * (start + wedge / 2)[nodes] / wedge[node])
+        middle = (start[ring] + wedge[ring] / 2) / wedge[node]
+        even = (middle.argsort().argsort() + 0.5) / len(ring)  # a crowded ring is eased towards even steps
+        turn[ring] = middle + (even - middle) * min(len(ring) / 20 / hop, 0.5)
+    z = distances[nodes] * np.exp(2j * np.pi * turn[nodes])
     part = graph.subgraph(nodes)
     ends = nodes[part.edges]
     if part.num_edges > 600:

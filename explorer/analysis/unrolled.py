@@ -11,7 +11,7 @@ from explorer.graphs.graph import Graph
 from explorer.memo import memo
 
 MOST_LEVELS = 4
-MOST_LEAVES = 84
+MOST_LEAVES = 90
 MOST_CHILDREN = 16
 COUNTLESS = 1e300
 

@@ -11,7 +11,7 @@ from explorer.figures.theme import ACCENT, CLASSES, FAINT, GRID, INK, MUTED, PAP
 
 HOPS = ("#5b4fe9", "#2b9bd6", "#25b58b", "#a9c837", "#f2ae2b", "#ea7440", "#c8508a")
 HEAT = ("#f6e3a1", "#f5b455", "#e8723f", "#bf3a6b", "#7a2ea3")
-FIRST, SECOND, BOTH = CLASSES[4], CLASSES[1], "#7a2ea3"
+FIRST, SECOND, BOTH = CLASSES[4], CLASSES[1], "#9545c8"
 DECADES = 5  # of influence, from all of it down to where the colours end
 MOST_HANDLES = 250
 
@@ -25,9 +25,9 @@ def ramp(stops: tuple[str, ...], at: np.ndarray) -> np.ndarray:
 
 
 def hop_colours(distances: np.ndarray) -> np.ndarray:
-    """[N]. A ring keeps its colour however many are shown."""
-    colour = ramp(HOPS, (distances - 1) / (max(farthest(distances), len(HOPS)) - 1))
-    return np.where(distances == 0, INK, colour)
+    """[N]. The first four rings have colours of their own, and the others share out the rest."""
+    at = np.interp(distances, [1, 4, max(farthest(distances), len(HOPS))], [0, 3 / (len(HOPS) - 1), 1])
+    return np.where(distances == 0, INK, ramp(HOPS, at))
 
 
 def heat(share: np.ndarray) -> np.ndarray:

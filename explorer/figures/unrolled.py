@@ -51,7 +51,7 @@ def computation_tree(root: Branch, graph: Graph, colour: np.ndarray, widths: np.
     path[:, :2] = np.reshape(links, (-1, 2, 2))
     names = [plain(name) for name in graph.captions[nodes]]
     ink = [PAPER if c == INK else "#101420" if _is_light(c) else "#ffffff" for c in colour[nodes]]
-    fits = [name if 5.2 * len(name) + 3 <= room else "" for name, room in zip(names, size, strict=True)]
+    fits = [name if max(5.2 * len(name) + 3, 13) <= room else "" for name, room in zip(names, size, strict=True)]
     folds = np.array([bool(b.folded and not b.children) for b in branches])
     folded = np.array([b.folded or np.nan for b in branches])
     fold = {"symbol": "triangle-up", "color": FAINT, "size": np.minimum(size[folds], 12), "opacity": 1}

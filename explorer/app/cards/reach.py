@@ -14,7 +14,7 @@ from explorer.app.moment import Moment
 from explorer.figures import reach as draw
 from explorer.figures.network import SVG_UP_TO
 from explorer.figures.profiles import Series, band, bars, profile
-from explorer.figures.theme import ACCENT, INK, MUTED, Figure
+from explorer.figures.theme import ACCENT, CLASSES, INK, MUTED, Figure
 from explorer.figures.unrolled import computation_tree, count_text
 
 LISTED_UP_TO = 200
@@ -158,7 +158,7 @@ def two_nodes(moment: Moment) -> Board:
     cosines = {k: similarity(moment.view.embedding(k), np.array(pair))[0, 1] for k in range(depth + 1)}
     lines = [
         Series("usual overlap", dict(enumerate(reach.usual_overlap(graph)[: last + 1])), MUTED, "dot"),
-        Series("cosine", {k: value for k, value in cosines.items() if k <= last}, ACCENT, "dash", "diamond"),
+        Series("cosine", {k: value for k, value in cosines.items() if k <= last}, CLASSES[2], "dash", "diamond"),
         Series("overlap", dict(enumerate(share)), draw.BOTH),
     ]
     low = -1 if any(value < -0.02 for value in cosines.values()) else 0
