@@ -44,7 +44,7 @@ class Result(NamedTuple):
     """At the epoch with the best validation score. NaN where there is none."""
 
     test: float = np.nan
-    train: float = np.nan
+    train: float = np.nan  # the best of any epoch, as the question is whether the model can fit at all
     cosine: float = np.nan  # between nodes, after the last layer
     gradient: float = np.nan  # of the training loss by the first layer's weights, before training
     fault: str = ""
@@ -68,7 +68,8 @@ def result_of(run: Run) -> Result:
     scores, best = run.metrics[run.best], View(run, run.best, 0)
     cosine = mean_cosine(real_rows(best.embedding(run.experiment.depth), best.graph)[0])
     gradient = first_gradient(View(run, 0, 0))
-    return Result(scores.get("test", np.nan), scores.get("train", np.nan), cosine, gradient, run.failure or "")
+    train = (min if run.metric == "rmse" else max)(row.get("train", np.nan) for row in run.metrics)
+    return Result(scores.get("test", np.nan), train, cosine, gradient, run.failure or "")
 
 
 def plan(deepest: int, seeds: Iterable[int], variants: Sequence[str]) -> list[Trial]:

@@ -94,7 +94,7 @@ def profile(
     upward: dict[str, Any] = {"nticks": 6, "tickformat": ".0%" if percent else ",~r"}
     if log:
         upward = {"type": "log", "dtick": max(1, int(np.ceil((high - low) / 4))), "minorloglabels": "none"}
-        upward |= {"exponentformat": "power", "minexponent": 3}
+        upward |= {"exponentformat": "power", "minexponent": 3, "ticklabeloverflow": "allow"}
     rule = {"type": "line", "x0": now, "x1": now, "y0": 0, "y1": 1, "yref": "paper", "line": {"color": INK, "width": 1}}
     room = 0.05 * (high - low)
     return figure(

@@ -139,7 +139,7 @@ def filmstrip(scene: Scene, pictures: Mapping[int, Portrait | None], kind: str, 
     """One small "heat" map, "graph" or "map" for each layer. Those that are None are left empty."""
     count, traces = len(scene.nodes), []
     size = float(np.clip(52 / np.sqrt(count), 2.4, 10))
-    unit = 0.04 + 0.92 * (scene.xy - scene.xy.min(axis=0)) / np.maximum(np.ptp(scene.xy, axis=0), 1e-9)
+    unit = 0.1 + 0.8 * (scene.xy - scene.xy.min(axis=0)) / np.maximum(np.ptp(scene.xy, axis=0), 1e-9)
     for at, picture in enumerate(pictures.values()):
         if picture is None:
             continue
@@ -150,7 +150,7 @@ def filmstrip(scene: Scene, pictures: Mapping[int, Portrait | None], kind: str, 
         if kind == "map":
             traces.append(_circle(scene, np.array([TILE * at + 0.5 + 0.5j]), 0.48))
         elif scene.graph.num_edges <= 600:
-            traces.append(lines(xy, scene.graph.edges, FAINT, 0.5))
+            traces.append(lines(xy, scene.graph.edges, FAINT, 0.5 if count > 30 else 1))
         traces.append(pickable(points(xy, tints(picture) if kind == "graph" else _class_colours(scene), size), scene))
         if (place := int(scene.local(selected))) >= 0:
             traces.append(points(xy[[place]], MUTED, size + 5, among=1, symbol="circle-open", line={"width": 1.3}))

@@ -117,3 +117,4 @@ def test_a_sweep_gives_what_each_run_gives_alone():
         run = train(KARATE, **{"epochs": 4, "after": 0} | settings)
         assert swept.results[2, 0, variant] == sweep.result_of(run)
         assert swept.means(trials, variant, "test")[2] == run.summary()["test"]
+        assert swept.means(trials, variant, "train")[2] == run.curve("train").max()

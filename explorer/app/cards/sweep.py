@@ -78,7 +78,7 @@ def depth_sweep(moment: Moment) -> Board:
     footer = f"{counted(len(faults), 'run')} ended early: {faults[0]}" if faults else footer
     scores = [
         Card("test", f"Test {title}", plots["test"], _chosen_by(moment), footer, 1.25),
-        Card("train", f"Training {title}", plots["train"], "if this falls too, training failed", " "),
+        Card("train", f"Training {title}", plots["train"], "best of any epoch; if it falls too, training failed", " "),
     ]
     causes = [
         Card("alike", "Mean cosine after the last layer", plots["cosine"], "near 1: over-smoothed", grow=1.25),
