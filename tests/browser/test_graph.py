@@ -15,8 +15,7 @@ NODES = "Id,Label,class,shift\n" + "".join(
 
 def upload(app, **files):
     payload = [{"name": f"{name}.csv", "mimeType": "text/csv", "buffer": data} for name, data in files.items()]
-    with app.redrawn():
-        app.page.locator("input[type=file]").first.set_input_files(payload)
+    app.page.locator("input[type=file]").first.set_input_files(payload)
 
 
 def place(app, x, y):
