@@ -1,6 +1,6 @@
 """One experiment trained at many depths and seeds, plain and with each remedy."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from concurrent.futures import BrokenExecutor, Future
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -92,7 +92,7 @@ class Sweep:
     results: dict[Trial, Result] = field(default_factory=dict)
     _measuring: dict[Trial, Future[Result]] = field(default_factory=dict)
 
-    def advance(self, registry: Registry, trials: Sequence[Trial]) -> dict[Trial, float]:
+    def advance(self, registry: Registry, trials: Sequence[Trial], who: Hashable = None) -> dict[Trial, float]:
         """Take in what has finished and ask for the next few. Gives the share done of each that is in training."""
         under_way: dict[Trial, float] = {}
         for trial in trials:
@@ -108,7 +108,7 @@ class Sweep:
             except Refusal as refusal:
                 self.results[trial] = Result(fault=str(refusal))
                 continue
-            run = registry.want(self.graph, experiment, experiment.epochs, scrubbable=False)
+            run = registry.want(self.graph, experiment, experiment.epochs, scrubbable=False, who=who)
             if run.stopped:
                 self._measuring[trial] = registry.submit(result_of, run)
             else:

@@ -46,7 +46,7 @@ def depth_sweep(moment: Moment) -> Board:
     variants = ["plain", *(key for key, toggle in remedies.items() if toggle.value)]
     trials = plan(deepest.value, [(first + k) % 2**31 for k in range(seeds.value)], variants)
 
-    under_way = sweep.advance(moment.registry, trials) if sweep.running else {}
+    under_way = sweep.advance(moment.registry, trials, id(moment.visit)) if sweep.running else {}
     done = sum(trial in sweep.results for trial in trials)
     busy = sweep.running and done < len(trials)
     moment.waiting |= busy
