@@ -10,7 +10,7 @@ export function save(name, content) {
 }
 
 export function watchMenus(root, send) {
-  const menu = Object.assign(document.createElement("div"), { className: "stage stage-menu", role: "menu", popover: "auto" });
+  const menu = Object.assign(document.createElement("div"), { className: "stage-menu", role: "menu", popover: "auto" });
   let opener;
   for (const [kind, label] of Object.entries(KINDS)) {
     const item = Object.assign(document.createElement("button"), { role: "menuitem", textContent: label });
@@ -29,7 +29,8 @@ export function watchMenus(root, send) {
   root.addEventListener("click", ({ target }) => {
     if (!target.matches(".take")) return;
     opener = target;
-    menu.classList.toggle("dark", root.matches(".dark"));
+    const theme = getComputedStyle(root);
+    for (const name of ["--ink", "--paper", "--line", "--accent"]) menu.style.setProperty(name, theme.getPropertyValue(name));
     menu.showPopover();
     const { right, top, bottom } = opener.getBoundingClientRect();
     menu.style.left = `${Math.max(4, right - menu.offsetWidth)}px`;
