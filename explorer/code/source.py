@@ -179,7 +179,7 @@ def _constants(view: View, plan: Plan) -> dict[str, Any]:
 
 def _about(view: View, plan: Plan) -> str:
     e, graph = view.experiment, view.task.graph
-    packages = "torch_geometric safetensors" + " scikit-learn" * (e.task == "link")
+    packages = "torch torch_geometric safetensors" + " scikit-learn" * (e.task == "link")
     held = "graph.npz holds the graph as the model sees it"
     if e.augment or e.features != "raw":
         held += ", with the app's feature and augmentation settings already applied"
@@ -197,4 +197,4 @@ def _about(view: View, plan: Plan) -> str:
         f"weights.safetensors is the app's model at epoch {view.epoch} ({metric}{scores}).",
         " ".join(differs),
     ]
-    return "\n\n".join(textwrap.fill(paragraph, 116) for paragraph in paragraphs)
+    return "\n\n".join(textwrap.fill(paragraph, 78) for paragraph in paragraphs)
