@@ -7,6 +7,7 @@ from explorer.app.cards.attention.measures import measures
 from explorer.app.cards.attention.rolled import rolled_out
 from explorer.app.live import live
 from explorer.app.moment import Moment
+from explorer.app.pins import side_by_side
 from explorer.figures.attention import node_colours
 from explorer.figures.network import network
 
@@ -65,4 +66,5 @@ def draw(moment: Moment) -> Board:
     return board
 
 
-live(draw)
+MAIN = ("matrix", "enlarged", "all-heads", "measures", "changed", "rollout", "unused")
+live(side_by_side(draw, MAIN, ("senders", "changes", "paths")))

@@ -6,6 +6,7 @@ from explorer.app.board import Board
 from explorer.app.cards import smoothing, sweep
 from explorer.app.live import live
 from explorer.app.moment import Moment
+from explorer.app.pins import side_by_side
 
 TABS = {
     "layers": ("Layer by layer", smoothing.layer_by_layer),
@@ -20,4 +21,4 @@ def draw(moment: Moment) -> Board:
     return replace(board, toolbar=[tab, *board.toolbar])
 
 
-live(draw)
+live(side_by_side(draw, ("tinted", "trained", "working"), ("cosines", "cosine", "energy")))

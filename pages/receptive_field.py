@@ -6,6 +6,7 @@ from explorer.app.board import Board
 from explorer.app.cards import edited, influence, reach, sampling
 from explorer.app.live import live
 from explorer.app.moment import Moment
+from explorer.app.pins import side_by_side
 
 TABS = {
     "can": ("Can reach", reach.can_reach),
@@ -22,4 +23,5 @@ def draw(moment: Moment) -> Board:
     return replace(board, toolbar=[tab, *board.toolbar])
 
 
-live(draw)
+MAIN = ("rings", "influence", "fields", "edited")
+live(side_by_side(draw, MAIN, ("growth", "by-hop", "overlap", "changes")))

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from concurrent.futures import BrokenExecutor, Future
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, TypeVar
 
@@ -13,6 +13,7 @@ from explorer.analysis.view import View, view_of
 from explorer.app.controls import Controls
 from explorer.app.visit import Visit
 from explorer.errors import Refusal
+from explorer.experiment import Experiment
 from explorer.graphs.fitting import experiment_for
 from explorer.graphs.reconcile import reconcile
 from explorer.training.registry import Registry
@@ -41,6 +42,7 @@ class Moment(Controls):
         self.original = member_of(self.source, self.member)  # the same, as the visitor gave it
         chosen = visit.node is not None and visit.node < self.graph.num_nodes
         self.node: int = visit.node if visit.node is not None and chosen else busiest(self.original)
+        self.who = id(visit)  # whose turn its training takes
         self.waiting = False  # set it to be drawn again shortly
 
     @cached_property
@@ -75,9 +77,26 @@ class Moment(Controls):
         scale = experiment.epochs / self.experiment.epochs
         needed = round(self.epoch * scale if until is None else until * experiment.epochs)
         ahead = max(needed, round(visit.playhead.needs(self.run) * scale)) if until is None else needed
-        run = self.registry.want(graph, experiment, ahead, scrubbable=until is None, who=id(visit))
+        run = self.registry.want(graph, experiment, ahead, scrubbable=until is None, who=self.who)
         self.waiting |= run.epoch < needed and not run.stopped
         return run
+
+    def beside(
+        self, experiment: Experiment, settings: dict[str, Any], preset: str | None
+    ) -> "tuple[Run, Moment | None]":
+        """Another run on this graph, and once it has begun, its moment at this epoch, node and controls."""
+        visit, registry = self.visit, self.registry
+        run = registry.want(self.run.graph, experiment, visit.playhead.needs(self.run), who=self.who)
+        state = visit.state.setdefault("beside", {})
+        state["run"] = run  # held, so that it outlives a long pause
+        self.waiting |= not registry.wait(run, min(self.epoch, run.end), 1.0 if run.epoch < 0 else 0.25)
+        if run.epoch < 0:
+            return run, None
+        head = replace(visit.playhead, epoch=self.epoch)
+        twin = replace(visit, settings=settings, preset=preset, playhead=head, state=state, handlers={}, opened=None)
+        moment = type(self)(twin, registry, run)
+        moment.who = self.who
+        return run, moment
 
     def in_step(self, companion: Run | None) -> View | None:
         """A companion as far through its epochs as this run is through its own, or as far as it has come."""

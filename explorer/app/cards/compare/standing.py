@@ -1,0 +1,144 @@
+"""Where a comparison stands: what has been trained, who leads, and which two are set against each other."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from markupsafe import Markup
+
+from explorer.analysis import compare
+from explorer.analysis.compare import Gap, Tally
+from explorer.analysis.entries import Entry, Key, names
+from explorer.analysis.predictions import METRICS, number_text
+from explorer.app.board import html
+from explorer.app.cards.stepping import counted
+from explorer.app.controls import dropdown
+from explorer.app.moment import Moment
+from explorer.figures.compare import RUN_COLOURS
+from explorer.training.run import Run
+
+SPLITS = {"test": "test", "val": "validation", "train": "training"}
+
+
+@dataclass(frozen=True, eq=False)
+class Rival:
+    entry: Entry
+    name: str
+    colour: str
+    tally: Tally
+    baseline: Tally
+
+    @property
+    def split(self) -> str:
+        """The one that its score is of."""
+        return next((split for split in SPLITS if len(self.tally.scores(split))), "test")
+
+
+def amount(metric: str | None, value: float) -> str:
+    return f"{100 * value:.1f}" if metric == "accuracy" else f"{value:.3f}" if metric == "auc" else number_text(value)
+
+
+def spread(tally: Tally, split: str) -> Markup:
+    """The mean ± the standard deviation over the seeds."""
+    if not len(scores := tally.scores(split)):
+        return Markup("–")
+    mean = amount(tally.metric, scores.mean()) + "%" * (tally.metric == "accuracy")
+    deviation = f" ± {amount(tally.metric, scores.std(ddof=1).round(9))}" if len(scores) > 1 else ""
+    return html("<b>{}</b>{}", mean, deviation)
+
+
+def training(
+    moment: Moment, tab: str, entries: Sequence[Entry], seeds: int, at_once: bool
+) -> tuple[dict[Key, Run], str]:
+    """The finished runs, and a button with the progress. Other entries or seeds start `at_once`, or wait for it."""
+    state, wanted = moment.visit.state, compare.plan(entries, seeds)
+    known = state.get("compare.pins", {}) | state.get("compare.sweep", {})
+    spare = [key for key in state.get(f"compare.{tab}", {}) if key not in wanted][-compare.MOST_RUNS // 2 :]
+    done = state[f"compare.{tab}"] = {key: known[key] for key in (*spare, *wanted) if key in known}
+    if len(wanted) > compare.MOST_RUNS:
+        text = "That is {} runs with the baselines; the most is {}. Use fewer seeds."
+        return done, html('<span class="too-many" role="alert">{}</span>', text.format(len(wanted), compare.MOST_RUNS))
+    asked, going = state.get(f"compare.{tab}.going", (None, False))
+    going = going if asked == set(wanted) else at_once
+    under_way = compare.advance(moment.registry, wanted, done, moment.who) if going else 0
+    finished = sum(key in done for key in wanted)
+
+    def turn() -> None:
+        state[f"compare.{tab}.going"] = set(wanted), not going
+
+    action, bar = Markup(), Markup()
+    if going and finished < len(wanted):
+        moment.waiting = True
+        action = moment.button("compare.run", "Cancel", turn, "Stop, and keep what is done")
+        bar = html('<progress max="{}" value="{:.2f}"></progress>', len(wanted), finished + under_way)
+    elif finished < len(wanted):
+        label, help = f"Train {counted(len(wanted) - finished, 'run')}", "Each seed of each, and its no-graph baseline"
+        action = moment.button("compare.run", label, turn, help, primary=True)
+    status = f"{finished} of {len(wanted)} runs" if finished or going else ""
+    return done, html('<span class="depth-steps">{}{}<span>{}</span></span>', action, bar, status)
+
+
+class Standing:
+    """Only the rivals in the first one's `contest` are drawn and ranked."""
+
+    def __init__(self, moment: Moment, tab: str, entries: Sequence[Entry], seeds: int, done: dict[Key, Run]) -> None:
+        self.moment, self.seeds, self.key = moment, seeds, f"compare.{tab}"
+        self.rivals = [
+            Rival(entry, name, colour, Tally.of(entry, seeds, done), Tally.of(entry.baseline, seeds, done))
+            for entry, name, colour in zip(entries, names(entries), RUN_COLOURS, strict=False)
+        ]
+        self.faults = [run.failure for key in compare.plan(entries, seeds) if (run := done.get(key)) and run.failure]
+        first = self._chosen("first", self.rivals)
+        contest = (first or self.rivals[-1]).entry.contest
+        self.field = [rival for rival in self.rivals if rival.entry.contest == contest]
+        order, self.ranked_by = compare.ranking([rival.tally for rival in self.field])
+        self.leader = self.field[order[0]] if len(order) > 1 else None
+        usual = [self.field[at] for at in order] if len(self.field) > 2 and not moment.waiting else []
+        usual += [rival for rival in self.field if rival not in usual]
+        self.first = first or usual[0]
+        rest = [rival for rival in usual if rival is not self.first]
+        self.second = self._chosen("second", rest) or next(iter(rest), None)
+        self.metric = next((rival.tally.metric for rival in self.field if rival.tally.metric), None)
+
+    def _chosen(self, which: str, among: Sequence[Rival]) -> Rival | None:
+        name = self.moment.visit.controls.get(f"{self.key}.{which}")
+        return next((rival for rival in among if rival.name == name), None)
+
+    @property
+    def pickers(self) -> Markup:
+        def picker(which: str, among: Sequence[Rival], chosen: Rival) -> Markup:
+            return dropdown(f"{self.key}.{which}", {r.name: r.name for r in among}, chosen.name, f"The {which} run")
+
+        first = picker("first", self.rivals, self.first) if len(self.rivals) > 1 else Markup()
+        if self.second is None:
+            return first
+        second = picker("second", [rival for rival in self.field if rival is not self.first], self.second)
+        return html('<span class="control pair">{} and {}</span>', first, second)
+
+    def gap(self, first: Rival, second: Rival) -> Gap | None:
+        return compare.gap_between(first.tally, second.tally, first.split) if first.split == second.split else None
+
+    @property
+    def headline(self) -> str:
+        first, second, metric = self.first, self.second, self.metric
+        if first.entry.experiment.task == "cluster":
+            return "Clusters have no score to rank. Compare their losses here, or see them side by side."
+        if metric is None or not first.tally.runs or (second and not second.tally.runs):
+            plan = f"{counted(len(self.rivals), 'experiment')} over {counted(self.seeds, 'seed')}"
+            if self.moment.waiting:
+                return f"Training {plan}…"
+            return self.faults[0] if self.faults else f"Does it matter, or is it noise? Train {plan} and see."
+        said = html("<b>{}</b> scores {}", first.name, spread(first.tally, first.split))
+        if second is None:
+            if len(self.rivals) > 1:
+                return html("{}. The others have another graph or task, so they are not ranked against it.", said)
+            return html("{}. Change a setting in the sidebar and pin that run too.", said)
+        said += html(" and <b>{}</b> {}", second.name, spread(second.tally, second.split))
+        said += "" if metric == "accuracy" else f" ({METRICS[metric]})"
+        if (gap := self.gap(first, second)) is None:
+            return html("{}, but on different splits.", said)
+        if np.isnan(gap.noise):
+            return html("{}. One seed cannot tell a gap from noise.", said)
+        size, noise = amount(metric, abs(gap.size)) + " points" * (metric == "accuracy"), amount(metric, gap.noise)
+        verdict = "beyond the noise" if gap.real else "within the noise"
+        return html("{}. The gap of {} is <b>{}</b> (±{}).", said, size, verdict, noise)

@@ -1,0 +1,131 @@
+"""The two ways to choose what is compared: pin runs, or sweep settings."""
+
+from functools import partial
+from typing import Any
+
+from markupsafe import Markup
+
+from explorer.analysis.entries import Entry, grid, title_of, value_text, values_in
+from explorer.app import pins
+from explorer.app.board import Board, Card, Column, Row, html, message
+from explorer.app.cards import playground
+from explorer.app.cards.compare.results import rows
+from explorer.app.cards.compare.standing import Rival, Standing, training
+from explorer.app.controls import Control
+from explorer.app.moment import Moment
+from explorer.errors import Refusal
+from explorer.experiment import Experiment, bounds, options, shown
+from explorer.graphs.reconcile import fits
+
+DEEP = 16
+OFFERS: dict[str, tuple[str, list[dict[str, Any]]]] = {
+    "GCN beside GAT": ("Does learning whom to listen to beat fixed weights?", [{"layer": "gcn"}, {"layer": "gat"}]),
+    "With skips beside without": (
+        f"Do residual connections rescue a model of {DEEP} layers?",
+        [{"depth": DEEP, "skip": "residual"}, {"depth": DEEP, "skip": "none"}],
+    ),
+}
+UNSWEPT = ("task", "target", "seed")  # the first two change what a score means
+USUAL = {
+    "depth": "1, 2, 4, 8",
+    "hidden": "4, 16, 64",
+    "heads": "1, 2, 4, 8",
+    "lr": "0.001, 0.01, 0.1",
+    "weight_decay": "0, 0.0005, 0.005",
+    "augment": "None, Degree, Virtual node",
+    **dict.fromkeys(("dropout", "attention_dropout", "drop_edge"), "0, 0.3, 0.6"),
+}
+SMALL = 1_000  # nodes
+
+
+def _seeds(moment: Moment) -> Control[int]:
+    usual = 5 if moment.run.graph.num_nodes <= SMALL else 3
+    return moment.choice("compare.seeds", "Seeds", (1, 3, 5, 10), "Runs of each, from different first weights", usual)
+
+
+def _small_button(key: str, label: str, about: str) -> Markup:
+    return html('<button class="link" data-send="{}" aria-label="{} {}">{}</button>', key, label, about, label)
+
+
+def pinned(moment: Moment) -> Board:
+    visit = moment.visit
+    entries, own = pins.pins(visit), pins.this_run(visit)
+    help = "Keep the sidebar's experiment for comparison"
+    add = moment.button("compare.pin", "Pin this run", partial(pins.pin, visit, own), help, primary=True)
+    if not entries:
+        return _invitation(moment, own, add)
+    if any(entry.key == own.key for entry in entries):
+        add = html('<span class="hint">{}</span>', "Change the sidebar to pin another")
+
+    def action(at: int, rival: Rival) -> str:
+        key = moment.on(f"compare.unpin {at}", lambda _: pins.unpin(visit, rival.entry))
+        return _small_button(key, "Unpin", rival.name)
+
+    seeds = _seeds(moment)
+    done, progress = training(moment, "pins", entries, seeds.value, at_once=True)
+    standing = Standing(moment, "pins", entries, seeds.value, done)
+    clear = moment.button("compare.clear", "Unpin all", partial(pins.unpin, visit, *entries), "Start again")
+    return Board(standing.headline, rows(standing, action), [seeds, add, clear, progress])
+
+
+def _invitation(moment: Moment, own: Entry, add: str) -> Board:
+    def take(pair: list[dict[str, Any]]) -> None:
+        try:
+            pins.pin(moment.visit, *(own.but(**changes) for changes in pair))
+        except Refusal as refusal:
+            moment.visit.notice = str(refusal)
+
+    cards = [
+        Card(f"offer-{at}", body=message(question, moment.button(f"compare.offer {at}", title, partial(take, pair))))
+        for at, (title, (question, pair)) in enumerate(OFFERS.items())
+    ]
+    cards.append(Card("offer-own", body=message("Or pin this run, change a setting, and pin again.", add)))
+    headline = html(
+        "Is one model better, or was it <b>a lucky seed</b>? Pin two runs, and each is trained several times."
+    )
+    return Board(headline, [Row([playground.answers_card(moment), Column(cards)])])
+
+
+def _usual(own: Entry, key: str) -> str:
+    value = getattr(own.experiment, key)
+    if key in USUAL:
+        return USUAL[key]
+    if options(key):
+        able = [option for option in options(key) if fits(own.graph, {**own.settings, key: option}, own.preset)]
+        return ", ".join(value_text(key, option) for option in able[:4])
+    if isinstance(value, bool):
+        return "on, off"
+    low, high = bounds(key)
+    around = (value / 2, value, value * 2) if value else (0, 2, 4) if isinstance(value, int) else (0, 0.25, 0.5)
+    return ", ".join(dict.fromkeys(str(type(value)(min(max(each, low), high))) for each in around))
+
+
+def swept(moment: Moment) -> Board:
+    visit, own = moment.visit, pins.this_run(moment.visit)
+    able = {
+        key: title_of(key) for key in Experiment.model_fields if key not in UNSWEPT and shown(key).when(own.experiment)
+    }
+    first = moment.choice("compare.vary", "Vary", able, "The setting to sweep", "layer")
+    others = {"": "Nothing else"} | {key: title for key, title in able.items() if key != first.value}
+    second = moment.choice("compare.and", "and", others, "A second setting; every combination is trained")
+    fields = {
+        key: moment.text(f"compare.values.{key}", "", f"Values of {able[key].lower()}, with commas", _usual(own, key))
+        for key in filter(None, (first.value, second.value))
+    }
+    seeds = _seeds(moment)
+    axis = '<span class="control sweep-axis">{}{}</span>'
+    toolbar = [*(html(axis, choice, fields.get(choice.value, "")) for choice in (first, second)), seeds]
+    try:
+        entries = grid(own, {key: values_in(key, field.value) for key, field in fields.items()})
+    except Refusal as refusal:
+        card = Card("refusal", body=message(str(refusal)))
+        return Board("This sweep cannot be trained as it stands.", [Row([card], 0.4)], toolbar)
+    kept = {entry.key for entry in pins.pins(visit)}
+
+    def action(at: int, rival: Rival) -> str:
+        label, act = ("Unpin", pins.unpin) if rival.entry.key in kept else ("Pin", pins.pin)
+        return _small_button(moment.on(f"compare.keep {at}", lambda _: act(visit, rival.entry)), label, rival.name)
+
+    done, progress = training(moment, "sweep", entries, seeds.value, at_once=False)
+    standing = Standing(moment, "sweep", entries, seeds.value, done)
+    return Board(standing.headline, rows(standing, action), [*toolbar, progress])

@@ -1,0 +1,140 @@
+"""A visitor's pinned runs, and any two of them side by side on the pages that show one."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any
+
+from explorer.analysis.entries import MOST_ENTRIES, Entry, from_text, names
+from explorer.app.board import Board, Card, Column, Row, html, message, swatch
+from explorer.app.controls import Control, dropdown, labelled
+from explorer.app.moment import Moment
+from explorer.app.visit import Visit
+from explorer.errors import Refusal
+from explorer.figures.compare import RUN_COLOURS
+from explorer.training.run import Run
+
+BESIDE = "beside"  # a control, which holds the second run's settings, so that they travel in a link
+Draw = Callable[[Moment], Board]
+
+
+def pins(visit: Visit) -> tuple[Entry, ...]:
+    return visit.state.get("pins", ())
+
+
+def this_run(visit: Visit) -> Entry:
+    return Entry(visit.graph, visit.differing(), visit.preset)
+
+
+def pin(visit: Visit, *entries: Entry) -> None:
+    kept = {entry.key: entry for entry in (*pins(visit), *entries)}
+    if len(kept) > MOST_ENTRIES:
+        visit.notice = f"Up to {MOST_ENTRIES} runs can be pinned. Unpin one first."
+    else:
+        visit.state["pins"] = tuple(kept.values())
+
+
+def unpin(visit: Visit, *entries: Entry) -> None:
+    gone = {entry.key for entry in entries}
+    visit.state["pins"] = tuple(entry for entry in pins(visit) if entry.key not in gone)
+
+
+def load(visit: Visit, entry: Entry) -> None:
+    """Make it the sidebar's experiment."""
+    if entry.graph.digest != visit.graph.digest:
+        visit.use_run(Run(entry.graph, entry.experiment))
+    visit.use_preset(entry.preset, **entry.settings)
+
+
+def set_beside(visit: Visit, left: Entry, right: Entry) -> None:
+    load(visit, left)
+    visit.controls[BESIDE] = right.text
+
+
+def side_by_side(draw: Draw, main: Sequence[str], small: Sequence[str], half: Draw | None = None) -> Draw:
+    """`draw`, or where a second run is chosen, `half` for each of the two at one epoch and node.
+
+    Each side keeps its sentence, the first that it has of the `main` cards, and up to two of the `small` ones.
+    """
+
+    def both(moment: Moment) -> Board:
+        visit = moment.visit
+        other = _second(visit)
+        others = [entry for entry in pins(visit) if entry.graph.digest == visit.graph.digest]
+        if visit.applied_to is not None or not (other or others):
+            return draw(moment)
+        picker = _picker(visit, others, other)
+        former = dict(visit.handlers)
+        board = (half or draw)(moment) if other else draw(moment)
+        if other is None or not any(card.key in main for card in board.cards()):
+            return replace(board, toolbar=[*board.toolbar, picker])
+
+        own = this_run(visit)
+        run, second = moment.beside(other.experiment, dict(other.settings), other.preset)
+        try:
+            beside = (half or draw)(second) if second else Board(run.failure or "Building the model…", [])
+        except Refusal as refusal:
+            beside = Board(str(refusal), [])
+        if second:
+            moment.waiting |= second.waiting
+            fresh = second.visit.handlers.items()
+            visit.handlers |= {key: act for key, act in fresh if visit.handlers.get(key) is former.get(key)}
+        epochs = moment.epoch, second.epoch if second else 0
+        sides = zip("ab", names([own, other]), RUN_COLOURS, epochs, (board, beside), strict=False)
+
+        def swap() -> None:
+            epoch = moment.epoch
+            set_beside(visit, other, own)
+            visit.playhead.seek(min(epoch, other.experiment.epochs))
+
+        toolbar = [*_controls(board, beside), picker]
+        toolbar.append(moment.button("beside.swap", "Swap", swap, "The sidebar and the slider belong to the left run"))
+        return Board("", [Row([_side(*side, main, small) for side in sides])], toolbar)
+
+    return both
+
+
+def _second(visit: Visit) -> Entry | None:
+    if not (text := visit.controls.get(BESIDE)):
+        visit.controls.pop(BESIDE, None)
+        visit.state.pop(BESIDE, None)
+        return None
+    try:
+        return from_text(visit.graph, text)
+    except Refusal as refusal:
+        del visit.controls[BESIDE]
+        visit.notice = f"The second run cannot be shown. {refusal}"
+        return None
+
+
+def _picker(visit: Visit, pinned: Sequence[Entry], chosen: Entry | None) -> str:
+    own = this_run(visit)
+    entries = {entry.key: entry for entry in (own, *pinned, *filter(None, [chosen]))}
+    texts = {key: entry.text for key, entry in entries.items()}
+    offered = {texts[key]: name for key, name in zip(entries, names([*entries.values()]), strict=True)}
+    if chosen is None or chosen.key != own.key:
+        del offered[texts[own.key]]
+    if not offered:
+        return ""
+    field = dropdown(BESIDE, {"": "Nothing", **offered}, chosen.text if chosen else "", "Beside")
+    return labelled("Beside", "Show a pinned run next to this one, on the same slider", field)
+
+
+def _controls(left: Board, right: Board) -> list[Any]:
+    """One toolbar for both: of two controls with one key, the one with more to choose from."""
+    found: dict[str, Any] = {}
+    for item in (*left.toolbar, *right.toolbar):
+        if isinstance(item, Control) and (key := re.search(r'data-send="([^"]*)"', item.markup)):
+            found[key[1]] = max(found.get(key[1], item), item, key=lambda control: control.markup.count("<"))
+    return [*found.values(), *(item for item in left.toolbar if 'data-send="attention-restore"' in str(item))]
+
+
+def _side(
+    prefix: str, name: str, colour: str, epoch: int, board: Board, main: Sequence[str], small: Sequence[str]
+) -> Column:
+    cards = {card.key: replace(card, key=f"{prefix}-{card.key}", grow=1) for card in board.cards()}
+    title = html('{} <small class="side-epoch">epoch {}</small>', swatch(colour, name), epoch)
+    said = Card(f"{prefix}-said", title, html('<p class="side-says">{}</p>', board.headline), grow=0)
+    large = next((cards[key] for key in main if key in cards), Card(f"{prefix}-nothing", body=message("")))
+    below = [cards[key] for key in small if key in cards][:2]
+    return Column([said, replace(large, grow=1.7), *([Row(below)] if below else [])], merged=True)
