@@ -34,6 +34,8 @@ class Moment(Controls):
     def __init__(self, visit: Visit, registry: Registry, run: Run) -> None:
         super().__init__(visit)
         self.registry, self.run, self.experiment = registry, run, run.experiment
+        # Set it to be drawn again shortly. It is read first, as training may arrive while the page is being drawn.
+        self.waiting = visit.playhead.seeking(run)
         self.epoch = run.snap(visit.playhead.epoch)
         self.source = visit.applied_to or run.graph  # the whole collection, as the visitor gave it
         self.member = min(visit.member, self.source.num_graphs - 1)
@@ -43,7 +45,6 @@ class Moment(Controls):
         chosen = visit.node is not None and visit.node < self.graph.num_nodes
         self.node: int = visit.node if visit.node is not None and chosen else busiest(self.original)
         self.who = id(visit)  # whose turn its training takes
-        self.waiting = False  # set it to be drawn again shortly
 
     @cached_property
     def scene(self) -> Scene:

@@ -5,6 +5,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
+from markupsafe import escape
+
 from explorer.analysis.entries import MOST_ENTRIES, Entry, from_text, names
 from explorer.app.board import Board, Card, Column, Row, html, message, swatch
 from explorer.app.controls import Control, dropdown, labelled
@@ -15,6 +17,8 @@ from explorer.figures.compare import RUN_COLOURS
 from explorer.training.run import Run
 
 BESIDE = "beside"  # a control, which holds the second run's settings, so that they travel in a link
+CURVES = ("score", "cosine")  # small cards that need room for the names of their lines
+SHARED_BUTTONS = ("attention-restore",)  # most others change the experiment, and so only the left run
 Draw = Callable[[Moment], Board]
 
 
@@ -67,7 +71,7 @@ def side_by_side(draw: Draw, main: Sequence[str], small: Sequence[str], half: Dr
         former = dict(visit.handlers)
         board = (half or draw)(moment) if other else draw(moment)
         if other is None or not any(card.key in main for card in board.cards()):
-            return replace(board, toolbar=[*board.toolbar, picker])
+            return replace(board, toolbar=[*board.toolbar, picker]) if picker else board
 
         own = this_run(visit)
         run, second = moment.beside(other.experiment, dict(other.settings), other.preset)
@@ -80,16 +84,14 @@ def side_by_side(draw: Draw, main: Sequence[str], small: Sequence[str], half: Dr
             fresh = second.visit.handlers.items()
             visit.handlers |= {key: act for key, act in fresh if visit.handlers.get(key) is former.get(key)}
         epochs = moment.epoch, second.epoch if second else 0
-        sides = zip("ab", names([own, other]), RUN_COLOURS, epochs, (board, beside), strict=False)
 
         def swap() -> None:
-            epoch = moment.epoch
             set_beside(visit, other, own)
-            visit.playhead.seek(min(epoch, other.experiment.epochs))
+            visit.playhead.seek(min(moment.epoch, other.experiment.epochs))
 
-        toolbar = [*_controls(board, beside), picker]
-        toolbar.append(moment.button("beside.swap", "Swap", swap, "The sidebar and the slider belong to the left run"))
-        return Board("", [Row([_side(*side, main, small) for side in sides])], toolbar)
+        notes = moment.button("beside.swap", "Swap", swap, "The sidebar and the slider belong to the left run"), picker
+        sides = zip("ab", names([own, other]), RUN_COLOURS, epochs, notes, (board, beside), strict=False)
+        return Board("", [Row([_side(*side, main, small) for side in sides])], _controls(board, beside))
 
     return both
 
@@ -124,17 +126,18 @@ def _controls(left: Board, right: Board) -> list[Any]:
     """One toolbar for both: of two controls with one key, the one with more to choose from."""
     found: dict[str, Any] = {}
     for item in (*left.toolbar, *right.toolbar):
-        if isinstance(item, Control) and (key := re.search(r'data-send="([^"]*)"', item.markup)):
-            found[key[1]] = max(found.get(key[1], item), item, key=lambda control: control.markup.count("<"))
-    return [*found.values(), *(item for item in left.toolbar if 'data-send="attention-restore"' in str(item))]
+        key = re.search(r'data-send="([^"]*)"', escape(item))
+        if key and (isinstance(item, Control) or key[1] in SHARED_BUTTONS):
+            found[key[1]] = max(found.get(key[1], item), item, key=lambda control: escape(control).count("<"))
+    return [*found.values()]
 
 
 def _side(
-    prefix: str, name: str, colour: str, epoch: int, board: Board, main: Sequence[str], small: Sequence[str]
+    prefix: str, name: str, colour: str, epoch: int, note: str, board: Board, main: Sequence[str], small: Sequence[str]
 ) -> Column:
-    cards = {card.key: replace(card, key=f"{prefix}-{card.key}", grow=1) for card in board.cards()}
+    cards = {card.key: replace(card, key=f"{prefix}-{card.key}") for card in board.cards()}
     title = html('{} <small class="side-epoch">epoch {}</small>', swatch(colour, name), epoch)
-    said = Card(f"{prefix}-said", title, html('<p class="side-says">{}</p>', board.headline), grow=0)
+    said = Card(f"{prefix}-said", title, html('<p class="side-says">{}</p>', board.headline), note, grow=0)
     large = next((cards[key] for key in main if key in cards), Card(f"{prefix}-nothing", body=message("")))
-    below = [cards[key] for key in small if key in cards][:2]
+    below = [replace(cards[key], grow=1.5 if key in CURVES else 1) for key in small if key in cards][:2]
     return Column([said, replace(large, grow=1.7), *([Row(below)] if below else [])], merged=True)

@@ -114,6 +114,12 @@ def test_each_side_shows_what_its_run_shows_alone(registry, page, controls, main
         assert Wire().pack({"figures": {"f": figures[f"{side}-{main}"]}}) == Wire().pack({"figures": {"f": figure}})
 
 
+def test_a_frame_that_is_behind_the_slider_asks_for_another(registry):
+    visit = visiting(seed=77)
+    registry.wait(run := registry.want(visit.graph, visit.experiment, 0), 0, 60)
+    assert Moment(visit, registry, run).waiting
+
+
 def test_a_second_run_that_cannot_be_is_dropped_with_a_notice(registry):
     visit = visiting()
     links.restore(visit, {"show.beside": "layer=nonsense"})

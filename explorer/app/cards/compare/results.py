@@ -130,8 +130,7 @@ def _table(standing: Standing, action: Callable[[int, Rival], str]) -> Card:
     head = ["Run", "Settings that differ", score, "Seeds", "Gap to the best", *["Validation"] * validated]
     owns = differences([rival.entry for rival in rivals])
     body = table([*head, "No graph", "Parameters", "Time", ""], map(row, range(len(rivals)), rivals, owns))
-    footer = "Mean ± standard deviation over the seeds, "
-    footer += "at the best validation epoch." if validated else "at the last epoch, as there is no validation set."
+    footer = "Mean ± standard deviation over the seeds, at the best validation epoch, or the last where there is none."
     if standing.faults:
         footer = f"{counted(len(standing.faults), 'run')} ended early: {standing.faults[0]}"
     return Card("scores", "Scores", html('<div class="scores">{}</div>', body), _side_by_side(standing), footer)

@@ -74,8 +74,8 @@ def training(
     elif finished < len(wanted):
         label, help = f"Train {counted(len(wanted) - finished, 'run')}", "Each seed of each, and its no-graph baseline"
         action = moment.button("compare.run", label, turn, help, primary=True)
-    status = f"{finished} of {len(wanted)} runs" if finished or going else ""
-    return done, html('<span class="depth-steps">{}{}<span>{}</span></span>', action, bar, status)
+    status = f"{finished}/{len(wanted)}" if bar else f"{finished} of {len(wanted)} runs" if finished else ""
+    return done, html('<span class="depth-steps runs-done">{}{}<span>{}</span></span>', action, bar, status)
 
 
 class Standing:
@@ -87,13 +87,14 @@ class Standing:
             Rival(entry, name, colour, Tally.of(entry, seeds, done), Tally.of(entry.baseline, seeds, done))
             for entry, name, colour in zip(entries, names(entries), RUN_COLOURS, strict=False)
         ]
-        self.faults = [run.failure for key in compare.plan(entries, seeds) if (run := done.get(key)) and run.failure]
+        runs = [done.get(key) for key in compare.plan(entries, seeds)]
+        self.faults = [run.failure for run in runs if run and run.failure]
         first = self._chosen("first", self.rivals)
         contest = (first or self.rivals[-1]).entry.contest
         self.field = [rival for rival in self.rivals if rival.entry.contest == contest]
         order, self.ranked_by = compare.ranking([rival.tally for rival in self.field])
         self.leader = self.field[order[0]] if len(order) > 1 else None
-        usual = [self.field[at] for at in order] if len(self.field) > 2 and not moment.waiting else []
+        usual = [self.field[at] for at in order] if len(self.field) > 2 and all(runs) else []
         usual += [rival for rival in self.field if rival not in usual]
         self.first = first or usual[0]
         rest = [rival for rival in usual if rival is not self.first]
@@ -133,7 +134,7 @@ class Standing:
             if len(self.rivals) > 1:
                 return html("{}. The others have another graph or task, so they are not ranked against it.", said)
             return html("{}. Change a setting in the sidebar and pin that run too.", said)
-        said += html(" and <b>{}</b> {}", second.name, spread(second.tally, second.split))
+        said += html(" and <b>{}</b> scores {}", second.name, spread(second.tally, second.split))
         said += "" if metric == "accuracy" else f" ({METRICS[metric]})"
         if (gap := self.gap(first, second)) is None:
             return html("{}, but on different splits.", said)
