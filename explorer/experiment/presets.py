@@ -3,6 +3,7 @@
 from typing import Any
 
 _CITATION = {"task": "node", "depth": 2, "after": 0, "features": "normalised", "weight_decay": 5e-4}
+_TEN_FOLDS = {"task": "graph", "folds": 10, "val_share": 0.1, "weight_decay": 0.0}
 
 PRESETS: dict[str, dict[str, Any]] = {
     # Kipf and Welling 2017
@@ -45,6 +46,32 @@ PRESETS: dict[str, dict[str, Any]] = {
         "weight_decay": 5e-4,
         "deep_decay": 20.0,
         "epochs": 60,
+    },
+    # Xu et al. 2019
+    "gin-paper": {
+        **_TEN_FOLDS,
+        "layer": "gin",
+        "depth": 4,
+        "hidden": 32,
+        "norm": "batch",
+        "skip": "jumping",
+        "pool": "sum",
+        "batch_size": 32,
+        "lr": 0.01,
+        "epochs": 60,
+    },
+    # Ying et al. 2018
+    "diffpool-paper": {
+        **_TEN_FOLDS,
+        "layer": "sage",
+        "depth": 2,
+        "hidden": 32,
+        "norm": "batch",
+        "pool": "diffpool",
+        "clusters": 8,
+        "batch_size": 64,
+        "lr": 0.005,
+        "epochs": 20,
     },
     # Kipf and Welling 2016
     "gae-paper": {
