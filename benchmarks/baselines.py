@@ -38,7 +38,7 @@ def _convolutions(e: Experiment, inputs: int, classes: int, tuned: bool) -> list
     if e.layer == "gcn":
         return [GCNConv(inputs, e.hidden, cached=tuned), GCNConv(e.hidden, classes, cached=tuned)]
     if e.layer == "gin":
-        return [GINConv(MLP([a, b, b], norm=None)) for a, b in ((inputs, e.hidden), (e.hidden, classes))]
+        return [GINConv(MLP([a, e.hidden, b], norm=None)) for a, b in ((inputs, e.hidden), (e.hidden, classes))]
     if e.layer == "rgcn":
         return [RGCNConv(inputs, e.hidden, RELATIONS), RGCNConv(e.hidden, classes, RELATIONS)]
     return [SAGEConv(inputs, e.hidden), SAGEConv(e.hidden, classes)]
