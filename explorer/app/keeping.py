@@ -24,7 +24,7 @@ from explorer.resources import ASSETS
 class Keeper:
     """A visit is kept while its session lives, and for `grace` seconds after its last use."""
 
-    def __init__(self, grace: float = 300, most: int = 200) -> None:
+    def __init__(self, grace: float = 120, most: int = 200) -> None:
         self.grace, self.most = grace, most
         self._visits: weakref.WeakValueDictionary[str, Visit] = weakref.WeakValueDictionary()
         self._recent: OrderedDict[str, tuple[float, Visit]] = OrderedDict()

@@ -63,11 +63,15 @@ def curves(
             range=[low - room, high + room],
             showgrid=True,
             nticks=4,
-            hoverformat=".0%" if percent else ".3~r",
+            hoverformat=".1%" if percent else ".3~r",
             ticklabeloverflow="allow",
             tickformat=".0%" if percent else "~r",
             automargin=False,
-            **({"tickvals": [0, 0.5, 1]} if (low, high) == (0, 1) else {}),
+            **(
+                {"tickvals": [0, 0.5, 1], "ticktext": ["0%", "50%", "100%"] if percent else ["0", "0.5", "1"]}
+                if (low, high) == (0, 1)
+                else {}
+            ),
         ),
         margin={
             "l": 38,

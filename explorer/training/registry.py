@@ -7,6 +7,7 @@ import uuid
 import weakref
 from collections.abc import Callable, Hashable, Sequence
 from concurrent.futures import Executor, Future
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -134,8 +135,9 @@ class Registry:
             if not (waiting or released):
                 self._work.wait(min(self.grace, 5))
                 return {}
-        if released and not self._closed:
-            self.workers[index].submit(worker.forget, released)
+        if released:
+            with suppress(RuntimeError):  # the executor has been shut down
+                self.workers[index].submit(worker.forget, released)
         if not waiting:
             return {}
         askers = {t: t.who for t in waiting}  # as they are now: another visitor may ask at any time
