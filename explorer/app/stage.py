@@ -57,7 +57,7 @@ def stage(markup: str, figures: dict[str, Figure], *, tick: float | None, query:
 
 def _receive() -> None:
     """The browser repeats each event until a frame says that it has been handled."""
-    if not (report := st.session_state.stage.get("events")) or "visit" not in st.session_state:
+    if not (report := st.session_state.get("stage", {}).get("events")) or "visit" not in st.session_state:
         return
     st.session_state.wire.confirm(report["frame"])
     for number, key, value in report["events"]:

@@ -157,7 +157,7 @@ def _captions(scene: Scene, colour: Any, opacity: Any) -> Trace:
     xy, names, count = scene.xy, scene.graph.captions, len(scene.nodes)
     trace = {"type": "scatter", "mode": "text", "hoverinfo": "skip"}
     if max(map(len, names)) <= (3 if count <= 40 else 2) and count <= 70:
-        light = [_is_light(each) for each in np.broadcast_to(np.asarray(colour, dtype=object), count)]
+        light = [is_light(each) for each in np.broadcast_to(np.asarray(colour, dtype=object), count)]
         ink = np.where(np.asarray(opacity) < 0.6, INK, np.where(light, "#101420", "#ffffff"))
         ink = np.where(np.isin(colour, [FAINT, PAPER]), INK, np.where(np.isin(colour, [INK]), PAPER, ink))
         font = {"color": ink.astype(object), "size": 0.42 * node_size(count) + 1.5, "weight": 600}
@@ -183,7 +183,7 @@ def _roomy(scene: Scene) -> list[int]:
     return chosen
 
 
-def _is_light(colour: Any) -> bool:
+def is_light(colour: Any) -> bool:
     if not (isinstance(colour, str) and len(colour) == 7):
         return False
     red, green, blue = bytes.fromhex(colour[1:])

@@ -3,7 +3,7 @@
 import numpy as np
 
 from explorer.analysis.unrolled import COUNTLESS, Branch
-from explorer.figures.network import _is_light
+from explorer.figures.network import is_light
 from explorer.figures.theme import FAINT, INK, MUTED, PAPER, Figure, Trace, axis, figure, hidden_axis, plain
 from explorer.graphs.graph import Graph
 
@@ -50,7 +50,7 @@ def computation_tree(root: Branch, graph: Graph, colour: np.ndarray, widths: np.
     path = np.full((len(links), 3, 2), np.nan)
     path[:, :2] = np.reshape(links, (-1, 2, 2))
     names = [plain(name) for name in graph.captions[nodes]]
-    ink = [PAPER if c == INK else "#101420" if _is_light(c) else "#ffffff" for c in colour[nodes]]
+    ink = [PAPER if c == INK else "#101420" if is_light(c) else "#ffffff" for c in colour[nodes]]
     fits = [name if max(5.2 * len(name) + 3, 13) <= room else "" for name, room in zip(names, size, strict=True)]
     folds = np.array([bool(b.folded and not b.children) for b in branches])
     folded = np.array([b.folded or np.nan for b in branches])

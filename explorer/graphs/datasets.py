@@ -124,7 +124,7 @@ def texas(progress: Progress) -> Graph:
         numbered(data.num_nodes),
         _once(data.edge_index.numpy()),
         sparse.csr_array(data.x.numpy()),
-        node_labels=Labels(data.y.numpy(), ("course", "staff", "project", "student", "faculty"), "kind of page"),
+        node_labels=Labels(data.y.numpy(), tuple(f"Kind {k}" for k in range(5)), "kind of page"),
         node_roles=_roles(data),
         defaults={"dropout": 0.5, "hidden": 32},
         noun="page",
