@@ -10,6 +10,12 @@ F = TypeVar("F", bound=Callable[..., Any])
 _lock = threading.Lock()
 
 
+class _Store(dict[Any, OrderedDict[Any, Any]]):
+    def __reduce__(self) -> tuple[Any, ...]:
+        """An object that is sent to a worker leaves its caches behind."""
+        return _Store, ()
+
+
 def memo(size: int = 8) -> Callable[[F], F]:
     """Keep a function's last `size` results on its first argument. Other arguments must be hashable."""
 
@@ -18,7 +24,7 @@ def memo(size: int = 8) -> Callable[[F], F]:
         def remembered(owner: Any, *args: Any, **kwargs: Any) -> Any:
             key = args, tuple(kwargs.items())
             with _lock:
-                results = vars(owner).setdefault("_memo", {}).setdefault(function, OrderedDict())
+                results = vars(owner).setdefault("_memo", _Store()).setdefault(function, OrderedDict())
                 if key in results:
                     results.move_to_end(key)
                     return results[key]

@@ -101,4 +101,4 @@ def test_a_generated_graph_travels_in_its_link(app):
     app.open("/graph?graph=ring:nodes=12&show.graph-tab=generate")
     app.page.get_by_role("slider", name="Nodes").press("ArrowRight")
     expect(app.headline).to_contain_text("Ring has 13 nodes, 13 edges")
-    expect(app.page).to_have_url(re.compile("graph=ring%3A.*nodes%3D13"))
+    expect(app.page).to_have_url(re.compile("graph=ring:.*nodes%3D13"))

@@ -25,7 +25,7 @@ def rivals(moment: Moment, key: str, changes: Mapping[str, Mapping[str, Any]]) -
     runs = {}
     for name, settings in changes.items():
         if all(getattr(experiment, setting) == value for setting, value in settings.items()):
-            runs[name] = moment.registry.want(graph, experiment, experiment.epochs)
+            runs[name] = moment.registry.want(graph, experiment, experiment.epochs, who=moment.who)
             moment.waiting |= not moment.run.stopped
         elif run := moment.companion(until=1, **settings):
             runs[name] = run
