@@ -49,6 +49,7 @@ async function render(plot) {
   if (layout.meta?.fit) fit(data, Math.sqrt((width * height) / (layout.meta.fit[0] * layout.meta.fit[1])));
   const type = element.closest(".presenting") ? LARGE_TYPE : 1;
   if (type > 1) enlarge(layout, type);
+  if (layout.meta?.stretch) keepShape(layout, width, height);
   if (layout.meta?.spread) spread(layout.annotations, (height - layout.margin.t - layout.margin.b) / type);
   plot.painted = data.filter((trace) => trace.type === "scattergl");
   plot.nodes = data.filter((trace) => trace.meta?.nodes);
@@ -96,6 +97,16 @@ function fit(data, ratio) {
 function enlarge(layout, by) {
   for (const { font } of [layout, ...(layout.annotations ?? [])]) if (font?.size) font.size *= by;
   for (const side of "lrtb") if (layout.margin?.[side]) layout.margin[side] *= by;
+}
+
+/** Widen the axis that would be stretched too far, so that a ring still looks like a ring. */
+function keepShape({ xaxis, yaxis, meta }, width, height) {
+  const units = ({ range: [low, high] }, pixels) => (high - low) / pixels;
+  const least = Math.max(units(xaxis, width), units(yaxis, height)) / meta.stretch;
+  for (const [axis, pixels] of [[xaxis, width], [yaxis, height]]) {
+    const more = (Math.max(least - units(axis, pixels), 0) * pixels) / 2;
+    axis.range = [axis.range[0] - more, axis.range[1] + more];
+  }
 }
 
 /** Move the names at the ends of lines apart. */

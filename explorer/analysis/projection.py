@@ -9,7 +9,7 @@ from explorer.graphs.graph import Labels
 
 
 def project(h: np.ndarray | sparse.csr_array, anchors: np.ndarray) -> np.ndarray:
-    """[n, 2] within ±1: the first two principal components, turned to lie as near the anchors as they can.
+    """[n, 2], about ±1: the first two principal components, turned to lie as near the anchors as they can.
 
     PCA leaves signs and order open. Fixed anchors settle them without reference to any other epoch,
     so that the picture is the same however one got there.
@@ -26,7 +26,8 @@ def project(h: np.ndarray | sparse.csr_array, anchors: np.ndarray) -> np.ndarray
     xy = np.zeros((h.shape[0], 2))
     xy[:, : min(2, len(s))] = (u * s)[:, :2]
     xy = xy @ orthogonal_procrustes(xy, anchors - anchors.mean(axis=0))[0]
-    low, high = xy.min(axis=0), xy.max(axis=0)
+    stray = 0.002 * (len(xy) > 500)  # in a large cloud, a few hubs would squeeze the rest into a line
+    low, high = np.quantile(xy, [stray, 1 - stray], axis=0)
     half = np.maximum(high - low, max((high - low).max() / 3, 1e-6)) / 2  # a thin cloud is widened, up to 3 times
     return ((xy - (low + high) / 2) / half).astype(np.float32)
 

@@ -91,7 +91,10 @@ def side_by_side(draw: Draw, main: Sequence[str], small: Sequence[str], half: Dr
 
         notes = moment.button("beside.swap", "Swap", swap, "The sidebar and the slider belong to the left run"), picker
         sides = zip("ab", names([own, other]), RUN_COLOURS, epochs, notes, (board, beside), strict=False)
-        return Board("", [Row([_side(*side, main, small) for side in sides])], _controls(board, beside))
+        columns = [
+            _side(key, name, colour, at, note, shown, main, small) for key, name, colour, at, note, shown in sides
+        ]
+        return Board("", [Row(columns)], _controls(board, beside))
 
     return both
 

@@ -16,6 +16,7 @@ from explorer.memo import memo
 
 SVG_UP_TO = 150  # nodes; above, a canvas is many times faster
 FIT = (640, 430)
+MOST_STRETCH = 1.45  # how much more one axis may be stretched than the other, to fill a panel
 Tips = Mapping[str, np.ndarray]
 
 
@@ -122,7 +123,9 @@ def network(
     traces += over
     if at >= 0:
         traces.append(ring(xy[[at]], float(np.broadcast_to(size, count)[at])))
-    return frame(traces, xy, f"{graph.name} {count} {scene.nodes[0]}", 0.05 if count <= SVG_UP_TO else 0.02)
+    drawing = frame(traces, xy, f"{graph.name} {count} {scene.nodes[0]}", 0.05 if count <= SVG_UP_TO else 0.02)
+    drawing["layout"]["meta"]["stretch"] = MOST_STRETCH
+    return drawing
 
 
 def _edge_trace(scene: Scene, edges: np.ndarray, colour: str, width: float) -> Trace:

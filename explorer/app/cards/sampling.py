@@ -4,6 +4,7 @@ import numpy as np
 
 from explorer.analysis import reach, sampled, unrolled
 from explorer.app.board import Board, Card, Column, Row, html, joined, message, swatch
+from explorer.app.cards.reach import name_of
 from explorer.app.cards.stepping import counted
 from explorer.app.moment import Moment
 from explorer.figures.network import network
@@ -30,7 +31,10 @@ def what_a_step_sees(moment: Moment) -> Board:
         if experiment.subgraph
         else moment.switch(f"Train on {size:,} nodes at a time", subgraph=size),
     ]
-    step, distances = sampled.first_step(moment.view), reach.hops(graph, node)
+    step = sampled.first_step(moment.view)
+    if not step.inside[node] and step.inside.any():  # show one that is, rather than nothing
+        node = int(np.argmax(step.inside.astype(int) + step.roots))
+    distances = reach.hops(graph, node)
     colour, about = hop_colours(distances), (graph, node, depth, unrolled.hears_itself(experiment))
     full, few = unrolled.widths(*about), unrolled.walks(step.hops, node, graph.num_nodes)
     heard = sampled.field(step, node) & step.inside[node]
@@ -43,16 +47,18 @@ def what_a_step_sees(moment: Moment) -> Board:
             "Sampled tree",
             computation_tree(unrolled.tree(step.hops, node, few), graph, colour, few)
             if step.inside[node]
-            else message("This node is not in the step's subgraph. Pick a coloured one, or step on."),
+            else message("No node of this graph is in the step's subgraph."),
             f"as in epoch {max(moment.epoch, 1)}'s first step",
         ),
     ]
     return Board(
-        _headline(moment, step, full[-1], few[-1]), [Row([_graph(moment, step, heard), Column(trees)])], offers
+        _headline(moment, step, node, full[-1], few[-1]),
+        [Row([_graph(moment, step, heard), Column(trees, grow=1.7)])],
+        offers,
     )
 
 
-def _headline(moment: Moment, step: sampled.Step, full: float, few: float) -> str:
+def _headline(moment: Moment, step: sampled.Step, node: int, full: float, few: float) -> str:
     experiment = moment.experiment
     if not (experiment.fanout or experiment.subgraph):
         return html(
@@ -63,9 +69,9 @@ def _headline(moment: Moment, step: sampled.Step, full: float, few: float) -> st
     text = html("")
     if experiment.subgraph:
         text = html("This step trains on <b>{:,} of {}</b>. ", step.inside.sum(), counted(len(step.inside), "node"))
-    if step.inside[moment.node]:
+    if step.inside[node]:
         words = "The tree of {} has <b>{} of its {}</b> inputs, drawn anew each epoch."
-        text += html(words, moment.node_name, count_text(few), count_text(full))
+        text += html(words, name_of(moment, node), count_text(few), count_text(full))
     return text
 
 
