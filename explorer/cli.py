@@ -91,9 +91,32 @@ def _export(args: argparse.Namespace) -> Report:
 def _fetch(args: argparse.Namespace) -> Report:
     from explorer.graphs.gallery import GALLERY, gallery_graph
 
-    for name in args.names or [name for name, entry in GALLERY.items() if entry.download]:
+    for name in args.names or [name for name, entry in GALLERY.items() if entry.download and not args.lessons]:
         _say(f"{name} is ready: {gallery_graph(name, _say).num_nodes:,} nodes")
+    if args.lessons:
+        _fetch_lessons()
     return None
+
+
+def _fetch_lessons() -> None:
+    from explorer.api import train
+    from explorer.lessons.library import library, trained_in
+    from explorer.training.registry import run_key
+    from explorer.training.shelf import Shelf
+
+    found, shelf, seen = library(), Shelf(), set()
+    for lesson in found.lessons.values():
+        try:
+            for graph, experiment in trained_in(lesson):
+                key = run_key(graph, experiment)
+                if key not in seen and not shelf.get(key, graph) and (run := train(graph, experiment)).finished:
+                    shelf.put(key, run)
+                seen.add(key)
+            _say(f"“{lesson.front.title}” is ready")
+        except Refusal as refusal:
+            found.faults.append(str(refusal))
+    if found.faults:
+        raise Refusal("\n".join(found.faults))
 
 
 def _parser() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentParser]]:
@@ -102,7 +125,7 @@ def _parser() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentParse
 
     def command(name: str, action: Any, text: str, reads_graph: bool = False) -> argparse.ArgumentParser:
         sub = commands.add_parser(name, help=text, description=text)
-        sub.set_defaults(action=action, json=False)
+        sub.set_defaults(action=action, json=False, lesson_dir=None)
         sub.add_argument("--data-dir", metavar="DIR", help="where data sets are kept (or set GNN_EXPLORER_DATA)")
         if reads_graph:
             sub.add_argument("graph", metavar="GRAPH", help="a gallery name, such as karate, or a file")
@@ -129,6 +152,10 @@ def _parser() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentParse
     export.add_argument("--out", type=Path, metavar="DIR", required=True, help="the folder to write to")
     fetch = command("fetch", _fetch, "download data sets for use without a network")
     fetch.add_argument("names", nargs="*", metavar="NAME", help="gallery names (default: all)")
+    fetch.add_argument("--lessons", action="store_true", help="train the lessons' models now, and keep the slow ones")
+    for sub in (serve, fetch):
+        about = "a folder with lessons of your own (or set GNN_EXPLORER_LESSONS)"
+        sub.add_argument("--lesson-dir", metavar="DIR", help=about)
     return parser, dict(commands.choices)
 
 
@@ -144,6 +171,10 @@ def main(argv: list[str] | None = None) -> None:
         args = _parse(sys.argv[1:] if argv is None else argv)
         if args.data_dir:
             os.environ["GNN_EXPLORER_DATA"] = args.data_dir
+        if args.lesson_dir:
+            if not (folder := Path(args.lesson_dir).expanduser()).is_dir():
+                raise Refusal(f"{args.lesson_dir} is not a folder.")
+            os.environ["GNN_EXPLORER_LESSONS"] = str(folder.resolve())
         with redirect_stdout(sys.stderr if args.json else sys.stdout):
             report = args.action(args)
     except (Refusal, OSError) as error:

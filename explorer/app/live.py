@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING
 import streamlit as st
 
 from explorer.analysis.scene import member_of, scene_of
-from explorer.app import keeping, links, navigation, server, takeaway
-from explorer.app.board import Board, Card, Row, html, message
+from explorer.app import keeping, lesson_panel, links, navigation, server, takeaway
+from explorer.app.board import Board, Card, Row, joined, message
+from explorer.app.course import course_of
 from explorer.app.stage import stage
 from explorer.app.transport import notices, transport
 from explorer.app.visit import Visit, current
@@ -47,6 +48,8 @@ def _frame(draw: Callable[["Moment"], Board]) -> None:
     visit.run, visit.draw = registry.resume(run, head.needs(run), id(visit)), draw
     registry.wait(run, min(head.epoch, run.end), 2.0 if run.epoch < 0 else 0.25)
     visit.handlers["tick"] = lambda _: head.tick(run)
+    if course := course_of(visit):
+        course.steer(run)
     if run.epoch < 0:
         headline = "This model cannot start." if run.failure else "Building the model…"
         _show(visit, run, _untrained(visit, headline), None, registry.others(run))
@@ -71,6 +74,7 @@ def _visit() -> Visit:
     """The visit, once anything that the last events changed outside this fragment has been seen to."""
     visit = current()
     keeping.keep()
+    course_of(visit)  # a link to a lesson sets up its first step
     if visit.next_page:
         page, visit.next_page = navigation.pages().get(visit.next_page), None
         if page:
@@ -88,7 +92,9 @@ def _untrained(visit: Visit, headline: str) -> Board:
 
 def _show(visit: Visit, run: Run, board: Board, moment: "Moment | None", others: int = 0) -> None:
     figures: dict[str, Figure] = {}
-    markup = html("{}{}{}", transport(visit, run, moment, others), notices(visit, run), board.render(figures))
+    course, at_home = course_of(visit), st.session_state.get("at home")
+    lesson = lesson_panel.panel(course, moment) if course else lesson_panel.offer(visit) if at_home else ""
+    markup = joined([transport(visit, run, moment, others), lesson, notices(visit, run), board.render(figures)])
     takeaway.offer(visit, board, (moment.graph if moment else visit.graph).ids)
     head = visit.playhead
     waiting = head.seeking(run) or (moment is not None and moment.waiting)

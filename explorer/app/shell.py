@@ -5,6 +5,8 @@ from functools import cache
 import streamlit as st
 
 from explorer.app import classroom, keeping, navigation, server
+from explorer.app.course import course_of
+from explorer.app.lesson_panel import frame_classes
 from explorer.app.live import warming_up
 from explorer.app.sidebar import sidebar
 from explorer.app.standalone import stage_styles
@@ -30,8 +32,12 @@ def show() -> None:
     if "visit" not in st.session_state:
         keeping.arrive()
     ready = engine.done()
+    course = course_of(current())
+    st.session_state["at home"] = not page.url_path and not st.session_state.arrival
     with st.sidebar:
         sidebar(current())
+        if course:  # unlike the lesson itself, this stays while one page gives way to the next
+            st.html(f'<i class="{frame_classes(course)}"></i>')
     if ready:
         page.run()
         _dialog(current())

@@ -1,0 +1,42 @@
+"""Where do I start?"""
+
+from explorer.app.board import Board, Card, Row, html, joined
+from explorer.app.course import DONE, begin
+from explorer.app.lesson_panel import prose
+from explorer.app.live import live
+from explorer.app.moment import Moment
+from explorer.lessons.library import library
+
+TILE = (
+    '<button class="lesson-tile{}" data-send="lesson.start" data-value="{}">'
+    "<i>{}</i><b>{}</b><span>{}</span><span class='formula'>{}</span></button>"
+)
+
+
+def draw(moment: Moment) -> Board:
+    found, done = library(), moment.visit.state.get(DONE, ())
+    moment.on("lesson.start", lambda name: name in found.lessons and begin(moment.visit, found.lessons[name]))
+    following = next((name for name in found.lessons if name not in done), None)
+    tiles = (
+        html(
+            TILE,
+            " done" if name in done else " following" * (name == following),
+            name,
+            "✓" if name in done else number,
+            lesson.front.title,
+            prose(lesson.front.summary, True),
+            prose(lesson.front.formula, True),
+        )
+        for number, (name, lesson) in enumerate(found.lessons.items(), start=1)
+    )
+    faults = joined(html('<div class="notice" role="alert"><span>{}</span></div>', fault) for fault in found.faults)
+    headline = html(
+        "<b>{} lessons</b> of about five minutes. In each step you predict, run a real model, and see why.{}",
+        len(found.lessons),
+        f" You have finished {len(done)}." if done else "",
+    )
+    body = html('{}<div class="lesson-tiles">{}</div>', faults, joined(tiles))
+    return Board(headline, [Row([Card("lessons", body=body)], 0)])
+
+
+live(draw)

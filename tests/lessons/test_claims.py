@@ -1,0 +1,59 @@
+"""Every built-in lesson is run, and every claim in it checked, on three seeds."""
+
+import math
+from functools import cache
+from typing import get_args
+
+import pytest
+import torch
+
+from explorer.app.navigation import TITLES
+from explorer.lessons.library import BUILT_IN, library, planned
+from explorer.lessons.measures import FUNCTIONS, Findings
+from explorer.lessons.model import MEASURES, Page
+from explorer.training.run import Run
+from explorer.training.trainer import Trainer
+
+LESSONS = {name: lesson for name, lesson in library().lessons.items() if (BUILT_IN / lesson.file).exists()}
+
+
+@cache
+def trained(graph, experiment, train):
+    run = Run(graph, experiment, scrubbable=False)
+    run.add(Trainer(graph, experiment, torch.device("cpu"), scrubbable=False).advance(experiment.epochs * train))
+    return run
+
+
+def findings(lesson, step, **changes):
+    graph, _ = planned(lesson, step)
+    experiments = step.experiments(graph, step.setup.settings | changes, step.setup.preset)
+    assert len(set(experiments.values())) == len(experiments), "a companion is the same as another run"
+    return Findings(step, {name: trained(graph, each, step.setup.train) for name, each in experiments.items()})
+
+
+def test_every_file_is_a_lesson_and_every_name_is_known():
+    assert len(LESSONS) == len(list(BUILT_IN.glob("*.md"))) == 12
+    assert set(FUNCTIONS) == set(MEASURES)
+    assert set(get_args(Page)) == set(TITLES) - {"lessons"}
+
+
+@pytest.mark.xdist_group("lessons")  # they share runs
+@pytest.mark.parametrize("name", LESSONS)
+def test_claims_hold_on_three_seeds(name):
+    lesson = LESSONS[name]
+    assert any(step.claims for step in lesson.steps)
+    for step in lesson.steps:
+        for seed in range(3):
+            found = findings(lesson, step, seed=seed)
+            numbers = {name: found.value(name) for name in step.names}
+            assert all(map(math.isfinite, numbers.values())), (step.title, seed, numbers)
+            assert not [claim.says for claim in step.claims if not found.holds(claim)], (step.title, seed, numbers)
+
+
+def test_numbers_follow_the_run_and_a_claim_can_fail():
+    lesson = LESSONS["two-labels"]
+    found = findings(lesson, lesson.steps[0], layer="mlp")
+    assert f"to **{found.runs[''].summary()['test']:.0%}**" in found.explanation
+    assert not found.holds(lesson.steps[0].claims[0])
+    assert [found.text(name) for name in ("nodes", "edges", "nmi", "planted")] == ["34", "78", "none", "none"]
+    assert all(isinstance(found.value(name), float) for name in MEASURES)
