@@ -17,7 +17,7 @@ from explorer.graphs.fitting import experiment_for
 from explorer.graphs.graph import Graph, Labels
 from explorer.training.devices import choose
 
-ROUNDS = 4  # after one that warms up
+ROUNDS = 9  # after one that warms up
 TURN_SECONDS = 0.4
 
 
@@ -31,7 +31,7 @@ def work() -> Iterator[tuple[str, Graph, str | None, dict[str, Any]]]:
     kinds = Labels(np.arange(cora.num_edges) % RELATIONS, tuple(map(str, range(RELATIONS))))
     yield "Cora with 4 relations, R-GCN", replace(cora, relations=kinds), "gcn-paper", {"layer": "rgcn", "epochs": 30}
     yield "PROTEINS, DiffPool", load_graph("proteins"), None, {"pool": "diffpool", "epochs": 2}
-    yield "100,000 nodes, 1 million edges, GCN", planted_graph(10**6), "gcn-paper", {"features": "raw", "epochs": 5}
+    yield "100,000 nodes, 1 million edges, GCN", planted_graph(10**6), "gcn-paper", {"features": "raw", "epochs": 12}
 
 
 def seconds_each(epoch: Callable[[], float]) -> float:

@@ -129,12 +129,16 @@ class Graph:
     @cached_property
     def arcs(self) -> tuple[np.ndarray, np.ndarray]:
         """The [2, M] routes that messages take, sorted by target, and the [M] edge that each runs along."""
-        routes, edge = self.edges, np.arange(self.num_edges)
+        (source, target), count = self.edges, self.num_nodes
+        keys, edge = target * count + source, np.arange(self.num_edges, dtype=np.int32)
         if not self.directed:
-            back = np.flatnonzero(routes[0] != routes[1])
-            routes, edge = np.hstack([routes, routes[::-1, back]]), np.concatenate([edge, back])
-        order = np.argsort(routes[1] * self.num_nodes + routes[0], kind="stable")
-        return routes[:, order], edge[order]
+            back = source != target
+            keys, edge = np.concatenate([keys, (source * count + target)[back]]), np.concatenate([edge, edge[back]])
+        edge = edge[np.argsort(keys, kind="stable")]
+        keys.sort()
+        routes = np.empty((2, len(keys)), dtype=np.int64)
+        np.divmod(keys, count, out=(routes[1], routes[0]))
+        return routes, edge
 
     @cached_property
     def adjacency(self) -> sparse.csr_array:

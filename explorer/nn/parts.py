@@ -20,16 +20,17 @@ ACTIVATIONS: dict[str, Callable[[Tensor], Tensor]] = {
 
 
 def survivors(count: int, p: float, device: torch.device) -> Tensor:
-    """[count] booleans, each false with probability p. One 64-bit draw decides four of them."""
-    draws = torch.empty(-(-count // 4), dtype=torch.int64, device=device).random_(-(2**63), None)
-    return draws.view(torch.int16)[:count] >= round(p * 2**16) - 2**15
+    """[count] ones, each zero with probability p. One 64-bit draw decides four of them, or eight."""
+    bits, kind = (8, torch.int8) if (256 * p).is_integer() else (16, torch.int16)
+    draws = torch.empty(-(-count * bits // 64), dtype=torch.int64, device=device).random_(-(2**63), None)
+    return draws.view(kind)[:count].ge_(round(p * 2**bits) - 2 ** (bits - 1))
 
 
 def drop(values: Tensor, p: float, training: bool) -> Tensor:
     if not (training and p):
         return values
-    kept = survivors(values.numel(), p, values.device).view(torch.uint8)  # converts faster than bool
-    return values * kept.to(values.dtype).div_(1 - p).view(values.shape)
+    scale = survivors(values.numel(), p, values.device).to(values.dtype).mul_(1 / (1 - p)).view(values.shape)
+    return values * scale if values.requires_grad else scale.mul_(values)
 
 
 def dropout(h: Rows, p: float, training: bool) -> Rows:

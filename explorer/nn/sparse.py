@@ -9,6 +9,8 @@ from torch import Tensor
 
 warnings.filterwarnings("ignore", message="Sparse (CSR tensor support|invariant checks)")
 
+SAFE_EXPONENT = 30  # e³⁰ can be summed over any neighbourhood in float32
+
 
 class Pattern:
     """Where a matrix's entries are, sorted by row and then by column."""
@@ -38,6 +40,10 @@ class Pattern:
         owner = torch.repeat_interleave(last - first)
         return torch.arange(len(owner), device=rows.device) + (last - (last - first).cumsum(0))[owner], owner
 
+    def row_totals(self, values: Tensor) -> Tensor:
+        """For each entry, the sum of the values in its row."""
+        return values.new_zeros(self.shape[0]).scatter_add_(0, self.row, values).index_select(0, self.row)
+
     def csr(self, values: Tensor) -> Tensor:
         return torch.sparse_csr_tensor(
             *self._compressed, values, self.shape, device=values.device, check_invariants=False
@@ -47,8 +53,8 @@ class Pattern:
 class SparseMatrix:
     """A pattern and its values. `matrix @ dense` has gradients for both."""
 
-    def __init__(self, pattern: Pattern, values: Tensor) -> None:
-        self.pattern, self.values, self.shape = pattern, values, pattern.shape
+    def __init__(self, pattern: Pattern, values: Tensor, symmetric: bool = False) -> None:
+        self.pattern, self.values, self.shape, self.symmetric = pattern, values, pattern.shape, symmetric
 
     def __matmul__(self, dense: Tensor) -> Tensor:
         if torch.is_grad_enabled():
@@ -61,6 +67,8 @@ class SparseMatrix:
 
     @cached_property
     def transposed_csr(self) -> Tensor:
+        if self.symmetric:
+            return self.csr
         pattern, order = self.pattern.flipped
         return pattern.csr(self.values.detach().index_select(0, order))
 
@@ -81,6 +89,11 @@ def sampled_product(pattern: Pattern, a: Tensor, b: Tensor) -> Tensor:
     return _SampledProduct.apply(pattern, a, b)
 
 
+def row_softmax(pattern: Pattern, values: Tensor) -> Tensor:
+    """The softmax over each row's entries."""
+    return _RowSoftmax.apply(pattern, values)
+
+
 def _sample(pattern: Pattern, a: Tensor, b: Tensor) -> Tensor:
     if len(pattern.row) > pattern.shape[0] * pattern.shape[1]:  # repeated entries; torch would drop the surplus
         return (a @ b.T)[pattern.row, pattern.col]
@@ -88,8 +101,8 @@ def _sample(pattern: Pattern, a: Tensor, b: Tensor) -> Tensor:
 
 
 def _multiply(csr: Tensor, x: Tensor) -> Tensor:
-    out = x.new_zeros(csr.shape[0], x.shape[1])
-    return torch.addmm(out, csr, x.contiguous(), out=out)  # `csr @ x` would copy the result once more
+    out = x.new_empty(csr.shape[0], x.shape[1])
+    return torch.addmm(out, csr, x.contiguous(), beta=0, out=out)  # `csr @ x` would copy the result once more
 
 
 class _Product(torch.autograd.Function):
@@ -121,3 +134,21 @@ class _SampledProduct(torch.autograd.Function):
     def backward(ctx: Any, grad: Tensor) -> tuple[None, Tensor, Tensor]:
         (a, b), matrix = ctx.saved_tensors, SparseMatrix(ctx.pattern, grad.contiguous())
         return None, _multiply(matrix.csr, b), _multiply(matrix.transposed_csr, a)
+
+
+class _RowSoftmax(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, pattern: Pattern, e: Tensor) -> Tensor:
+        if not (e.is_cpu and e.abs().max() < SAFE_EXPONENT):  # on a GPU, asking would cost more than it saves
+            top = e.new_full(pattern.shape[:1], -torch.inf).scatter_reduce_(0, pattern.row, e, "amax")
+            e = e - top.index_select(0, pattern.row)
+        shares = e.exp()
+        ctx.pattern = pattern
+        ctx.save_for_backward(shares.div_(pattern.row_totals(shares)))
+        return shares
+
+    @staticmethod
+    def backward(ctx: Any, grad: Tensor) -> tuple[None, Tensor]:
+        (shares,) = ctx.saved_tensors
+        weighted = shares * grad
+        return None, weighted.addcmul_(shares, ctx.pattern.row_totals(weighted), value=-1)

@@ -21,6 +21,7 @@ class Wiring:
     weight: Tensor  # [M]; ones for a graph without weights
     num_nodes: int
     relation: Tensor | None = None  # [M]
+    mutual: bool = False  # each message has a twin that goes the other way, with the same weight
     _derived: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
 
     @classmethod
@@ -63,11 +64,20 @@ class Wiring:
     @cached_property
     def looped(self) -> "Wiring":
         """With exactly one loop at each node. A loop that was there keeps its weight."""
-        loop = self.source == self.target
-        nodes = torch.arange(self.num_nodes, device=loop.device)
-        own = self.weight.new_ones(self.num_nodes).index_put((self.source[loop],), self.weight[loop])
-        edge_index = torch.cat([self.edge_index[:, ~loop], nodes.expand(2, -1)], dim=1)
-        return Wiring.of(edge_index, self.num_nodes, torch.cat([self.weight[~loop], own]))
+        loop, count = self.source == self.target, self.num_nodes
+        nodes, own, plain = torch.arange(count, device=loop.device), self.weight.new_ones(count), self
+        if loop.any():
+            own, plain = own.index_put((self.source[loop],), self.weight[loop]), self.keeping(~loop)
+        places = plain.target + (plain.source > plain.target)  # how many loops go before each message
+        loops = torch.searchsorted(places, nodes, right=True) + nodes
+        places += torch.arange(len(places), device=loop.device)
+
+        def merged(others: Tensor, of_loops: Tensor) -> Tensor:
+            out = others.new_empty(*others.shape[:-1], len(places) + count)
+            return out.index_copy_(-1, places, others).index_copy_(-1, loops, of_loops)
+
+        edge_index = merged(plain.edge_index, nodes.expand(2, -1))
+        return Wiring(edge_index, merged(plain.weight, own), count, mutual=self.mutual)
 
     @cached_property
     def pattern(self) -> Pattern:
@@ -75,7 +85,7 @@ class Wiring:
 
     @cached_property
     def sum(self) -> SparseMatrix:
-        return SparseMatrix(self.pattern, self.weight)
+        return SparseMatrix(self.pattern, self.weight, self.mutual)
 
     @cached_property
     def mean(self) -> SparseMatrix:
@@ -86,17 +96,26 @@ class Wiring:
     def symmetric(self) -> SparseMatrix:
         degree = self.incoming(self.weight)
         scale = torch.where(degree > 0, degree.rsqrt(), 0)
-        return SparseMatrix(self.pattern, scale[self.source] * self.weight * scale[self.target])
+        return SparseMatrix(self.pattern, scale[self.source] * scale[self.target] * self.weight, self.mutual)
 
     def per_head(self, heads: int) -> Pattern:
-        """One copy of the pattern for each head, along the diagonal of an [H·N, H·N] matrix."""
+        """One copy of the pattern for each head. Head h of node i is row i·H + h, so [N, H·F] needs no copy."""
 
-        def stacked() -> Pattern:
-            shift = self.num_nodes * torch.arange(heads, device=self.target.device)[:, None]
-            size = heads * self.num_nodes
-            return Pattern((self.target + shift).flatten(), (self.source + shift).flatten(), (size, size))
+        def woven() -> Pattern:
+            places, head = self.places(heads), torch.arange(heads, device=self.target.device)
+            row, col = (
+                torch.empty_like(places).index_copy_(0, places, (heads * end[:, None] + head).flatten())
+                for end in (self.target, self.source)
+            )
+            return Pattern(row, col, (heads * self.num_nodes,) * 2)
 
-        return self.derived(("heads", heads), stacked)
+        return self.pattern if heads == 1 else self.derived(("heads", heads), woven)
+
+    def places(self, heads: int) -> Tensor:
+        """[M·H]: where each message's heads are among the entries of `per_head`."""
+        first, last = (self.pattern.starts[self.target + k].long()[:, None] for k in (0, 1))
+        message, head = (torch.arange(count, device=first.device) for count in (len(first), heads))
+        return ((heads - 1) * first + message[:, None] + head * (last - first)).flatten()
 
 
 @dataclass(frozen=True, eq=False)

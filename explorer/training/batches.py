@@ -20,10 +20,15 @@ def tensor(array: Any, device: torch.device, dtype: torch.dtype | None = None) -
     return torch.tensor(np.ascontiguousarray(array), dtype=dtype, device=device)
 
 
+def _shared(array: np.ndarray, device: torch.device, dtype: torch.dtype | None = None) -> torch.Tensor:
+    """For the largest arrays, which models only read: on the CPU, no copy."""
+    return torch.as_tensor(np.require(array, requirements="CW"), dtype=dtype, device=device)
+
+
 def features(x: np.ndarray | sparse.csr_array, device: torch.device) -> Rows:
     filled = np.count_nonzero(x) if isinstance(x, np.ndarray) else x.nnz
     if x.shape[1] < 64 or filled > SPARSE_BELOW * x.shape[0] * x.shape[1]:
-        return tensor(x if isinstance(x, np.ndarray) else x.toarray(), device, torch.float32)
+        return _shared(x if isinstance(x, np.ndarray) else x.toarray(), device, torch.float32)
     entries = sparse.csr_array(x).sorted_indices().tocoo()
     row, col = (tensor(index, device, torch.int64) for index in entries.coords)
     return SparseMatrix(Pattern(row, col, x.shape), tensor(entries.data, device, torch.float32))
@@ -56,4 +61,4 @@ def sampled_batch(graph: Graph, sample: Sample, whole: Batch | None, device: tor
 def _wiring(graph: Graph, arcs: np.ndarray, edge: np.ndarray, nodes: int, device: torch.device) -> Wiring:
     weight = np.ones(len(edge), dtype=np.float32) if graph.weights is None else graph.weights[edge]
     relation = None if graph.relations is None else tensor(graph.relations.values[edge], device)
-    return Wiring(tensor(arcs, device), tensor(weight, device, torch.float32), nodes, relation)
+    return Wiring(_shared(arcs, device), _shared(weight, device, torch.float32), nodes, relation, not graph.directed)

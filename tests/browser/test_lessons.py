@@ -10,7 +10,7 @@ def test_from_the_first_visit_to_the_end_of_a_lesson(app):
     app.press("Nearly all")
     app.press("Run it")
     expect(lesson).to_contain_text("As you predicted")
-    right = int(app.settle().headline.inner_text().split(" of the other")[0].split()[-1])
+    right = int(app.settle().headline.inner_text().split(" of 32 held-out")[0].split()[-1])
     expect(lesson).to_contain_text(f"to {right / 32:.0%}.")
 
     app.press("Settings")

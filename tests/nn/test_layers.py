@@ -14,10 +14,12 @@ from torch_geometric.utils import add_remaining_self_loops
 from explorer.errors import Refusal
 from explorer.experiment import Experiment, options, validated
 from explorer.experiment.model import ATTENTION, TAKES
+from explorer.graphs.gallery import gallery_graph
 from explorer.nn.layers import LAYERS, rgcn
 from explorer.nn.probe import SILENT, Probe
-from explorer.nn.sparse import Pattern, SparseMatrix
+from explorer.nn.sparse import Pattern, SparseMatrix, row_softmax
 from explorer.nn.wiring import Wiring
+from explorer.training.batches import batch_of
 
 LSTM = "sage aggregate=lstm"
 KINDS = [
@@ -337,3 +339,21 @@ def test_an_aggregate_is_taken_or_refused_with_the_reason(layer):
         else:
             with pytest.raises(Refusal, match=f"aggregate={aggregate} does not fit layer={layer}, which .*layer=sage"):
                 validated({"layer": layer, "aggregate": aggregate})
+
+
+@pytest.mark.parametrize("size", [1, 200])
+def test_the_row_softmax_and_its_gradient_hold_where_exp_would_overflow(size):
+    pattern = Pattern(torch.tensor([0, 0, 0, 2, 2]), torch.tensor([0, 1, 2, 0, 2]), (3, 3))
+    e = (size * torch.tensor([1.0, 1.01, -1, -1, -1.02])).requires_grad_()
+    ours, theirs = row_softmax(pattern, e), torch.cat([e[:3].softmax(0), e[3:].softmax(0)])
+    torch.testing.assert_close(ours, theirs)
+    torch.testing.assert_close(*(torch.autograd.grad(each @ torch.arange(5.0), e) for each in (ours, theirs)))
+
+
+@pytest.mark.parametrize("kind", ["gcn", "gin", "sage"])
+def test_an_undirected_graph_gives_the_same_gradient_without_its_transpose(make_layer, kind):
+    wiring = batch_of(gallery_graph("les-miserables"), torch.device("cpu")).wiring
+    layer, h = make_layer(kind).float(), torch.randn(wiring.num_nodes, 4, requires_grad=True)
+    assert wiring.mutual and not wiring.keeping(torch.arange(9)).mutual
+    both = wiring, Wiring(wiring.edge_index, wiring.weight, wiring.num_nodes)
+    torch.testing.assert_close(*(torch.autograd.grad(layer(h, each).square().mean(), h) for each in both))

@@ -96,14 +96,15 @@ def test_dropedge_draws_anew_in_training_and_rests_in_evaluation():
     assert traced(batch, layer="sage", drop_edge=0.3)[1]["1.edges"].shape[1] == 1000
 
 
-def test_dropout_zeroes_its_share_and_keeps_the_mean():
+@pytest.mark.parametrize("p", [0.3, 0.25])
+def test_dropout_zeroes_its_share_and_keeps_the_mean(p):
     torch.manual_seed(0)
     ones, index = torch.ones(20_001), torch.arange(20_001)
     for out in (
-        drop(ones, 0.3, True),
-        dropout(SparseMatrix(Pattern(index, index, (20_001,) * 2), ones), 0.3, True).values,
+        drop(ones, p, True),
+        dropout(SparseMatrix(Pattern(index, index, (20_001,) * 2), ones), p, True).values,
     ):
-        assert out.unique().tolist() == pytest.approx([0, 1 / 0.7])
+        assert out.unique().tolist() == pytest.approx([0, 1 / (1 - p)])
         assert out.mean() == pytest.approx(1, abs=0.02)
     assert drop(ones, 0.3, False) is ones
 

@@ -8,7 +8,7 @@ from explorer.experiment import Experiment
 from explorer.nn.layers.base import Layer, Slot
 from explorer.nn.parts import drop
 from explorer.nn.probe import Probe
-from explorer.nn.sparse import Rows, SparseMatrix
+from explorer.nn.sparse import Rows, SparseMatrix, row_softmax
 from explorer.nn.wiring import Wiring
 
 SLOPE = 0.2  # of LeakyReLU
@@ -31,7 +31,7 @@ class Attention(Layer):
         raise NotImplementedError
 
     def scored_by_head(self, h: Rows, wiring: Wiring) -> tuple[Tensor, Tensor]:
-        """The same, fast, and head after head: z [H, N, F] and e [H·M]."""
+        """The same, fast, with e in the order of `wiring.per_head`."""
         raise NotImplementedError
 
     def readable(self, h: Rows, wiring: Wiring, probe: Probe) -> Tensor:
@@ -44,11 +44,8 @@ class Attention(Layer):
     def fused(self, h: Rows, wiring: Wiring) -> Tensor:
         block = wiring.looped.per_head(self.heads)
         z, e = self.scored_by_head(h, wiring.looped)
-        top = e.new_full(block.shape[:1], -torch.inf).scatter_reduce_(0, block.row, e.detach(), "amax")
-        share = (e - top.index_select(0, block.row)).exp()
-        total = torch.zeros_like(top).scatter_add(0, block.row, share)
-        out = SparseMatrix(block, drop(share, self.p, self.training)) @ z.flatten(0, 1) / total[:, None]
-        return self._joined(out.view(z.shape).transpose(0, 1))
+        alpha = SparseMatrix(block, drop(row_softmax(block, e), self.p, self.training))
+        return self._joined((alpha @ z.flatten(0, 1)).view(z.shape))
 
     def _joined(self, out: Tensor) -> Tensor:
         if self.join == "concat":

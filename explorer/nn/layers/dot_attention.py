@@ -23,7 +23,7 @@ class DotAttention(Attention):
         return z, (q[wiring.target] * k[wiring.source]).sum(-1) * self.scale
 
     def scored_by_head(self, h: Rows, wiring: Wiring) -> tuple[Tensor, Tensor]:
-        q, k, z = (part.transpose(0, 1).contiguous() for part in self._projected(h))  # [H, N, F]
+        q, k, z = self._projected(h)
         return z, sampled_product(wiring.per_head(self.heads), q.flatten(0, 1), k.flatten(0, 1)) * self.scale
 
     def _projected(self, h: Rows) -> list[Tensor]:

@@ -1,5 +1,6 @@
 """Graph attention."""
 
+import torch
 import torch.nn.functional as F
 from torch import Tensor
 
@@ -25,7 +26,7 @@ class GAT(Attention):
         return z, F.leaky_relu(listens[wiring.target] + speaks[wiring.source], SLOPE)
 
     def scored_by_head(self, h: Rows, wiring: Wiring) -> tuple[Tensor, Tensor]:
-        block = wiring.per_head(self.heads)
-        z = self.w(h).unflatten(1, (self.heads, -1)).transpose(0, 1).contiguous()  # [H, N, F]
-        listens, speaks = (self.a @ z.mT).transpose(0, 1).flatten(1)  # [H·N] each
-        return z, F.leaky_relu(listens.index_select(0, block.row) + speaks.index_select(0, block.col), SLOPE)
+        block, z = wiring.per_head(self.heads), self.w(h)
+        listens, speaks = ((z @ torch.block_diag(*a).T).flatten() for a in self.a.unbind(1))  # [N·H] each
+        e = listens.index_select(0, block.row).add_(speaks.index_select(0, block.col))
+        return z.unflatten(1, (self.heads, -1)), F.leaky_relu_(e, SLOPE)

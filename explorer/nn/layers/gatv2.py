@@ -29,7 +29,8 @@ class GATv2(Attention):
         z = self.w(h)
         pairs = wiring.derived("ends", lambda: _ends(wiring)) @ torch.cat([self.u(h), z])  # the one [M, H·F] tensor
         e = F.leaky_relu_(pairs, SLOPE) @ torch.block_diag(*self.a).T  # [M, H]
-        return z.unflatten(1, (self.heads, -1)).transpose(0, 1), e.T.flatten()
+        places = wiring.derived(("places", self.heads), lambda: wiring.places(self.heads))
+        return z.unflatten(1, (self.heads, -1)), e.new_empty(e.numel()).index_copy_(0, places, e.flatten())
 
 
 def _ends(wiring: Wiring) -> SparseMatrix:
