@@ -18,6 +18,7 @@ export default function ({ data, setTriggerValue }) {
   tab.store();
   window.onpagehide = tab.store;
   document.documentElement.classList.remove("resuming");
+  document.documentElement.classList.toggle("resumed", data.settled);
 }
 
 const arrival = () => performance.getEntriesByType("navigation")[0];

@@ -116,14 +116,14 @@ async def lecture(url: str, pid: int, seeds: range, clicks: int) -> tuple[list[f
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--students", type=int, default=40)
-    parser.add_argument("--afterwards", type=int, default=150, help="seconds to wait before the last memory reading")
+    parser.add_argument("--afterwards", type=int, default=180, help="seconds to wait before the last memory reading")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         log = Path(folder) / "log"
         with started([*EXPLORER[:-1], "--data-dir", folder, "--port"], log) as (url, pid):
             asyncio.run(lecture(url, pid, range(1000, 1001), 1))  # warms the server
             print("| Visitors | Clicks | Median, ms | 95th percentile, ms | Peak memory, MB |\n|---|---|---|---|---|")
-            for seeds, clicks in ((range(1001, 1002), 9), (range(1, args.students + 1), 6)):
+            for seeds, clicks in ((range(1001, 1002), 21), (range(1, args.students + 1), 6)):
                 seconds, peak = asyncio.run(lecture(url, pid, seeds, clicks))
                 median, slow = 1e3 * np.percentile(seconds, [50, 95])
                 print(f"| {len(seeds)} | {len(seconds)} | {median:.0f} | {slow:.0f} | {peak:,} |", flush=True)

@@ -1,5 +1,12 @@
-// Paints scattergl traces on a 2D canvas. A page can hold any number of these, and needs no WebGL.
+// Paints scatter traces on a 2D canvas. A page can hold any number of these, and needs no WebGL.
 export const at = (value, index) => (typeof value === "object" && value !== null ? value[index] : value);
+export const unescaped = (text) => String(text).replaceAll("&lt;", "<").replaceAll("&gt;", ">").replaceAll("&amp;", "&");
+
+const DASHES = { dot: [3, 3], dash: [7, 5], longdash: [14, 7], dashdot: [8, 3, 3, 3] };
+const CORNERS = {
+  diamond: [[0, -1.3], [1.3, 0], [0, 1.3], [-1.3, 0]],
+  triangle: [[0, -1], [1.15, 0.5], [-1.15, 0.5]],
+};
 
 /** A cleared context in CSS pixels, and the functions from a figure's coordinates to those. */
 export function surface(plot, canvas) {
@@ -12,62 +19,102 @@ export function surface(plot, canvas) {
 }
 
 export function project(plot, { xaxis, yaxis } = plot.graph._fullLayout) {
-  const scale = ({ range: [low, high], _length, _offset }, flip) => (value) =>
-    _offset + (flip ? high - value : value - low) * (_length / (high - low));
+  const scale = ({ range: [low, high], type, _length, _offset }, flip) => (given) => {
+    const value = type === "log" ? Math.log10(given ?? NaN) : (given ?? NaN);
+    return _offset + (flip ? high - value : value - low) * (_length / (high - low));
+  };
   const zoom = plot.span ? plot.span / (xaxis.range[1] - xaxis.range[0]) : 1;
-  return { x: scale(xaxis, false), y: scale(yaxis, true), grow: Math.min(Math.max(Math.sqrt(zoom), 1), 4) };
+  const share = { range: [0, 1], type: "linear" };
+  return {
+    x: scale(xaxis, false),
+    y: scale(yaxis, true),
+    paper: { x: scale({ ...xaxis, ...share }, false), y: scale({ ...yaxis, ...share }, true) },
+    grow: Math.min(Math.max(Math.sqrt(zoom), 1), 4),
+  };
 }
 
 export function paint(plot) {
   plot.overlay.width = 0;
   if (!plot.painted.length) return void (plot.canvas.width = 0);
-  const view = surface(plot, plot.canvas);
+  const whole = surface(plot, plot.canvas);
   for (const trace of plot.painted) {
-    if (trace.mode.includes("lines")) lines(view, trace);
+    const view = { ...whole, grow: trace.type === "scattergl" ? whole.grow : 1 }; // only a large graph's dots grow with the zoom
+    for (const axis of trace.paper ?? "") view[axis] = whole.paper[axis];
+    if (trace.mode.includes("lines") || trace.fill) lines(view, trace);
+    if (trace.meta?.arrows) heads(view, trace);
     if (trace.mode.includes("markers")) markers(view, trace);
+    if (trace.mode.includes("text")) words(view, trace, plot.graph._fullLayout.font);
   }
 }
 
-function lines({ context, x, y, grow }, trace) {
-  const { color, width = 1, dash } = trace.line;
-  const head = trace.meta?.arrows;
-  Object.assign(context, { strokeStyle: color, fillStyle: color, globalAlpha: trace.opacity ?? 1, lineWidth: width });
-  context.setLineDash(dash && dash !== "solid" ? [4, 3] : []);
+function lines({ context, x, y }, trace) {
+  const { color, width = 2, dash } = trace.line ?? {};
+  Object.assign(context, { strokeStyle: color, fillStyle: trace.fillcolor, globalAlpha: trace.opacity ?? 1, lineWidth: width, lineJoin: "round" });
+  context.setLineDash(DASHES[dash] ?? []);
+  context.beginPath();
+  for (let i = 0; i <= trace.x.length; i++) {
+    const [px, py] = [x(trace.x[i]), y(trace.y[i])];
+    if (!Number.isNaN(px + py)) {
+      context.lineTo(px, py);
+      continue;
+    }
+    if (trace.fill) context.fill();
+    if (width && trace.mode.includes("lines")) context.stroke();
+    context.beginPath(); // short paths rasterise far faster than one long one
+  }
+  context.setLineDash([]);
+}
+
+function heads({ context, x, y, grow }, trace) {
+  const [size, back] = [trace.meta.arrows.size * grow, trace.meta.arrows.standoff * grow];
+  context.fillStyle = trace.line.color;
   for (let i = 1; i < trace.x.length; i++) {
     const [x0, y0, x1, y1] = [x(trace.x[i - 1]), y(trace.y[i - 1]), x(trace.x[i]), y(trace.y[i])];
-    if (Number.isNaN(x0 + x1)) continue;
-    context.beginPath(); // short paths rasterise far faster than one long one
-    context.moveTo(x0, y0);
-    context.lineTo(x1, y1);
-    context.stroke();
     const length = Math.hypot(x1 - x0, y1 - y0);
-    if (!head || length < 3 * head.size * grow) continue;
-    const [dx, dy, size, back] = [(x1 - x0) / length, (y1 - y0) / length, head.size * grow, head.standoff * grow];
+    if (!(length >= (trace.type === "scattergl" ? 3 * size : size + back))) continue;
+    const [dx, dy] = [(x1 - x0) / length, (y1 - y0) / length];
     context.beginPath();
     context.moveTo(x1 - dx * back, y1 - dy * back);
     for (const side of [-0.4, 0.4]) context.lineTo(x1 - dx * (back + size) - dy * side * size, y1 - dy * (back + size) + dx * side * size);
     context.fill();
   }
-  context.setLineDash([]);
 }
 
 function markers({ context, x, y, grow }, trace) {
-  const { color, size = 6, opacity = 1, symbol = "circle", line } = trace.marker;
+  const { color = trace.line?.color, size = 6, opacity = 1, symbol = "circle", line } = trace.marker ?? {};
+  if (opacity === 0) return;
   for (let i = 0; i < trace.x.length; i++) {
     const [cx, cy, r, shape] = [x(trace.x[i]), y(trace.y[i]), Math.max((at(size, i) * grow) / 2, 1), at(symbol, i)];
+    if (Number.isNaN(cx + cy) || !at(size, i)) continue;
+    const [open, cross, corners] = [shape.endsWith("-open"), shape.startsWith("x"), CORNERS[shape.split("-")[0]]];
     context.globalAlpha = at(opacity, i) * (trace.opacity ?? 1);
     context.beginPath();
     if (shape.startsWith("square")) context.rect(cx - r, cy - r, 2 * r, 2 * r);
-    else if (shape.startsWith("diamond")) for (const [a, b] of [[0, -1], [1, 0], [0, 1], [-1, 0], [0, -1]]) context.lineTo(cx + 1.3 * a * r, cy + 1.3 * b * r);
-    else if (shape.startsWith("x")) for (const side of [-r, r]) context.moveTo(cx - r, cy - side), context.lineTo(cx + r, cy + side);
+    else if (corners) for (const [a, b] of [...corners, corners[0]]) context.lineTo(cx + a * r, cy + b * r);
+    else if (cross) for (const side of [-r, r]) context.moveTo(cx - r, cy - side), context.lineTo(cx + r, cy + side);
     else context.arc(cx, cy, r, 0, 2 * Math.PI);
-    const open = shape.endsWith("-open");
-    if (!open && !shape.startsWith("x")) {
+    if (!open && !cross) {
       context.fillStyle = at(color, i);
       context.fill();
     }
-    if (!at(line?.width, i)) continue;
-    Object.assign(context, { strokeStyle: at(open ? color : (line.color ?? color), i), lineWidth: at(line.width, i) });
+    const lineWidth = at(line?.width, i) || +open;
+    if (!lineWidth) continue;
+    Object.assign(context, { strokeStyle: at(open ? color : (line.color ?? color), i), lineWidth });
     context.stroke();
+  }
+}
+
+function words({ context, x, y }, trace, font) {
+  const { color = font.color, size = font.size, weight = 400, shadow } = trace.textfont ?? {};
+  const [halo] = shadow?.match(/#\w{6}/) ?? [];
+  Object.assign(context, { textAlign: trace.align ?? "center", globalAlpha: trace.opacity ?? 1, strokeStyle: halo, lineWidth: 3, lineJoin: "round" });
+  for (let i = 0, last; i < trace.x.length; i++) {
+    const [text, height] = [unescaped(at(trace.text, i) ?? ""), at(size, i)];
+    if (!text) continue;
+    const place = [x(trace.x[i]) + (trace.align ? 5 : 0), y(trace.y[i]) + 0.34 * height];
+    if (height !== last) context.font = `${weight} ${(last = height)}px ${font.family}`;
+    context.fillStyle = at(color, i);
+    if (halo) context.strokeText(text, ...place);
+    context.fillText(text, ...place);
   }
 }

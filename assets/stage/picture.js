@@ -12,12 +12,13 @@ export async function svgOf(card) {
   const [width, height] = [Math.ceil(box.width), Math.ceil(box.height) + 4];
   const url = await Plotly.toImage(plot.graph, { format: "svg", width: plot.element.clientWidth, height: plot.element.clientHeight });
   const style = getComputedStyle(card);
+  const layers = [painted(plot), decodeURIComponent(url.slice(url.indexOf(",") + 1))];
   return (
     `<svg xmlns="http://www.w3.org/2000/svg" xmlns:xlink="http://www.w3.org/1999/xlink" width="${width}" height="${height}" ` +
     `viewBox="0 0 ${width} ${height}" font-family="${escaped(style.fontFamily)}"><style>${await fontFace()}</style>` +
     `<rect width="${width}" height="${height}" fill="${style.getPropertyValue("--paper")}"/>${words(card, box)}` +
     `<svg x="${short(inner.left - box.left)}" y="${short(inner.top - box.top)}" width="${short(inner.width)}" height="${short(inner.height)}">` +
-    `${painted(plot)}${decodeURIComponent(url.slice(url.indexOf(",") + 1))}</svg></svg>`
+    `${(plot.whole ? layers.reverse() : layers).join("")}</svg></svg>`
   );
 }
 
@@ -79,15 +80,22 @@ function words(card, box) {
   return parts.join("");
 }
 
-/** The canvas's own painting, on a context that writes SVG paths. */
+/** The canvas's own painting, on a context that writes SVG. */
 function painted(plot) {
   const paths = [];
   let [path, dash] = ["", []];
   const add = (style) => {
+    if (!path) return;
     if (paths.at(-1)?.style === style && style.startsWith('fill="none"') && context.globalAlpha === 1) paths.at(-1).path += path;
     else paths.push({ style, path });
   };
+  const write = (text, x, y, style) => {
+    const anchor = context.textAlign === "center" ? "middle" : "start";
+    paths.push({ text, style: `x="${short(x)}" y="${short(y)}" text-anchor="${anchor}" style="font:${escaped(context.font)}" ${style}` });
+  };
   const context = {
+    fillText: (...where) => write(...where, `fill="${escaped(context.fillStyle)}" opacity="${short(context.globalAlpha)}"`),
+    strokeText: (...where) => write(...where, `fill="none" stroke="${escaped(context.strokeStyle)}" stroke-width="3" stroke-linejoin="round"`),
     scale() {},
     setLineDash: (lengths) => (dash = lengths),
     beginPath: () => (path = ""),
@@ -107,5 +115,5 @@ function painted(plot) {
       ),
   };
   paint({ ...plot, overlay: {}, canvas: { getContext: () => context } });
-  return paths.map(({ style, path }) => `<path d="${path}" ${style}/>`).join("");
+  return paths.map(({ style, path, text }) => (path ? `<path d="${path}" ${style}/>` : `<text ${style}>${escaped(text)}</text>`)).join("");
 }

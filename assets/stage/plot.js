@@ -1,5 +1,6 @@
-// One figure: Plotly draws it in place, except for its scattergl traces, which go to the canvas beneath.
+// One figure, updated in place: a canvas paints what it can, and Plotly draws the rest.
 import { paint } from "./canvas.js";
+import { divide } from "./divide.js";
 
 export const plots = new Map(); // by the .plot element
 let loading;
@@ -14,6 +15,8 @@ export function loadPlotly(url) {
 const resized = new ResizeObserver((entries) => {
   for (const { target } of entries) if (target.isConnected && plots.has(target)) render(plots.get(target));
 });
+
+document.fonts.addEventListener("loadingdone", () => plots.forEach((plot) => plot.graph._fullLayout && paint(plot)));
 
 export function dropPlots() {
   for (const [element, plot] of plots) {
@@ -30,6 +33,11 @@ export async function drawPlot(element, version, read, send) {
     element.append(canvas, graph, overlay);
     plots.set(element, { element, canvas, graph, overlay, send });
     resized.observe(element);
+    for (const [kind, pointedAt] of [["pointerenter", true], ["pointerleave", false]]) {
+      element.addEventListener(kind, ({ pointerType }) => {
+        if (pointedAt || pointerType !== "touch") render(Object.assign(plots.get(element), { pointedAt }));
+      });
+    }
     // The wheel scrolls the page; with Ctrl, or as a pinch, it zooms.
     element.addEventListener("wheel", (event) => event.ctrlKey || event.stopPropagation(), { capture: true });
   }
@@ -39,7 +47,7 @@ export async function drawPlot(element, version, read, send) {
 async function render(plot) {
   const { element, graph } = plot;
   const [width, height] = [element.clientWidth, element.clientHeight];
-  const state = `${plot.version} ${width} ${height}`;
+  const state = `${plot.version} ${width} ${height} ${plot.pointedAt === true && plot.whole}`;
   if (state === plot.state || !width || !height) return;
   if (graph._dragging) return void setTimeout(render, 100, plot); // a redraw would end the drag
   const first = !plot.state;
@@ -51,13 +59,15 @@ async function render(plot) {
   if (type > 1) enlarge(layout, type);
   if (layout.meta?.stretch) keepShape(layout, width, height);
   if (layout.meta?.spread) spread(layout.annotations, (height - layout.margin.t - layout.margin.b) / type);
-  plot.painted = data.filter((trace) => trace.type === "scattergl");
-  plot.nodes = data.filter((trace) => trace.meta?.nodes);
-  plot.span = layout.xaxis?.range && layout.xaxis.range[1] - layout.xaxis.range[0];
-  const drawn = data.filter((trace) => trace.type !== "scattergl");
-  const traces = drawn.map((trace) => (trace.meta?.nodes ? { ...trace, hoverinfo: "skip" } : trace));
+  const { whole, painted, traces, layout: rest } = divide(data, layout, plot.pointedAt);
+  const nodes = data.filter((trace) => trace.meta?.nodes);
+  Object.assign(plot, { data, whole, painted, nodes, span: layout.xaxis?.range && layout.xaxis.range[1] - layout.xaxis.range[0] });
+  element.classList.toggle("whole", whole);
+  const axes = traces.length ? undefined : JSON.stringify([rest, width, height]);
+  if (axes && axes === plot.axes) return paint(plot);
+  plot.axes = axes;
   const zooms = layout.dragmode === "pan";
-  await Plotly.react(graph, traces.length ? traces : [{ x: [], y: [] }], { ...layout, width, height, modebar: MODEBAR }, {
+  await Plotly.react(graph, traces.length ? traces : [{ x: [], y: [] }], { ...rest, width, height, modebar: MODEBAR }, {
     displayModeBar: zooms && height > 220 ? "hover" : false,
     modeBarButtons: [["zoomIn2d", "zoomOut2d", "resetScale2d"]],
     displaylogo: false,

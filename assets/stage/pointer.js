@@ -1,9 +1,8 @@
 // Hovering a node names it, and lights it and its edges in every figure and table. None of it needs the server.
-import { at, project, surface } from "./canvas.js";
+import { at, project, surface, unescaped } from "./canvas.js";
 import { plots } from "./plot.js";
 
 const tip = Object.assign(document.createElement("div"), { className: "stage-tip", hidden: true });
-const unescaped = (text) => text.replaceAll("&lt;", "<").replaceAll("&gt;", ">").replaceAll("&amp;", "&");
 
 export function watchPointer(root, send) {
   document.body.append(tip);

@@ -19,6 +19,7 @@ import streamlit as st
 from explorer.app import links
 from explorer.app.visit import Visit
 from explorer.resources import ASSETS
+from explorer.training.heap import give_back
 
 
 class Keeper:
@@ -60,6 +61,7 @@ def _keeper() -> Keeper:
         while True:
             time.sleep(30)
             keeper.sweep()
+            give_back()
 
     threading.Thread(target=sweep, daemon=True, name="visits").start()
     return keeper

@@ -1,5 +1,6 @@
 """A page is a function from the moment to a board. `live` draws it again whenever the moment changes."""
 
+import time
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
@@ -9,6 +10,7 @@ from explorer.analysis.scene import member_of, scene_of
 from explorer.app import keeping, lesson_panel, links, navigation, server, takeaway
 from explorer.app.board import Board, Card, Row, joined, message
 from explorer.app.course import course_of
+from explorer.app.pacing import Pacer
 from explorer.app.stage import stage
 from explorer.app.transport import notices, transport
 from explorer.app.visit import Visit, current
@@ -21,6 +23,7 @@ if TYPE_CHECKING:
     from explorer.app.moment import Moment
 
 PLAYING_TICK, WAITING_TICK = 0.11, 0.3  # seconds between frames, at the least
+_pacer = Pacer()
 
 
 class Offstage(Exception):
@@ -55,12 +58,13 @@ def _frame(draw: Callable[["Moment"], Board]) -> None:
         _show(visit, run, _untrained(visit, headline), None, registry.others(run))
         return
     moment = None
-    try:
-        moment = Moment(visit, registry, run)
-        board = draw(moment)
-    except Refusal as refusal:
-        board = Board("", [Row([Card("refusal", body=message(str(refusal)))], 0.4)])
-    _show(visit, run, board, moment, registry.others(run))
+    with _pacer.turn():
+        try:
+            moment = Moment(visit, registry, run)
+            board = draw(moment)
+        except Refusal as refusal:
+            board = Board("", [Row([Card("refusal", body=message(str(refusal)))], 0.4)])
+        _show(visit, run, board, moment, registry.others(run))
 
 
 def _warming_frame() -> None:
@@ -72,7 +76,7 @@ def _warming_frame() -> None:
 
 def _visit() -> Visit:
     """The visit, once anything that the last events changed outside this fragment has been seen to."""
-    visit = current()
+    visit, st.session_state.began = current(), time.thread_time()
     keeping.keep()
     course_of(visit)  # a link to a lesson sets up its first step
     if visit.next_page:
@@ -99,4 +103,5 @@ def _show(visit: Visit, run: Run, board: Board, moment: "Moment | None", others:
     head = visit.playhead
     waiting = head.seeking(run) or (moment is not None and moment.waiting)
     tick = PLAYING_TICK if head.playing and run.epoch >= 0 else WAITING_TICK if waiting else None
+    tick = _pacer.pause(id(visit), time.thread_time() - st.session_state.began, tick)
     stage(markup, figures, tick=tick, query=None if head.playing else links.query(visit))

@@ -36,7 +36,7 @@ class Playhead:
         if not self.playing or run.epoch < 0:
             return
         now = time.monotonic()
-        due = round(min(now - self.moved, 0.5) * _pace(run)) if self.moved else 0
+        due = round(min(now - self.moved, AHEAD) * _pace(run)) if self.moved else 0
         self.epoch, self.moved = run.snap(self._after(run, max(due, 1 if self.moved else 0))), now
         if run.stopped and self.epoch == run.snap(run.end):
             self.playing = False

@@ -20,12 +20,13 @@ def _styles() -> str:
 
 
 def show() -> None:
+    st.set_page_config(page_icon=str(ASSETS / "logo.svg"), layout="wide", initial_sidebar_state=248)
     engine = server.start()
     st.html(_styles())
     keeping.greet()
     admitted = classroom.admitted()
     page = st.navigation(list(navigation.pages().values()), expanded=True, position="sidebar" if admitted else "hidden")
-    st.set_page_config(f"{page.title} · GNN Explorer", str(ASSETS / "logo.svg"), "wide", initial_sidebar_state=248)
+    st.set_page_config(f"{page.title} · GNN Explorer")
     if not admitted:
         return
     st.logo(str(ASSETS / "logo.svg"))

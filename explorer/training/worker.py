@@ -1,5 +1,6 @@
 """What runs inside a worker process: it keeps recent trainers resident and advances one at a time."""
 
+import gc
 import os
 import threading
 import traceback
@@ -10,6 +11,7 @@ from typing import TYPE_CHECKING
 from explorer.errors import Refusal
 from explorer.experiment import Experiment
 from explorer.graphs.graph import Graph
+from explorer.training.heap import give_back
 from explorer.training.run import Checkpoint, Slice
 
 if TYPE_CHECKING:
@@ -48,6 +50,7 @@ def warm(server: int, threads: int, gpu: int | None) -> None:
 
     torch.set_num_threads(threads)
     torch.set_flush_denormal(True)  # decayed weights become denormal, which slows a CPU many times over
+    gc.freeze()
     if gpu is not None:
         torch.cuda.set_device(gpu)
     if hasattr(os, "nice"):
@@ -93,3 +96,5 @@ def advance(request: Request, job: Job | None) -> Slice | None:
 def forget(keys: list[str]) -> None:
     for key in keys:
         _trainers.pop(key, None)
+    if not _trainers:
+        give_back()

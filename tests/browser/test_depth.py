@@ -41,5 +41,5 @@ def test_a_small_sweep_with_a_remedy(app):
     expect(app.page.locator(".stage .toolbar")).to_contain_text("6 of 6 runs")
     app.settle()
     for key in ("test", "train", "alike", "gradient"):
-        lines = app.figure(key, "plot => plot.graph.data.filter(t => t.name).map(t => [t.name, ...t.x])")
+        lines = app.figure(key, "plot => plot.data.filter(t => t.name).map(t => [t.name, ...t.x])")
         assert lines == [["Plain", 1, 2, 4], ["Residual", 1, 2, 4]]

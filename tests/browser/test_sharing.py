@@ -16,7 +16,7 @@ from explorer.training.saved import to_bytes
 from explorer.training.trainer import Trainer
 
 NODES = "plot => [plot.nodes[0].marker.color, ...plot.nodes[0].meta.tips.map(tip => Array.from(tip.values))]"
-CURVES = "plot => plot.graph.data.filter(trace => trace.opacity === 1).map(trace => Array.from(trace.y))"
+CURVES = "plot => plot.data.filter(trace => trace.opacity === 1).map(trace => Array.from(trace.y))"
 
 
 def numbers(app):

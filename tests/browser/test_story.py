@@ -30,7 +30,7 @@ def test_train_scrub_and_carry_the_run_through_every_view(app):
     assert app.figure("answers", X_RANGE) == zoomed
     assert app.figure("answers", COLOURS) != untrained
     assert int(re.search(r"(\d+) of 32", app.headline.inner_text())[1]) >= 27
-    assert app.figure("loss", "plot => Math.max(...plot.graph.data.map(line => line.x.at(-1)))") >= paused
+    assert app.figure("loss", "plot => Math.max(...plot.data.map(line => line.x.at(-1)))") >= paused
 
     app.card("answers").get_by_label("Reset axes").click()
     assert app.seek(0).figure("answers", COLOURS) == untrained
