@@ -14,6 +14,7 @@ let count = 0;
 let sent = { number: 0, at: 0 };
 
 export function show(newHost, newFrame, base) {
+  if (newFrame.wire === frame?.wire && newFrame.number < frame.number) return; // while scripts load, frames can swap places
   const { download } = newFrame;
   if (download && newFrame.number !== frame?.number) save(download.name, Uint8Array.from(atob(download.data), (letter) => letter.charCodeAt(0)));
   host = newHost;

@@ -50,7 +50,12 @@ def stage(markup: str, figures: dict[str, Figure], *, tick: float | None, query:
     handled = st.session_state.get("handled", 0)
     content = {"html": markup, "figures": figures, "tick": tick, "query": query, "handled": handled, **where}
     visit = current()
-    content |= {"download": visit.download, "presenting": visit.presenting, "resumed": "settled" in st.session_state}
+    content |= {
+        "wire": wire.name,
+        "download": visit.download,
+        "presenting": visit.presenting,
+        "resumed": "settled" in st.session_state,
+    }
     visit.download = None
     host(data=wire.pack(content), key="stage", on_events_change=_receive)
 

@@ -3,6 +3,7 @@
 import base64
 import hashlib
 import json
+import secrets
 from collections import OrderedDict
 from typing import Any
 
@@ -16,7 +17,7 @@ class Wire:
     """One visitor's connection. A chunk counts as delivered once a frame that held it is confirmed."""
 
     def __init__(self) -> None:
-        self.number = 0
+        self.name, self.number = secrets.token_hex(4), 0
         self._sent: OrderedDict[int, set[str]] = OrderedDict()
         self._held: set[str] = set()
 

@@ -22,7 +22,7 @@ def tensor(array: Any, device: torch.device, dtype: torch.dtype | None = None) -
 
 def _shared(array: np.ndarray, device: torch.device, dtype: torch.dtype | None = None) -> torch.Tensor:
     """For the largest arrays, which models only read: on the CPU, no copy."""
-    return torch.as_tensor(np.require(array, requirements="CW"), dtype=dtype, device=device)
+    return torch.as_tensor(np.require(array, requirements=["C", "W"]), dtype=dtype, device=device)
 
 
 def features(x: np.ndarray | sparse.csr_array, device: torch.device) -> Rows:

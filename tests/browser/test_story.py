@@ -69,7 +69,7 @@ def test_cora_is_live_and_mutag_shows_its_clusters(app, real):
     app.choose("Graph", "MUTAG")
     app.settle().choose("Pooling", "DiffPool")
     app.settle().go("Pooling").seek(3)
-    expect(app.card("clustered").locator(".textpoint").first).to_have_text(re.compile("^[CNO]$"))
+    assert set(app.figure("clustered", "plot => plot.painted.find(trace => trace.text).text")) == {"C", "N", "O"}
     assert app.figure("clustered", "plot => plot.nodes[0].x.length") == 17
 
 
