@@ -2,6 +2,7 @@
 
 import torch
 from torch import Tensor, nn
+from torch_geometric.utils import scatter
 
 from explorer.experiment import Experiment
 from explorer.nn.diffpool import Level, PooledLayer, pool_clusters, pool_nodes
@@ -38,7 +39,9 @@ class DiffPoolModel(GraphModel):
         self.choose = nn.ModuleList(Linear(width, size) for size in sizes[1:])
 
     def pooled(self, batch: Batch, probe: Probe = SILENT) -> tuple[Tensor, list[Level]]:
-        s = probe("pool.1.assignment", self.assign(batch).softmax(-1))  # [N, K]
+        scores = self.assign(batch)  # [N, K]
+        shared = scatter(scores, batch.graph_of, dim_size=batch.num_graphs, reduce="mean")
+        s = probe("pool.1.assignment", (scores - shared[batch.graph_of]).softmax(-1))  # no cluster wins everywhere
         levels = [pool_nodes(s, self.stack(batch, probe), batch)]
         for index, embed in enumerate(self.embed_pooled):
             adjacency = probe(f"pool.{index + 1}.adjacency", levels[-1].adjacency)

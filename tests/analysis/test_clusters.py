@@ -119,3 +119,12 @@ def test_sankey_bars_are_as_tall_as_what_flows_into_them():
     stages = [Stage("Nodes", "abcd", ["#000000"] * 4, s.sum(1)[None]), Stage("", "12", ["#111111", "#222222"], s)]
     nodes, pooled = (trace["y"] for trace in sankey(stages)["data"] if trace["type"] == "bar")
     np.testing.assert_allclose(pooled / nodes[0], [3, 1])
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("layer", ["gcn", "gat"])
+def test_diffpool_splits_mutags_molecules_whatever_the_layer(real, layer, seed):
+    real("pyg/MUTAG")
+    run = explorer.train("mutag", pool="diffpool", layer=layer, seed=seed, epochs=10)
+    found = clusters.survey(view_of(run, run.end))
+    assert found.several > 0.9 and found.modularity > 0.2
