@@ -186,6 +186,8 @@ def _about(view: View, plan: Plan) -> str:
     scores = ", ".join(f"{name} {view.metrics[name]:.4f}" for name in plan.splits or ("link_loss", "entropy_loss"))
     metric = f"{METRICS[view.run.metric]}: " if view.run.metric else ""
     differs = ["The first weights and all other random draws are not the app's, so training gives other scores."]
+    if e.fanout or e.subgraph:
+        differs.append("The app trains on samples (fanout, subgraph); this script trains on the whole graph.")
     if e.task == "graph":
         differs.append("The last batch may be short, where the app evens the batches out.")
     if e.task == "link" and (plan.typed or plan.grouped):

@@ -12,6 +12,7 @@ from explorer.limits import limit
 from explorer.memo import memo
 
 MATRICES = {"gatv2": 2, "dot-attention": 3, "sage": 2, "custom": 2}  # that read the layer's input
+OFFERED = 20_000  # nodes in a subgraph
 LARGEST = 1e24  # float32 ends at 3e38, and weights grow in training
 
 
@@ -20,9 +21,13 @@ def check_memory(graph: Graph, experiment: Experiment) -> None:
     if (megabytes := 4 * _floats(graph, experiment) >> 20) > limit("run_mb"):
         lower = [f"hidden ({experiment.hidden})"] + [f"heads ({experiment.heads})"] * (experiment.layer in ATTENTION)
         bases = experiment.layer == "rgcn" and not experiment.bases and graph.relations is not None
+        sampled = 4 * _floats(graph, experiment.model_copy(update={"subgraph": OFFERED})) >> 20
+        offer = f" Or train on samples, with subgraph={OFFERED}."
         raise Refusal(
             f"This run would need about {megabytes:,} MB, and the limit is {limit('run_mb'):,} MB. "
             f"Lower {', '.join(lower)} or depth ({experiment.depth}){', or set bases' if bases else ''}."
+            + offer
+            * (experiment.task == "node" and sampled <= limit("run_mb"))
         )
 
 
@@ -39,7 +44,11 @@ def _floats(graph: Graph, experiment: Experiment) -> int:
         on_edges += messages * width * (2 if layer == "gatv2" else 20)
     elif layer == "rgcn":
         on_edges += 2 * min(messages, graph.num_nodes * relations) * (width + experiment.bases)
-    activations = (depth + 1) * ((3 + min(matrices, 3)) * graph.num_nodes * width + on_edges)
+    one_layer = (3 + min(matrices, 3)) * graph.num_nodes * width + on_edges
+    activations = (depth + 1) * one_layer
+    if experiment.subgraph:  # scores and views still pass over the whole graph, and keep each layer's output
+        sampled = activations * experiment.subgraph // graph.num_nodes + one_layer + depth * graph.num_nodes * width
+        activations = min(activations, sampled)
     return activations + 8 * matrices * width * (inputs + (depth - 1) * width) + 12 * messages
 
 

@@ -210,3 +210,8 @@ def test_an_ordinary_script_is_short_and_holds_only_what_it_uses():
     text = script(explorer.train("karate", epochs=1), 1)
     assert "GCNConv(" in text and not re.search("DROPOUT|HEADS|Norm|subgraph|class Conv", text)
     assert len([line for line in text.splitlines() if line]) <= 120
+
+
+def test_a_sampled_runs_script_says_that_it_does_not_sample():
+    text = " ".join(script(explorer.train("karate", fanout="3", epochs=1), 1).split())
+    assert "this script trains on the whole graph" in text

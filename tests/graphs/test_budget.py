@@ -28,3 +28,12 @@ def test_added_one_hot_columns_count_as_much_as_given_ones():
             experiment_for(graph, wide | inputs)
         needs.append(int(str(refusal.value).split()[5].replace(",", "")))
     assert needs[0] < 0.6 * needs[1] and needs[2] == pytest.approx(needs[1], rel=0.001)
+
+
+def test_sampling_is_offered_only_where_it_would_fit():
+    graph, deep = ring(500_000), {"hidden": 128, "depth": 16}
+    with pytest.raises(Refusal, match="subgraph=20000"):
+        experiment_for(graph, deep)
+    assert experiment_for(graph, deep | {"subgraph": 20_000}).subgraph == 20_000
+    with pytest.raises(Refusal, match=r"depth \(64\)\.$"):
+        experiment_for(graph, deep | {"depth": 64})

@@ -8,11 +8,13 @@ from explorer.experiment import options
 from explorer.graphs.fitting import experiment_for
 from explorer.training import devices
 from explorer.training.trainer import Trainer
+from tests.training.every_task import EVERY_TASK
 
 CPU = torch.device("cpu")
 CASES = [
     *(("les-miserables", {"layer": layer}) for layer in options("layer")),
-    ("communities", {"task": "cluster"}),
+    ("les-miserables", {"fanout": "3", "subgraph": 30}),
+    *EVERY_TASK,
 ]
 
 

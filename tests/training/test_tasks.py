@@ -11,30 +11,13 @@ from explorer.analysis.predictions import predictions, tables
 from explorer.analysis.view import view_of
 from explorer.errors import Refusal
 from explorer.graphs.fitting import experiment_for
-from explorer.graphs.friends import friends_and_foes
 from explorer.graphs.graph import Labels, Role
 from explorer.graphs.triangles import triangles
 from explorer.training.tasks.scoring import ClassScorer, ranking
 from explorer.training.trainer import Trainer
+from tests.training.every_task import CAMPS, EVERY_TASK, PLAIN, RINGS, WEIGHTED
 
 CPU = torch.device("cpu")
-CAMPS, RINGS = friends_and_foes(60), triangles(12, 10)
-PLAIN = replace(CAMPS, relations=None)
-WEIGHTED = replace(PLAIN, weights=np.float32(np.arange(CAMPS.num_edges) % 7))
-EVERY_TASK = [
-    (CAMPS, {}),
-    (CAMPS, {"split": "inductive", "augment": "virtual-node"}),
-    (RINGS, {"augment": "virtual-node,cycles"}),
-    (CAMPS, {"task": "edge", "edge_head": "dot"}),
-    (CAMPS, {"task": "edge", "split": "inductive", "layer": "gat"}),
-    (WEIGHTED, {"task": "edge", "edge_head": "concat"}),
-    (PLAIN, {"task": "link", "supervision_share": 0.3, "augment": "virtual-node"}),
-    (replace(CAMPS, directed=True), {"task": "link", "layer": "rgcn", "split": "inductive"}),
-    (RINGS, {"task": "link", "edge_head": "concat", "augment": "virtual-node"}),
-    (RINGS, {"task": "graph", "pool": "max"}),
-    (RINGS, {"task": "graph", "pool": "diffpool", "target": "class"}),
-    (PLAIN, {"task": "cluster"}),
-]
 
 
 @pytest.mark.parametrize(("graph", "settings"), EVERY_TASK)
