@@ -81,6 +81,7 @@ def curves(
         },
         shapes=[] if now is None else [rule],
         annotations=_names(lines, low, high),
+        hoverdistance=-1,  # the nearest point, however far: a thin line is hard to hit
         meta={"spread": True},
     )
 

@@ -26,6 +26,7 @@ from explorer.figures.theme import (
 )
 
 MOST_LINKS_NAMED = 8
+LABEL_ROOM = 0.09  # of the graph's width
 
 
 def clustered(scene: Scene, clusters: Clusters, selected: int | None, small: bool = False) -> Figure:
@@ -51,12 +52,21 @@ def pooled(scene: Scene, clusters: Clusters, named: bool = False) -> Figure:
     tips = [f"cluster {k + 1}: {n} nodes" for k, n in zip(used, members, strict=True)]
     traces = [nodes, *links, hubs | {"hoverinfo": "text", "hovertext": tips}]
     if named:
-        pairs = np.argwhere(strength > 0)[: MOST_LINKS_NAMED + 1]
-        pairs = pairs[:0] if len(pairs) > MOST_LINKS_NAMED else pairs
-        weights = [f"{between[a, b]:.1f}".removesuffix(".0") for a, b in pairs]
-        halo = ", ".join([f"0 0 3px {PAPER}"] * 6)
-        traces += [_text(centres[pairs].mean(axis=1), weights, INK, shadow=halo), _text(centres, used + 1, "#ffffff")]
+        pairs = np.argwhere(strength > 0)
+        traces[-1:-1] = _weights(centres, pairs, between[*pairs.T], LABEL_ROOM * np.ptp(scene.xy, axis=0).max())
+        traces.append(_text(centres, used + 1, "#ffffff"))
     return frame(traces, scene.xy, "pooled", 0.09)
+
+
+def _weights(centres: np.ndarray, pairs: np.ndarray, weights: np.ndarray, room: float) -> list[Trace]:
+    """Each link's weight at its middle: written where it has room, and always told when pointed at."""
+    middles = centres[pairs].mean(axis=1)
+    texts = np.array([f"{weight:.1f}".removesuffix(".0") for weight in weights], dtype=str)
+    clear = np.zeros(len(pairs), dtype=bool)
+    if len(pairs) <= MOST_LINKS_NAMED:
+        clear = (np.linalg.norm(middles[:, None] - np.vstack([centres, middles]), axis=2) <= room).sum(axis=1) == 1
+    gaps = points(middles, PAPER, 12.0 + 7 * np.char.str_len(texts), opacity=clear.astype(float))
+    return [gaps | {"hoverinfo": "text", "hovertext": texts.tolist()}, _text(middles[clear], texts[clear], INK)]
 
 
 def _text(xy: np.ndarray, texts: list[str] | np.ndarray, colour: str, **font: object) -> Trace:
