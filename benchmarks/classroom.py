@@ -12,12 +12,11 @@ from typing import Any
 from urllib.parse import parse_qs
 
 import numpy as np
-import psutil
 import websockets
 from streamlit.proto.BackMsg_pb2 import BackMsg
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 
-from benchmarks.serving import EXPLORER, started
+from benchmarks.serving import EXPLORER, megabytes, started
 
 PAGES = ("", "attention", "receptive-field", "over-smoothing", "layer")
 EPOCHS = 60
@@ -90,11 +89,6 @@ class Student:
                 assert set(re.findall(r"seed (\d+)<", self.frame["html"])) <= {str(self.seed)}, "crossed data"
             if reply.HasField("script_finished") and reply.script_finished != ForwardMsg.FINISHED_EARLY_FOR_RERUN:
                 return
-
-
-def megabytes(pid: int) -> int:
-    server = psutil.Process(pid)
-    return sum(process.memory_info().rss for process in (server, *server.children(recursive=True))) >> 20
 
 
 async def lecture(url: str, pid: int, seeds: range, clicks: int) -> tuple[list[float], int]:

@@ -5,6 +5,8 @@ import statistics
 import sys
 import tempfile
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from playwright.sync_api import Page, sync_playwright
@@ -30,6 +32,15 @@ TIMED = """async ([selector, value, marker]) => {
   await frame();
   return performance.now() - start;
 }"""
+
+
+@contextmanager
+def chromium(patience: int = 180) -> Iterator[Page]:
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=QUIET_CHROMIUM)
+        page = browser.new_page(viewport={"width": 1366, "height": 768})
+        page.set_default_timeout(1000 * patience)
+        yield page
 
 
 def median_ms(page: Page, selector: str, values: list[int | None], marker: str, rest: str) -> float:
@@ -76,11 +87,8 @@ def main() -> None:
         tempfile.TemporaryDirectory() as logs,
         started(EXPLORER, Path(logs) / "ours") as (ours, _),
         started(streamlit, Path(logs) / "bare") as (bare, _),
-        sync_playwright() as playwright,
+        chromium() as page,
     ):
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=QUIET_CHROMIUM)
-        page = browser.new_page(viewport={"width": 1366, "height": 768})
-        page.set_default_timeout(180_000)
         print("| Graph | Page | Click, ms | Scrub, ms | Slower of the two, against bare |\n|---|---|---|---|---|")
         for graph in ("karate", "cora"):
             clicks(page, ours, bare, graph)

@@ -9,6 +9,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+import psutil
+
 EXPLORER = (sys.executable, "-m", "explorer", "--no-browser", "--port")
 QUIET_CHROMIUM = ["--disable-quic", "--disable-background-networking", "--disable-component-update", "--disable-sync"]
 
@@ -29,6 +31,11 @@ def started(command: Sequence[Any], log: Path, **options: Any) -> Iterator[tuple
     finally:
         process.kill()
         process.wait()
+
+
+def megabytes(pid: int) -> int:
+    server = psutil.Process(pid)
+    return sum(process.memory_info().rss for process in (server, *server.children(recursive=True))) >> 20
 
 
 def _listening(port: int) -> bool:
