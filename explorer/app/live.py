@@ -54,8 +54,9 @@ def _frame(draw: Callable[["Moment"], Board]) -> None:
     if course := course_of(visit):
         course.steer(run)
     if run.epoch < 0:
-        headline = "This model cannot start." if run.failure else "Building the model…"
-        _show(visit, run, _untrained(visit, headline), None, registry.others(run))
+        building = not run.failure  # read now: the model may arrive while a large graph is being drawn
+        board = _untrained(visit, "Building the model…" if building else "This model cannot start.")
+        _show(visit, run, board, None, building, registry.others(run))
         return
     moment = None
     with _pacer.turn():
@@ -64,14 +65,14 @@ def _frame(draw: Callable[["Moment"], Board]) -> None:
             board = draw(moment)
         except Refusal as refusal:
             board = Board("", [Row([Card("refusal", body=message(str(refusal)))], 0.4)])
-        _show(visit, run, board, moment, registry.others(run))
+        _show(visit, run, board, moment, False, registry.others(run))
 
 
 def _warming_frame() -> None:
     visit = _visit()
     if server.start().done():
         st.rerun()
-    _show(visit, Run(visit.graph, visit.experiment), _untrained(visit, "Starting the engine…"), None)
+    _show(visit, Run(visit.graph, visit.experiment), _untrained(visit, "Starting the engine…"), None, starting=True)
 
 
 def _visit() -> Visit:
@@ -94,14 +95,14 @@ def _untrained(visit: Visit, headline: str) -> Board:
     return Board(headline, [Row([Card("untrained", visit.graph.name, network(scene_of(graph), FAINT))], 0.8)])
 
 
-def _show(visit: Visit, run: Run, board: Board, moment: "Moment | None", others: int = 0) -> None:
+def _show(visit: Visit, run: Run, board: Board, moment: "Moment | None", starting: bool, others: int = 0) -> None:
     figures: dict[str, Figure] = {}
     course, at_home = course_of(visit), st.session_state.get("at home")
     lesson = lesson_panel.panel(course, moment) if course else lesson_panel.offer(visit) if at_home else ""
     markup = joined([transport(visit, run, moment, others), lesson, notices(visit, run), board.render(figures)])
     takeaway.offer(visit, board, (moment.graph if moment else visit.graph).ids)
     head = visit.playhead
-    waiting = head.seeking(run) or (moment is not None and moment.waiting)
+    waiting = starting or head.seeking(run) or (moment is not None and moment.waiting)
     tick = PLAYING_TICK if head.playing and run.epoch >= 0 else WAITING_TICK if waiting else None
     tick = _pacer.pause(id(visit), time.thread_time() - st.session_state.began, tick)
     stage(markup, figures, tick=tick, query=None if head.playing else links.query(visit))

@@ -10,6 +10,9 @@ from loky import ProcessPoolExecutor, cpu_count
 
 from explorer.training import worker
 
+# loky takes 300 MB of growth for a leak and replaces the process, which would drop the trainers that it holds.
+NO_RECYCLING = {"LOKY_MAX_MEMORY_LEAK_SIZE": "1e18"}
+
 
 class Worker(Executor):
     """One warmed process. loky's processes, unlike multiprocessing's, do not re-run the main script."""
@@ -20,7 +23,7 @@ class Worker(Executor):
         self._start()
 
     def _start(self) -> None:
-        self._process = ProcessPoolExecutor(1, initializer=worker.warm, initargs=self._arguments)
+        self._process = ProcessPoolExecutor(1, initializer=worker.warm, initargs=self._arguments, env=NO_RECYCLING)
         self.pid: Future[int] = self._process.submit(os.getpid)
 
     def submit(self, fn: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Future[Any]:

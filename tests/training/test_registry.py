@@ -1,4 +1,5 @@
 import gc
+import os
 import time
 import weakref
 from concurrent.futures import ThreadPoolExecutor
@@ -123,6 +124,16 @@ def test_a_worker_out_of_memory_is_a_message(registry, monkeypatch):
     monkeypatch.setattr(Trainer, "advance", lambda *_: torch.empty(2**55))
     assert reach(registry, experiment(), 9).failure == OUT_OF_MEMORY
     assert run.epoch == 2
+
+
+def test_a_worker_that_holds_a_large_run_is_not_replaced():
+    process = Worker()
+    try:
+        first = process.pid.result()
+        process.submit(exec, "import sys, time; sys.held = b'x' * 400_000_000; time.sleep(1.2)").result()
+        assert process.submit(os.getpid).result() == first
+    finally:
+        process.shutdown()
 
 
 def test_a_killed_worker_keeps_the_epochs_so_far_and_another_carries_on(monkeypatch):
