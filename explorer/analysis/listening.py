@@ -6,7 +6,7 @@ import numpy as np
 from scipy.sparse import csgraph
 
 from explorer.analysis.attention import Attention, Changes, record, share_to
-from explorer.analysis.scene import Scene
+from explorer.analysis.scene import Scene, nearest
 from explorer.analysis.view import View
 from explorer.graphs.graph import Graph
 from explorer.graphs.layout import layout
@@ -55,14 +55,12 @@ def _parts(graph: Graph) -> np.ndarray:
 @memo(8)
 def close_up(graph: Graph, node: int, most: int) -> Scene:
     """The `most` nodes nearest to this one. A tiny part of the graph is shown with its next fellows."""
-    part = _parts(graph)
-    tiny = np.flatnonzero(np.bincount(part) <= TINY)
-    if part[node] in tiny:
+    if len(nearest(graph, node, TINY + 1)) <= TINY:
+        part = _parts(graph)
+        tiny = np.flatnonzero(np.bincount(part) <= TINY)
         first = np.searchsorted(tiny, part[node]) // (ACROSS * DOWN) * (ACROSS * DOWN)
         return _side_by_side(graph, tuple(tiny[first : first + ACROSS * DOWN]))
-    nodes = np.sort(
-        csgraph.breadth_first_order(graph.adjacency, node, directed=False, return_predecessors=False)[:most]
-    )
+    nodes = np.sort(nearest(graph, node, most))
     near = graph.subgraph(nodes)
     return Scene(near, nodes, layout(near), f"the nearest {len(nodes)} of {graph.num_nodes:,}")
 

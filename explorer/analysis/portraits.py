@@ -74,7 +74,7 @@ def propagate(graph: Graph, steps: int) -> Embedding:
     elif steps and sparse.issparse(h):
         h = sparse.csr_array(h).toarray()
     for _ in range(steps):
-        h = propagation(graph) @ h
+        h = propagation(graph, False) @ h
     return h
 
 

@@ -44,7 +44,7 @@ def growth(distances: np.ndarray, depth: int) -> np.ndarray:
 
 def sizes(graph: Graph, nodes: np.ndarray, depth: int) -> np.ndarray:
     """[nodes, depth + 1]: `growth` for each of these nodes. 64 searches run at once, as the bits of a word."""
-    tells = graph.adjacency.T.tocsr()
+    tells = graph.adjacency.T.tocsr() if graph.directed else graph.adjacency
     speakers = np.flatnonzero(np.diff(tells.indptr))
     new = np.zeros((len(nodes), depth + 1), dtype=np.int64)
     for first in range(0, len(nodes), 64):

@@ -3,7 +3,8 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.sparse import csgraph
+import pandas as pd
+from scipy import sparse
 
 from explorer.graphs.graph import Graph
 from explorer.graphs.layout import layout
@@ -67,10 +68,26 @@ def _with_virtual(xy: np.ndarray, count: int) -> np.ndarray:
     return np.vstack([xy, np.tile(above, (count - len(xy), 1))]).astype(np.float32)
 
 
+@memo(1)
+def _either_way(graph: Graph) -> sparse.csr_array:
+    return graph.adjacency + graph.adjacency.T if graph.directed else graph.adjacency
+
+
+def nearest(graph: Graph, node: int, most: int) -> np.ndarray:
+    """The first `most` nodes of a breadth-first search that ignores direction. It goes no further than it must."""
+    links, rings, seen = _either_way(graph), [np.array([node])], np.arange(graph.num_nodes) == node
+    found = 1
+    while found < most and len(rings[-1]):
+        ring = pd.unique(links[rings[-1]].indices)
+        rings.append(ring := ring[~seen[ring]])
+        seen[ring], found = True, found + len(ring)
+    return np.concatenate(rings)[:most]
+
+
 @memo(8)
 def around(graph: Graph, node: int, most: int) -> Scene:
     """The `most` nodes nearest to this one, whichever way the edges point, laid out on their own."""
-    near = csgraph.breadth_first_order(graph.adjacency, node, directed=False, return_predecessors=False)[:most]
+    near = nearest(graph, node, most)
     if len(near) < most // 2:  # a small component: add the nodes numbered next to it
         start = max(0, min(node - most // 4, graph.num_nodes - most // 2))
         near = np.union1d(near, np.arange(start, min(start + most // 2, graph.num_nodes)))

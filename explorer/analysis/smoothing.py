@@ -58,23 +58,25 @@ def cosines(h: Embedding, classes: np.ndarray) -> tuple[float, float, float]:
 
 
 @memo(2)
-def propagation(graph: Graph, both_ways: bool = False) -> sparse.csr_array:
+def propagation(graph: Graph, both_ways: bool) -> sparse.csr_array:
     """GCN's Â = D̂^(−1/2) (A + I) D̂^(−1/2). Row v holds what v hears, and a loop that was there keeps its weight."""
     (source, target), edge = graph.arcs
     weight = np.ones(len(edge)) if graph.weights is None else graph.weights[edge].astype(np.float64)
-    a = sparse.csr_array((weight, (target, source)), shape=(graph.num_nodes,) * 2)
-    a = a.maximum(a.T) if both_ways and graph.directed else a
+    a = sparse.csr_array((weight, (target.astype(np.int32), source.astype(np.int32))), shape=(graph.num_nodes,) * 2)
+    a = a.maximum(a.T) if both_ways else a
     a = a + sparse.diags_array(1.0 - np.isin(np.arange(graph.num_nodes), source[source == target]))
     degree = a.sum(axis=1)
-    scale = sparse.diags_array(np.where(degree > 0, degree, 1) ** -0.5)
-    return sparse.csr_array(scale @ a @ scale)
+    scale = np.where(degree > 0, degree, 1) ** -0.5
+    a.data *= np.repeat(scale, np.diff(a.indptr))
+    a.data *= scale[a.indices]
+    return a
 
 
 def energy(h: Embedding, graph: Graph) -> float:
     """Σ_edges w_ij ‖h_i/√d̂_i − h_j/√d̂_j‖² / ‖H‖², which is 1 − ⟨H, ÂH⟩/‖H‖². Edges count without their direction."""
     h = h.astype(np.float64)
     size = (h * h).sum()
-    return float(max(1 - (h * (propagation(graph, True) @ h)).sum() / size, 0)) if size > 0 else np.nan
+    return float(max(1 - (h * (propagation(graph, graph.directed) @ h)).sum() / size, 0)) if size > 0 else np.nan
 
 
 def effective_rank(h: Embedding) -> float:

@@ -143,7 +143,7 @@ class Graph:
     @cached_property
     def adjacency(self) -> sparse.csr_array:
         """[N, N], without weights: row v marks the nodes that v hears."""
-        source, target = self.arcs[0]
+        source, target = self.arcs[0].astype(np.int32)
         marks = np.ones(len(source), dtype=bool)
         return sparse.csr_array((marks, (target, source)), shape=(self.num_nodes, self.num_nodes))
 

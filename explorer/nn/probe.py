@@ -35,6 +35,9 @@ class Probe:
             self.trace[name] = value.detach()
         return value
 
+    def watches(self, name: str) -> bool:
+        return self.prefix + name in self.edits or self.keep(self.prefix + name)
+
     def within(self, part: str) -> "Probe":
         return self if self is SILENT else replace(self, prefix=f"{self.prefix}{part}.")
 

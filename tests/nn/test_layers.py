@@ -239,6 +239,14 @@ def test_gcn_is_symmetric_not_a_mean_and_caches_no_graph(make_layer):
     assert layer(column(1, 1, 1), wired([], 3))[:, 0].tolist() == [1, 1, 1]
 
 
+@pytest.mark.parametrize("kind", ORDERLESS)
+def test_messages_that_nobody_looks_at_add_up_the_same_in_parts(make_layer, monkeypatch, kind):
+    monkeypatch.setattr("explorer.nn.layers.base.AT_ONCE", 1)
+    layer, (h, wiring) = make_layer(kind), awkward(0, count=60, weighted=True)
+    whole = layer(h, wiring, Probe(keep=lambda name: True))
+    assert_same_function(layer(h, wiring, Probe()), whole, [h, *layer.parameters()])
+
+
 def test_both_gcns_agree_on_a_regular_graph(make_layer):
     ring, h = wired([(v, (v + step) % 9) for v in range(9) for step in (1, -1)], 9), awkward(0)[0]
     assert_close(make_layer("gcn")(h, ring), make_layer("gcn-mean")(h, ring))

@@ -1,5 +1,6 @@
 """What every layer shares: two routes on one set of weights."""
 
+import functools
 import math
 from dataclasses import dataclass
 
@@ -12,6 +13,8 @@ from explorer.nn.parts import Linear
 from explorer.nn.probe import SILENT, Probe
 from explorer.nn.sparse import Rows
 from explorer.nn.wiring import Wiring
+
+AT_ONCE = 2**22  # numbers in messages that nobody looks at
 
 
 @dataclass(frozen=True)
@@ -60,8 +63,13 @@ class Layer(MessagePassing):
 
     def gather(self, z: Tensor, weights: Tensor, wiring: Wiring, probe: Probe) -> Tensor:
         """Aggregate weights_ij · z_j at each i, head by head: [N, H, F] and [M, H] give [N, H, F]."""
-        edge_index = probe("edges", wiring.edge_index)
-        return self.propagate(edge_index, z=z, weights=probe("weights", weights), probe=probe)
+        edge_index, weights = probe("edges", wiring.edge_index), probe("weights", weights)
+        if self.aggr == "max" or probe.watches("messages"):
+            return self.propagate(edge_index, z=z, weights=weights, probe=probe)
+        size = max(len(z), AT_ONCE // z.shape[1:].numel())  # a sum can be taken a part of the messages at a time
+        parts = zip(edge_index.split(size, dim=1), weights.split(size), strict=True)
+        sums = (self.propagate(edges, z=z, weights=part, probe=probe) for edges, part in parts)
+        return functools.reduce(torch.add, sums)
 
     def message(self, z_j: Tensor, weights: Tensor, probe: Probe) -> Tensor:
         return weights.unsqueeze(-1) * probe("messages", z_j)  # [M, H, F]

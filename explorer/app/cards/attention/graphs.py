@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 
 import pandas as pd
 
-from explorer.analysis.attention import Attention, Head, by_layer
+from explorer.analysis.attention import Attention, Changes, Head, by_layer
 from explorer.analysis.listening import close_up, node_classes
 from explorer.analysis.scene import Scene
 from explorer.app.board import Card, Row, html, joined, message, swatch
@@ -42,7 +42,8 @@ def weights(moment: Moment, layers: Mapping[int, Attention], heads: Iterable[Hea
 
 def thumbnail(moment: Moment) -> Card:
     """The least even head of the first two layers, so that a deep model costs no more than a shallow one."""
-    layers, link = by_layer(moment.view, None, range(1, min(moment.experiment.depth, 2) + 1)), moment.link("attention")
+    layers = by_layer(moment.view, Changes(), range(1, min(moment.experiment.depth, 2) + 1))
+    link = moment.link("attention")
     if not layers:
         return Card("attention", "Attention", message(words.NO_MESSAGES), link)
     layer = min(layers, key=lambda number: layers[number].entropy.min())
