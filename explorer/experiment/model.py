@@ -148,10 +148,6 @@ class ModelSettings(Settings):
         """Whether messages are added up unscaled, so that embeddings grow with the degrees."""
         return self.layer in ("gin", "sage", "custom") and self.aggregate == "sum"
 
-    def with_layer(self, layer: str) -> Self:
-        """These settings with another layer, less those that belong to this one."""
-        return self.model_validate(self.model_dump(exclude={"aggregate", "identity"}) | {"layer": layer})
-
     @model_validator(mode="before")
     @classmethod
     def _own_aggregate(cls, given: Any) -> Any:

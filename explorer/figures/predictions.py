@@ -99,12 +99,8 @@ def sureness(probabilities: np.ndarray) -> np.ndarray:
     return 0.3 + 0.7 * np.sqrt(np.clip((probabilities.max(axis=1) - chance) / (1 - chance), 0, 1))
 
 
-def predicted_nodes(scene: Scene, answers: Predictions, selected: int) -> Figure:
-    """Colour is the predicted class. Training nodes are square, and a mistake wears a cross in its true colour."""
-    return _nodes(scene, answers[scene.nodes], selected, span_of(answers.truth))
-
-
 def _nodes(scene: Scene, drawn: Predictions, selected: int | None, span: Span) -> Figure:
+    """Colour is the predicted class. Training nodes are square, and a mistake wears a cross in its true colour."""
     tips, marks = {"predicted": tip(drawn.predicted)}, []
     colour = label_colours(drawn.predicted, span) if drawn.truth else colours(drawn.predicted.values, CLUSTERS)
     opacity: Any = 1

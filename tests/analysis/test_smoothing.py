@@ -6,6 +6,7 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
+import torch
 from scipy import sparse
 from sklearn.metrics.pairwise import cosine_similarity
 
@@ -92,6 +93,18 @@ def test_depth_smooths_and_starves_the_first_layer_and_remedies_slow_it(seed):
     for remedy in ({"skip": "residual"}, {"skip": "initial"}, {"norm": "pair"}):
         measures, _ = untrained(**remedy)
         assert measures.cosine < deep.cosine and measures.rank > deep.rank, remedy
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_jumping_knowledge_and_in_training_dropedge_slow_it_too(seed):
+    def spread(**settings):
+        view = View(train(KARATE, epochs=1, seed=seed, depth=12, dropout=0, after=1, **settings), 0, 0)
+        torch.manual_seed(seed)
+        with view.model() as model:
+            model.train()
+            return 1 - smoothing.mean_cosine(view.forward()["embedding"])
+
+    assert min(spread(skip="jumping"), spread(drop_edge=0.7)) > 2 * spread()
 
 
 def test_a_deep_plain_gcn_fails_where_the_preset_does_not():

@@ -343,7 +343,7 @@ def test_an_aggregate_is_taken_or_refused_with_the_reason(layer):
     assert validated({"layer": layer}).aggregate == TAKES[layer][0][0]
     for aggregate in options("aggregate"):
         if aggregate in TAKES[layer][0]:
-            assert validated({"layer": layer, "aggregate": aggregate}).with_layer("mlp").layer == "mlp"
+            assert validated({"layer": layer, "aggregate": aggregate}).aggregate == aggregate
         else:
             with pytest.raises(Refusal, match=f"aggregate={aggregate} does not fit layer={layer}, which .*layer=sage"):
                 validated({"layer": layer, "aggregate": aggregate})
