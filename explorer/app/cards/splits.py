@@ -77,7 +77,7 @@ def headline(moment: Moment) -> str:
             "<b>{:,} of {:,} edges</b> are held out; the model must find them from the <b>{:,}</b> that carry messages."
         )
         return html(text, val + test, graph.num_edges, task.split.messages.sum())
-    text = "The model always sees the whole graph. It learns from <b>{:,} labels</b>; the other <b>{:,}</b> are hidden."
+    text = "The model always sees the whole graph. It learns from <b>{:,} labels</b>, and <b>{:,}</b> are held out."
     return html(text, train, val + test)
 
 
