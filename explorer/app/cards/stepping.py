@@ -73,3 +73,14 @@ def percent(share: float) -> str:
     if 0 < share < 0.01:
         return f"{100 * share:.1g}%" if share >= 1e-6 else "under 0.0001%"
     return "over 99%" if 0.995 <= share < 1 - 1e-9 else f"{share:.0%}"
+
+
+def layer_key(moment: Moment, key: str) -> str:
+    """The key of a page's own layer picker.
+
+    The control "layer", as in a link with `show.layer=2`, sets the picker of the page that is drawn next, and no other.
+    """
+    controls = moment.visit.controls
+    if "layer" in controls:
+        controls[key] = controls.pop("layer")
+    return key
