@@ -14,12 +14,27 @@ class Settings(BaseModel):
 
 
 @dataclass(frozen=True, eq=False)
+class Need:
+    """What must hold of an experiment for a setting to count. `text` ends the sentence "It needs …"."""
+
+    text: str
+    holds: Callable[[Any], bool]
+
+
+@dataclass(frozen=True, eq=False)
 class Shown:
-    """Where a setting's control goes, when it matters, and what its values are called."""
+    """Where a setting's control goes, when it counts, and what its values are called."""
 
     group: Group
-    when: Callable[[Any], bool] = lambda experiment: True
+    need: Need | None = None
     labels: Mapping[str, str] = field(default_factory=dict)
+
+    def when(self, experiment: Any) -> bool:
+        """Whether the setting counts in this experiment."""
+        return self.unmet(experiment) is None
+
+    def unmet(self, experiment: Any) -> str | None:
+        return None if self.need is None or self.need.holds(experiment) else self.need.text
 
 
 def setting(

@@ -5,7 +5,7 @@ from typing import Any, Literal, Self
 
 from pydantic import model_validator
 
-from explorer.experiment.fields import Settings, Shown, setting
+from explorer.experiment.fields import Need, Settings, Shown, setting
 
 LAYERS = {
     "gcn": "GCN",
@@ -45,14 +45,8 @@ NORMS = {"none": "None", "batch": "BatchNorm", "layer": "LayerNorm", "pair": "Pa
 ACTIVATIONS = {"relu": "ReLU", "elu": "ELU", "leaky-relu": "Leaky ReLU", "gelu": "GELU", "tanh": "tanh", "none": "None"}
 
 MODEL = Shown("model")
-
-
-def _attends(settings: "ModelSettings") -> bool:
-    return settings.layer in ATTENTION
-
-
-def _chooses_aggregate(settings: "ModelSettings") -> bool:
-    return len(TAKES[settings.layer][0]) > 1
+ATTENDS = Need("an attention layer", lambda e: e.attends)
+CHOOSES_AGGREGATE = Need("layer=sage or layer=custom", lambda e: len(TAKES[e.layer][0]) > 1)
 
 
 def _has_one_matrix(settings: "ModelSettings") -> bool:
@@ -64,39 +58,45 @@ class ModelSettings(Settings):
         setting("gcn", "Layer", "How a node combines what its neighbours send.", Shown("main", labels=LAYERS))
     )
     depth: int = setting(2, "Depth", "Message-passing layers; each reaches one hop further.", Shown("main"), 1, 64)
-    heads: int = setting(4, "Heads", "Attention heads in each layer.", Shown("main", _attends), 1, 16)
+    heads: int = setting(4, "Heads", "Attention heads in each layer.", Shown("main", ATTENDS), 1, 16)
     hidden: int = setting(16, "Width", "Numbers in each embedding, per head.", MODEL, 1, 1024)
     aggregate: Literal["sum", "mean", "max", "pool", "lstm"] = setting(
-        "sum", "Aggregate", "How messages are combined.", Shown("main", _chooses_aggregate, AGGREGATES)
+        "sum", "Aggregate", "How messages are combined.", Shown("main", CHOOSES_AGGREGATE, AGGREGATES)
     )
     pool_by: Literal["max", "mean"] = setting(
         "max",
         "Pool by",
         "How the pool aggregator combines its transformed neighbours.",
-        Shown("model", lambda e: e.aggregate == "pool", AGGREGATES),
+        Shown("model", Need("aggregate=pool", lambda e: e.aggregate == "pool"), AGGREGATES),
     )
     l2: bool = setting(
-        False, "ℓ2 normalise", "Scale each new vector to length 1.", Shown("model", lambda e: e.layer == "sage")
+        False,
+        "ℓ2 normalise",
+        "Scale each new vector to length 1.",
+        Shown("model", Need("layer=sage", lambda e: e.layer == "sage")),
     )
     self_message: Literal["sum", "concat", "none"] = setting(
         "sum",
         "Self message",
         "How a node's own vector joins its neighbours' aggregate.",
-        Shown("model", lambda e: e.layer == "custom", SELF_MESSAGES),
+        Shown("model", Need("layer=custom", lambda e: e.layer == "custom"), SELF_MESSAGES),
     )
     join: Literal["concat", "sum", "mean"] = setting(
-        "concat", "Join heads", "How the heads' results become one vector.", Shown("model", _attends, JOINS)
+        "concat", "Join heads", "How the heads' results become one vector.", Shown("model", ATTENDS, JOINS)
     )
     bases: int = setting(
         0,
         "Bases",
         "Make each relation's matrix a mix of this many shared ones. With 0 each has its own.",
-        Shown("model", lambda e: e.layer == "rgcn"),
+        Shown("model", Need("layer=rgcn", lambda e: e.layer == "rgcn")),
         0,
         64,
     )
     self_loops: bool = setting(
-        True, "Self-loops", "Count a node among its own neighbours.", Shown("model", lambda e: e.layer == "gcn-mean")
+        True,
+        "Self-loops",
+        "Count a node among its own neighbours.",
+        Shown("model", Need("layer=gcn-mean", lambda e: e.layer == "gcn-mean")),
     )
     activation: Literal["relu", "elu", "leaky-relu", "gelu", "tanh", "none"] = setting(
         "relu", "Activation", "The non-linearity after each layer.", Shown("model", labels=ACTIVATIONS)
@@ -111,7 +111,7 @@ class ModelSettings(Settings):
         0.1,
         "Initial share",
         "The share of the first embedding that each layer mixes back in.",
-        Shown("model", lambda e: e.skip == "initial"),
+        Shown("model", Need("skip=initial", lambda e: e.skip == "initial")),
         0,
         1,
     )
@@ -119,7 +119,7 @@ class ModelSettings(Settings):
         0.0,
         "Identity mapping",
         "GCNII's λ: layer l uses (1 − β)I + βW with β = ln(1 + λ/l). 0 is off.",
-        Shown("model", _has_one_matrix),
+        Shown("model", Need("layer=gcn or layer=gcn-mean", _has_one_matrix)),
         0,
         1.5,
     )
@@ -129,9 +129,23 @@ class ModelSettings(Settings):
     )
     dropout: float = setting(0.0, "Dropout", "Share of each layer's inputs zeroed in training.", MODEL, 0, 0.95)
     attention_dropout: float = setting(
-        0.0, "Attention dropout", "Share of attention weights zeroed in training.", Shown("model", _attends), 0, 0.95
+        0.0, "Attention dropout", "Share of attention weights zeroed in training.", Shown("model", ATTENDS), 0, 0.95
     )
     drop_edge: float = setting(0.0, "DropEdge", "Share of messages left out, anew each epoch.", MODEL, 0, 0.95)
+
+    @property
+    def attends(self) -> bool:
+        return self.layer in ATTENTION
+
+    @property
+    def needs_one_width(self) -> bool:
+        """Whether every layer must read as many numbers as it gives."""
+        return self.skip in ("residual", "gated", "initial") or self.identity > 0
+
+    @property
+    def layers_before(self) -> int:
+        """`before`, or one layer where the features must first be brought to the layers' width."""
+        return max(self.before, int(self.needs_one_width))
 
     @property
     def reduce(self) -> str:
@@ -141,7 +155,7 @@ class ModelSettings(Settings):
     @property
     def uses_weights(self) -> bool:
         """Whether the layer reads the edges' weights."""
-        return self.layer != "mlp" and not _attends(self) and self.reduce in ("sum", "mean")
+        return self.layer != "mlp" and not self.attends and self.reduce in ("sum", "mean")
 
     @property
     def sums(self) -> bool:
@@ -173,8 +187,9 @@ class ModelSettings(Settings):
 def model_defaults(chosen: dict[str, Any]) -> dict[str, Any]:
     """Defaults that suit the chosen layer."""
     layer = chosen.get("layer")
+    own = {"aggregate": TAKES[layer][0][0]} if layer in TAKES else {}
     if layer in ATTENTION:
         return {"activation": "elu", "hidden": 8}
     if layer == "gin":
         return {"hidden": 32, "norm": "layer"}
-    return {"hidden": 32} if layer in ("sage", "custom", "rgcn") else {}
+    return own | ({"hidden": 32} if layer in ("sage", "custom", "rgcn") else {})

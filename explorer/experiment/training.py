@@ -4,16 +4,23 @@ import re
 
 from pydantic import field_validator
 
-from explorer.experiment.fields import Settings, Shown, setting
+from explorer.experiment.fields import Need, Settings, Shown, setting
+from explorer.experiment.task import GRAPHS, HOLDS_OUT
 
 TRAINING = Shown("training")
-SAMPLING = Shown("training", lambda e: e.task == "node")
+SAMPLING = Shown("training", Need("task=node", lambda e: e.task == "node"))
 
 
 class TrainingSettings(Settings):
     epochs: int = setting(100, "Epochs", "Passes over the training data.", TRAINING, 1, 10_000)
     patience: int = setting(
-        0, "Patience", "Stop after this many epochs without a better validation; 0 never stops.", TRAINING, 0, 10_000
+        0,
+        "Patience",
+        "Stop after this many epochs in which the validation loss did not fall to a new low, nor the score rise to a "
+        "new high. 0 never stops.",
+        Shown("training", HOLDS_OUT),
+        0,
+        10_000,
     )
     lr: float = setting(0.01, "Learning rate", "Adam's step size.", TRAINING, 0, 10)
     weight_decay: float = setting(5e-4, "Weight decay", "L2 penalty on the weights.", TRAINING, 0, 1)
@@ -25,9 +32,7 @@ class TrainingSettings(Settings):
         0,
         100,
     )
-    batch_size: int = setting(
-        32, "Batch size", "Graphs in each step.", Shown("training", lambda e: e.task == "graph"), 1, 4096
-    )
+    batch_size: int = setting(32, "Batch size", "Graphs in each step.", Shown("training", GRAPHS), 1, 4096)
     fanout: str = setting(
         "",
         "Fan-out",

@@ -21,19 +21,11 @@ SPLIT_AT_ONCE = 20_000  # nodes and edges; a larger graph is split, and perhaps 
 
 
 def experiment_for(graph: Graph, settings: Mapping[str, Any], preset: str | None = None) -> Experiment:
-    """Later wins: the field's default, the layer's and the task's, the graph's, the preset, the settings.
-
-    A graph's defaults were chosen for its own task, so for another task that task's defaults win.
-    """
+    """Later wins: the field's default, the layer's and the task's, the graph's, the preset, the settings."""
     if preset is not None and preset not in PRESETS:
         raise Refusal(f"There is no preset {preset!r}. Choose from: {', '.join(PRESETS)}.")
     asked = {**PRESETS.get(preset or "", {}), **settings}
-    own = {"task": _own_task(graph), **graph.defaults}
-    chosen = own | asked
-    suited = task_defaults(chosen) | own if chosen["task"] == own["task"] else own | task_defaults(chosen)
-    if (suited | asked).get("skip") == "jumping":
-        suited["after"] = max(suited.get("after", 1), 1)
-    experiment = validated(model_defaults(suited | asked) | _read_off(graph, chosen["task"]) | suited | asked)
+    experiment = validated(defaults_for(graph, asked) | asked)
     _check_task(graph, experiment)
     check_augment(graph, experiment)
     check_memory(graph, experiment)
@@ -41,6 +33,19 @@ def experiment_for(graph: Graph, settings: Mapping[str, Any], preset: str | None
     if graph.num_nodes + graph.num_edges <= SPLIT_AT_ONCE:
         split_of(graph, experiment)
     return experiment
+
+
+def defaults_for(graph: Graph, asked: Mapping[str, Any]) -> dict[str, Any]:
+    """The defaults that differ from the fields' own, on this graph and beside these settings.
+
+    A graph's defaults were chosen for its own task, so for another task that task's defaults win.
+    """
+    own = {"task": _own_task(graph), **graph.defaults}
+    chosen = {**own, **asked}
+    suited = task_defaults(chosen) | own if chosen["task"] == own["task"] else own | task_defaults(chosen)
+    if {**suited, **asked}.get("skip") == "jumping":
+        suited["after"] = max(suited.get("after", 1), 1)
+    return model_defaults({**suited, **asked}) | _read_off(graph, chosen["task"]) | suited
 
 
 def _own_task(graph: Graph) -> str:

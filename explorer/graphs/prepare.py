@@ -29,7 +29,7 @@ def prepare(graph: Graph, experiment: Experiment) -> Graph:
 @memo(2)
 def _prepared(graph: Graph, features: str, augment: tuple[str, ...], inverse: bool) -> Graph:
     added = [added_features(graph, kind) for kind in augment if not kind.startswith("virtual") and kind != features]
-    x, names = _joined([_starting_features(graph, features), *added])
+    x, names = _joined([starting_features(graph, features), *added])
     seen = replace(graph, x=x, feature_names=names)
     if inverse:
         seen = virtual.with_inverses(seen)
@@ -58,7 +58,7 @@ def added_features(graph: Graph, kind: str) -> Columns:
             return np.log1p(structure.pagerank(graph) * np.repeat(sizes, sizes))[:, None], ("log relative PageRank",)
 
 
-def _starting_features(graph: Graph, features: str) -> Columns:
+def starting_features(graph: Graph, features: str) -> Columns:
     if features == "normalised":
         total = abs(graph.x).sum(axis=1)
         scale = sparse.diags_array(1 / np.where(total > 0, total, 1), format="csr", dtype=np.float32)

@@ -33,6 +33,11 @@ def split_of(graph: Graph, experiment: Experiment) -> Split:
     return _split(graph, Experiment(**{key: getattr(experiment, key) for key in SETTINGS}))
 
 
+def own_roles(graph: Graph, experiment: Experiment) -> np.ndarray | None:
+    """The graph's own split, if it has one and the experiment uses it."""
+    return graph.node_roles if experiment.task == "node" and experiment.own_split and not experiment.folds else None
+
+
 @memo(12)
 def _split(graph: Graph, experiment: Experiment) -> Split:
     every = np.ones(graph.num_edges, dtype=bool)
@@ -40,7 +45,7 @@ def _split(graph: Graph, experiment: Experiment) -> Split:
         return Split(np.full(graph.num_nodes, Role.UNUSED, dtype=np.int8), every)
     if (labels := targets(graph, experiment)) is None:
         return _links(graph, experiment)
-    own = graph.node_roles if experiment.task == "node" and experiment.own_split and not experiment.folds else None
+    own = own_roles(graph, experiment)
     if experiment.task == "graph":
         roles = dealt(labels, experiment)
         split = Split(roles, every, roles[graph.graph_of])

@@ -62,8 +62,7 @@ class Stack(nn.Module):
         super().__init__()
         self.experiment = experiment
         width = LAYERS[experiment.layer].width(experiment)
-        needs_one_width = experiment.skip in ("residual", "gated", "initial") or experiment.identity > 0
-        before = max(experiment.before, int(needs_one_width))
+        before = experiment.layers_before
         self.before = MLP([inputs] + [width] * before, experiment.activation, experiment.dropout) if before else None
         self.blocks = nn.ModuleList()
         for number in range(1, experiment.depth + 1):

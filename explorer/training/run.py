@@ -8,6 +8,7 @@ import numpy as np
 
 from explorer.experiment import Experiment
 from explorer.graphs.graph import Graph
+from explorer.graphs.unused import unused_notes
 from explorer.limits import limit
 
 Metrics = dict[str, float]
@@ -68,6 +69,11 @@ class Run:
 
     def __repr__(self) -> str:
         return f"<Run {self.experiment.layer} on {self.graph.name!r}: {self.summary()}>"
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """One sentence for each setting that was changed from its default and has no effect."""
+        return unused_notes(self.graph, self.experiment)
 
     @property
     def epoch(self) -> int:
