@@ -1,6 +1,8 @@
 """From whatever a user names to a Graph."""
 
 import os
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +14,7 @@ from explorer.graphs.datasets import Progress
 from explorer.graphs.gallery import GALLERY, gallery_graph, is_named
 from explorer.graphs.graph import Graph
 from explorer.graphs.readers import from_networkx, from_pyg
+from explorer.graphs.readers.networks import network_tables
 from explorer.graphs.readers.unpacking import ASIDE, File, check_bytes
 
 __all__ = ["from_networkx", "from_pyg", "load"]
@@ -22,23 +25,38 @@ def load(
     *,
     nodes: str | os.PathLike[str] | None = None,
     label: str | None = None,
+    read_as: str | None = None,
+    ends: Sequence[str] | None = None,
+    weight: str | None = None,
+    features: Sequence[str] | None = None,
+    no_label: Sequence[str] | None = None,
     progress: Progress = lambda message: None,
 ) -> Graph:
     """A gallery name, a path, a Graph, a networkx graph, or PyG's Data or HeteroData.
 
+    Each choice that is left out is guessed:
     `nodes` is the path of a node table, and `label` the node column or attribute to predict.
+    `read_as` is the table's shape, one of SHAPES.
+    `ends` are the source and the target column, and `weight` is the weight column, or "" for none.
+    `features` are the node columns to use as features, and `no_label` the values that mean "no label".
     """
+    columns: dict[str, Any] = {"ends": ends, "weight": weight, "features": features, "no_label": no_label}
     named = isinstance(source, str) and (source in GALLERY or (is_named(source) and not os.path.exists(source)))
     if isinstance(source, str | os.PathLike) and not named:
         if not source or not os.path.exists(os.path.expanduser(source)):
             raise Refusal(f"{source} is neither a file nor in the gallery, which has: {', '.join(GALLERY)}.")
         progress(f"Reading {source}")
-        tables = readers.read(_files(source) + (_files(nodes) if nodes is not None else []))
-        return readers.build(tables, readers.guess(tables, label))
+        tables = readers.read(_files(source) + (_files(nodes) if nodes is not None else []), read_as)
+        return readers.build(tables, readers.guess(tables, label, **columns))
     if nodes is not None:
         raise Refusal("A node table goes with a graph file, and this graph is not one.")
+    if read_as is not None:
+        raise Refusal("A shape to read as goes with a table in a file, and this graph is not one.")
     if isinstance(source, nx.Graph):
-        return from_networkx(source, str(source.name or "Your graph"), label)
+        tables = replace(network_tables(source), name=str(source.name or "Your graph"))
+        return readers.build(tables, readers.guess(tables, label, **columns))
+    if given := [name for name, value in columns.items() if value is not None]:
+        raise Refusal(f"“{given[0]}” goes with a file or a networkx graph. This graph has no columns to choose from.")
     if hasattr(source, "node_stores"):
         return from_pyg(source, "Your graph", label)
     if not (named or isinstance(source, Graph)):

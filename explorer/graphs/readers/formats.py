@@ -24,6 +24,7 @@ from explorer.graphs.readers.tables import Tables
 from explorer.graphs.readers.unpacking import File, unpack, zip_kind
 from explorer.graphs.readers.workbooks import read_workbook
 from explorer.graphs.readers.xml_graphs import read_xml
+from explorer.graphs.shapes import SHAPES
 
 EXTENSIONS: tuple[str, ...] = ("csv", "tsv", "txt", "xlsx", "graphml", "gexf", "gml", "net", "dot", "gv", "mtx")
 EXTENSIONS += ("json", "cyjs", "npz", "gz", "zip")
@@ -51,8 +52,13 @@ TEXT_FORMATS: dict[str, Callable[[str], Tables]] = {
 }
 
 
-def read(files: Sequence[File]) -> Tables:
-    """One graph file, or edges and a node table in either order. Each is a name and its bytes."""
+def read(files: Sequence[File], read_as: str | None = None) -> Tables:
+    """One graph file, or edges and a node table in either order. Each is a name and its bytes.
+
+    `read_as` is the shape of the table that holds the edges. Without it, the shape is worked out.
+    """
+    if read_as is not None and read_as not in SHAPES:
+        raise Refusal(f"A table cannot be read as “{read_as}”. Choose from: {', '.join(SHAPES)}.")
     if not files:
         raise Refusal("No file was given.")
     opened: list[File] = []

@@ -1,6 +1,6 @@
 """A first guess at the part that each column plays."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -19,17 +19,32 @@ from explorer.graphs.readers.values import MISSING, classes, continuous, numbers
 DIRECTIONS = ("directed", "undirected", "mutual", "")
 
 
-def guess(tables: Tables, label: str | None = None) -> Choices:
-    """`label` names the node column to predict, and the features are picked to suit it."""
-    choices = _edge_choices(tables)
+def guess(
+    tables: Tables,
+    label: str | None = None,
+    *,
+    ends: Sequence[str] | None = None,
+    weight: str | None = None,
+    features: Sequence[str] | None = None,
+    no_label: Sequence[str] | None = None,
+) -> Choices:
+    """The columns that are named play those parts, and the others are guessed to suit them."""
+    choices = _edge_choices(tables, ends, weight)
+    if no_label is not None:
+        choices = replace(choices, no_label=tuple(_listed(no_label)))
     nodes = tables.nodes
     if label is not None:
         label = _column(nodes, label)
+    chosen = [_column(nodes, name) for name in _listed(features or ())]
+    if label in chosen:
+        raise Refusal(f"“{label}” cannot be both the label and a feature.")
     if nodes.empty:
         return choices
     known = ends_of(tables, choices.source, choices.target).names
     node_id = id_column(nodes, known) or _first(words.named(nodes, words.ID)) or nodes.columns[0]
     free = [name for name in nodes if name not in (node_id, label)]
+    choices = replace(choices, features=tuple(dict.fromkeys(chosen)))
+    free = [name for name in free if name not in chosen]
     graph = _first(words.named(free, words.GRAPH))
     graph_labels = words.marked(free, words.OF_GRAPH + words.CLASS, words.OF_GRAPH + words.NUMBER)
     choices = replace(
@@ -41,12 +56,23 @@ def guess(tables: Tables, label: str | None = None) -> Choices:
         graph=graph,
         graph_label=_first([*graph_labels, *words.named(free, ("graphlabel",))]) if graph else None,
     )
-    label = label or _label(nodes, spare_columns(tables, choices), choices.graph_label is not None)
+    label = label or _label(nodes, _unused(tables, choices), choices.graph_label is not None)
     choices = replace(choices, label=label, numeric_label=label is not None and is_numeric(tables, nodes[label]))
-    choices = replace(choices, name=_name(nodes, spare_columns(tables, choices)))
+    choices = replace(choices, name=_name(nodes, _unused(tables, choices)))
+    if features is not None:
+        return choices
     labels = labels_of(tables, nodes[label], choices.numeric_label, []) if label else None
     useful = (name for name in spare_columns(tables, choices) if not objection(tables, nodes[name], labels))
     return replace(choices, features=tuple(useful))
+
+
+def _unused(tables: Tables, choices: Choices) -> list[str]:
+    return [name for name in spare_columns(tables, choices) if name not in choices.features]
+
+
+def _listed(values: Sequence[str]) -> list[str]:
+    """One name may stand for a list of one, and a number for its text."""
+    return [values] if isinstance(values, str) else [str(value) for value in values]
 
 
 def is_numeric(tables: Tables, column: pd.Series) -> bool:
@@ -60,25 +86,31 @@ def _first(names: Iterable[str]) -> str | None:
     return next(iter(names), None)
 
 
-def _column(nodes: pd.DataFrame, wanted: str) -> str:
-    alike = (name for name in nodes if words.plain(words.unmarked(name)) == words.plain(wanted))
-    if found := wanted if wanted in nodes else _first(alike):
+def _column(frame: pd.DataFrame, wanted: str, kind: str = "node") -> str:
+    alike = (name for name in frame if words.plain(words.unmarked(name)) == words.plain(wanted))
+    if found := wanted if wanted in frame else _first(alike):
         return found
-    if nodes.shape[1] < 2:
+    if frame.shape[1] < 2:
         raise Refusal(f"There is no node column “{wanted}”: these nodes have only ids. Add a node table.")
-    raise Refusal(f"There is no node column “{wanted}”. Choose from: {quoted(nodes.columns, 40)}.")
+    raise Refusal(f"There is no {kind} column “{wanted}”. Choose from: {quoted(frame.columns, 40)}.")
 
 
-def _edge_choices(tables: Tables) -> Choices:
+def _edge_choices(tables: Tables, ends: Sequence[str] | None, weight: str | None) -> Choices:
     edges = tables.edges
-    source, target = end_columns(edges)
+    if ends is not None and len(_listed(ends)) != 2:
+        raise Refusal(f"The ends are two columns, the source and the target. Choose from: {quoted(edges.columns, 40)}.")
+    source, target = (_column(edges, name, "edge") for name in _listed(ends)) if ends else end_columns(edges)
     free = [name for name in edges if name not in (source, target)]
     direction = direction_column(edges)
     free = [name for name in free if name != direction]
     weights = [*words.named(free, words.WEIGHT), *(name for name in free if words.plain(name).endswith("weight"))]
     if len(free) == 1 and words.plain(free[0]).startswith(("n", "num", "co", "amount", "total", "sim", "times")):
         weights += free
-    weight = _first(name for name in weights if numbers(edges[name].iloc[:5_000]).convincing)
+    if weight is None:
+        weight = _first(name for name in weights if numbers(edges[name].iloc[:5_000]).convincing)
+    else:
+        weight = _column(edges, weight, "edge") if weight else None
+    free = [name for name in free if name != weight]
     relations = [name for name in words.named(free, words.RELATION) if (edges[name] != "").any()]
     relations += [name for name in words.named(free, words.LOOSE_RELATION) if _groups(edges[name], 500)]
     edge_labels = words.marked(free, words.CLASS, words.NUMBER)

@@ -44,6 +44,7 @@ class Choices:
     name: str | None = None
     label: str | None = None
     numeric_label: bool = False  # a number to predict, not a class
+    no_label: tuple[str, ...] | None = None  # the values that mean "no label"; None for the usual ones
     features: tuple[str, ...] = ()
     scale: bool = True  # standardise features with large values
     node_type: str | None = None
