@@ -7,7 +7,7 @@ export default function ({ data, setTriggerValue }) {
   const former = JSON.parse(sessionStorage.getItem(KEY));
   // A new token on a page that has had one: the connection was lost for so long that the session ended.
   const reloaded = Boolean(tab.token) || ["reload", "back_forward"].includes(arrival()?.type) && former?.url === arrival().name;
-  if (former && former.token !== data.token && !data.settled && (reloaded || former.holds)) {
+  if (former && former.token !== data.token && !data.settled) {
     if (tab.asked !== data.token) setTriggerValue("former", { token: former.token, reloaded });
     tab.asked = data.token;
     document.documentElement.classList.add("resuming");

@@ -108,6 +108,32 @@ class GraphEditor extends HTMLElement {
     node.label = label;
   }
 
+  addClass() {
+    const name = unused(this.doc.classes, (n) => (n < 26 ? String.fromCharCode(65 + n) : `Class ${n + 1}`));
+    this.edit((doc) => doc.classes.push(name));
+    this.choose("paint", name);
+  }
+
+  // `list` is "classes", "relations" or "features". Nodes, edges and the brush in hand follow the new name.
+  rename(list, index, name) {
+    const { doc, tool } = this;
+    const old = doc[list][index];
+    doc[list][index] = name;
+    if (list === "classes") for (const node of doc.nodes) if (node.label === old) node.label = name;
+    if (list === "relations") for (const edge of doc.edges) if (edge.relation === old) edge.relation = name;
+    if (list === "relations" && this.relation === old) this.relation = name;
+    if (tool.name === old && list === { paint: "classes", relation: "relations" }[tool.kind]) tool.name = name;
+  }
+
+  // A class's nodes lose their label, and a relation's edges go to the first that is left.
+  removeName(list, index) {
+    const { doc } = this;
+    const [old] = doc[list].splice(index, 1);
+    if (list === "classes") for (const node of doc.nodes) if (node.label === old) this.setLabel(node, "");
+    if (list === "relations") for (const edge of doc.edges) if (edge.relation === old) edge.relation = doc.relations[0] ?? "";
+    if (list === "features") for (const node of doc.nodes) node.values.splice(index, 1);
+  }
+
   setRelation(edge, name) {
     const { doc } = this;
     if (!doc.relations.length && name) {
@@ -154,11 +180,6 @@ class GraphEditor extends HTMLElement {
       h("button", { title, "aria-label": name === "" ? title : name, "aria-pressed": String(tool.kind === kind && tool.name === name), onclick: () => this.choose(kind, name) }, ...content);
     const brush = (kind, names) => (name) =>
       pick(kind, name, `Paint ${name}`, h("i", { class: kind, style: `background:${this.colour(names, name)}` }), names.length <= 3 || tool.name === name ? h("span", {}, name) : "");
-    const addClass = () => {
-      const name = unused(this.doc.classes, (n) => (n < 26 ? String.fromCharCode(65 + n) : `Class ${n + 1}`));
-      this.edit((doc) => doc.classes.push(name));
-      this.choose("paint", name);
-    };
     const addRelation = () => {
       const name = unused(this.doc.relations, (n) => `type ${n + 2}`);
       this.edit(() => this.setRelation(null, name));
@@ -171,14 +192,14 @@ class GraphEditor extends HTMLElement {
       doc.classes.length ? group(
         ...doc.classes.map(brush("paint", doc.classes)),
         pick("paint", "", "Take labels away", h("i", { class: "paint none" })),
-        button("+", "Add a class", addClass)) : "",
+        button("+", "Add a class", () => this.addClass())) : "",
       group(...doc.relations.map(brush("relation", doc.relations)), button(doc.relations.length ? "+" : "+ Relation", "Add a type of edge", addRelation)),
       group(button("Directed", "Messages run only along the arrows", () => this.edit((doc) => (doc.directed = !doc.directed)), { "aria-pressed": String(doc.directed) })),
       h("span", { class: "group last" },
         button("↶", "Undo (Ctrl+Z)", () => this.send("undo"), { "aria-label": "Undo", disabled: !(state.undo || waiting) }),
         button("↷", "Redo (Ctrl+Y)", () => this.send("redo"), { "aria-label": "Redo", disabled: !state.redo }),
         button("Tidy", "Lay the graph out afresh", () => this.send("tidy")),
-        button("Clear", "Start from a blank canvas", () => this.send("clear"))),
+        button("Clear", "Start another drawing on a blank canvas", () => this.send("clear"))),
     );
     this.tools.querySelectorAll("button")[focused]?.focus();
   }

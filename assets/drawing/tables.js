@@ -1,7 +1,8 @@
 // The drawing as a table of nodes, a table of edges, and an edge list to paste into.
 import { h } from "./dom.js";
 
-const VIEWS = { nodes: "Nodes", edges: "Edges", list: "Edge list" };
+const VIEWS = { nodes: "Nodes", edges: "Edges", classes: "Classes", list: "Edge list" };
+const NAMED = { classes: "class", relations: "relation", features: "feature" };
 const ROLES = { train: "train", val: "validate", test: "test", unused: "–" };
 const MOST_FEATURES = 16;
 const quoted = (cell) => (/[",;\s|#%]/.test(cell) ? `"${cell.replaceAll('"', '""')}"` : cell);
@@ -30,7 +31,7 @@ export class Tables {
   // Rows are made again only when their number changes, so that the focus survives an edit.
   render() {
     const { doc } = this.editor;
-    const shape = JSON.stringify([this.view, doc[this.view]?.length, doc.features]);
+    const shape = JSON.stringify([this.view, doc[this.view]?.length, doc.features, this.view === "classes" && doc.relations.length]);
     if (shape !== this.shape) {
       const scroll = this.shape?.startsWith(`["${this.view}"`) ? this.body.scrollTop : 0;
       this.shape = shape;
@@ -91,8 +92,7 @@ export class Tables {
       ...features.map((name, f) => this.number(`${name} in row ${i + 1}`, (doc) => doc.nodes[i]?.values[f] ?? 0, (doc, value) => (doc.nodes[i].values[f] = value))),
       h("td", {}, this.button("×", `Delete the node in row ${i + 1}`, () => editor.removeNode(i))),
     ]);
-    const drop = (f) => (doc) => [doc.features, ...doc.nodes.map((node) => node.values)].forEach((list) => list.splice(f, 1));
-    const head = ["id", "label", "role", ...features.map((name, f) => [name, this.button("×", `Delete the feature ${name}`, drop(f))]), ""];
+    const head = ["id", "label", "role", ...features.map((name, f) => [name, this.button("×", `Delete the feature ${name}`, () => editor.removeName("features", f))]), ""];
     const addNode = (doc) => {
       const [turn, reach] = [2.4 * doc.nodes.length, 60 * Math.sqrt(doc.nodes.length % 28)];
       editor.addNode(Math.round(450 + reach * Math.cos(turn)), Math.round(330 + reach * Math.sin(turn)));
@@ -124,6 +124,21 @@ export class Tables {
       unknown.reportValidity();
     };
     return [this.table(["source", "target", "weight", "relation", ""], rows), ...ends, this.button("+ Edge", "Add this edge", add)];
+  }
+
+  // The names of the classes, and those of the relations and features where there are any.
+  classes(doc) {
+    const { editor } = this;
+    const rows = Object.entries(NAMED).flatMap(([list, kind]) => doc[list].map((_, i) => [
+      h("td", { class: "kind" }, kind),
+      this.text(`Name of ${kind} ${i + 1}`, (doc) => doc[list][i], (doc, name) =>
+        !name || doc[list].includes(name) ? `Every ${kind} needs a name of its own.` : void editor.rename(list, i, name)),
+      h("td", {}, this.button("×", `Delete ${kind} ${i + 1}`, () => editor.removeName(list, i))),
+    ]));
+    const numbers = !doc.classes.length && doc.nodes.some((node) => node.label);
+    const add = h("button", { title: "Add a class", onclick: () => editor.addClass() }, "+ Class");
+    const hint = doc.classes.length ? "Type over a name to change it." : "With no classes, labels are numbers.";
+    return [this.table(["", "name", ""], rows), numbers ? "" : add, hint];
   }
 
   list() {

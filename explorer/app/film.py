@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from typing import Any, TypeVar
 
 import numpy as np
@@ -35,7 +34,7 @@ class Film:
 
     def __init__(self, draw: Draw, visit: Visit, registry: Registry, run: Run) -> None:
         self.draw, self.registry, self.run = draw, registry, run
-        self.visit = replace(visit, handlers={}, controls=dict(visit.controls), state=dict(visit.state))
+        self.visit = visit.copy()
         self.waiting = False  # the last board still lacks something, such as a companion run
         self.title = f"{run.experiment.layer.upper()} on {run.graph.name}"
 

@@ -4,13 +4,11 @@ Streamlit starts a new session on a reload. The tab keeps its token in `sessionS
 and hands it over the new connection.
 """
 
-import copy
 import secrets
 import threading
 import time
 import weakref
 from collections import OrderedDict
-from dataclasses import replace
 from functools import cache
 from typing import Any
 
@@ -42,10 +40,7 @@ class Keeper:
         """A copy, since a duplicated tab holds the same token as one that is still open."""
         with self._lock:
             held = self._visits.get(token)
-        if held is None:
-            return None
-        own = ("uploads", "drawn", "settings", "playhead", "controls", "state")
-        return replace(held, handlers={}, dialog=None, **{name: copy.copy(getattr(held, name)) for name in own})
+        return held.copy() if held else None
 
     def sweep(self) -> None:
         with self._lock:
@@ -82,14 +77,13 @@ def greet() -> None:
     state = st.session_state
     state.setdefault("token", secrets.token_urlsafe(24))
     state.setdefault("arrival", st.query_params.to_dict())
-    holds = bool(state.get("admitted") or ("visit" in state and state.visit.uploads))
-    data = {"token": state.token, "settled": state.get("settled", False), "holds": holds}
+    data = {"token": state.token, "settled": state.get("settled", False)}
     _component()(data=data, key="keep", on_former_change=_receive)
 
 
-def arrive(uploads_of: Visit | None = None) -> None:
-    """Begin at the link that this session came by."""
-    visit = Visit(uploads=uploads_of.uploads, drawn=uploads_of.drawn) if uploads_of else Visit()
+def arrive(former: Visit | None = None) -> None:
+    """Begin at the link that this session came by, with what belongs to the visitor of this tab's `former` visit."""
+    visit = former.afresh() if former else Visit()
     links.restore(visit, st.session_state.arrival)
     st.session_state.visit = visit
 

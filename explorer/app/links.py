@@ -7,13 +7,13 @@ from dataclasses import replace
 from typing import Any
 from urllib.parse import parse_qsl, urlencode
 
-from explorer.app.visit import FIRST_GRAPH, Visit
+from explorer.app.visit import FIRST_GRAPH, Visit, misfit
 from explorer.errors import Refusal
 from explorer.experiment import Experiment
 from explorer.graphs.gallery import GALLERY, gallery_graph
 from explorer.graphs.graph import Graph
-from explorer.graphs.packing import MALFORMED, MALFORMED_TENSORS, pack, require, unpack
-from explorer.graphs.reconcile import fits
+from explorer.graphs.packing import MALFORMED, MALFORMED_TENSORS, flaw_of, pack, unpack
+from explorer.graphs.reconcile import reconcile
 from explorer.memo import memo
 from explorer.training.run import Run
 
@@ -23,6 +23,7 @@ OWN = "own"  # stands for a graph that does not travel
 LONGEST_DRAWING = 6_000  # characters; proxies commonly refuse a URL past 8,000
 LARGEST_DRAWING = 2**18  # bytes, once inflated
 WIDEST_DRAWING = 5_000  # features
+MOST_NAMED = 3  # unknown parts of a link that a notice lists
 NOT_IN_LINK = (
     "This link is of an uploaded graph, which links do not carry. "
     "Ask for the saved run (run.zip), and open it under Export."
@@ -70,23 +71,26 @@ def restore(visit: Visit, parameters: Mapping[str, str]) -> None:
         visit.notice = NOT_IN_LINK
         return
     faults = []
-    if "drawn" in parameters and not _use_drawn(visit, parameters["drawn"]):
+    if "drawn" in parameters and "graph" in parameters:
+        faults.append("It has both a drawing and a graph, and only the graph is shown.")
+    elif "drawn" in parameters and not _use_drawn(visit, parameters["drawn"]):
         faults.append(visit.notice)
     if "graph" in parameters and not use_named(visit, parameters["graph"]):
         faults.append(visit.notice)
-    if "preset" in parameters and not visit.use_preset(parameters["preset"]):
-        faults.append(visit.notice)
+    about_drawings = "" if faults else visit.notice
     settings = {key: value for key, value in parameters.items() if key in Experiment.model_fields}
-    if fits(visit.graph, settings, visit.preset):
-        visit.change(**settings)
-    else:
-        faults += [visit.notice for key, value in settings.items() if not visit.change(**{key: value})]
-        faults += [f"{key} does not fit the rest." for key in settings if _dropped(visit, key, settings[key])]
+    faults += _use_settings(visit, settings, parameters.get("preset"))
     known = {"graph", "drawn", "preset", "epoch", "member", "node", "present", *settings}
     others = [key for key in parameters if key not in known and not key.startswith((CONTROL, "utm_", "embed"))]
-    faults += [f"There is no setting {key[:40]!r}." for key in others[:3]]
+    faults += [f"There is no setting {key[:40]!r}." for key in others[:MOST_NAMED]]
+    if len(others) > MOST_NAMED:
+        faults.append(f"Nor are {len(others) - MOST_NAMED} more of its names known.")
+    if parameters.get("present", "0") not in ("0", "1"):
+        faults.append(f"present cannot be {parameters['present'][:40]!r}. It takes 0 or 1.")
     faults += _go_to(visit, parameters)
-    visit.notice = f"Part of this link was left out. {' '.join(faults)}" if faults else ""
+    visit.notice = about_drawings
+    if faults:
+        visit.tell(f"Part of this link was left out. {' '.join(faults)}")
 
 
 def open_saved(visit: Visit, run: Run, shown: str) -> None:
@@ -96,8 +100,16 @@ def open_saved(visit: Visit, run: Run, shown: str) -> None:
     visit.playhead.seek(run.snap(visit.playhead.epoch))
 
 
-def _dropped(visit: Visit, key: str, value: str) -> bool:
-    return key not in visit.settings and fits(visit.graph, {key: value}, visit.preset)
+def _use_settings(visit: Visit, wanted: Mapping[str, str], preset: str | None) -> list[str]:
+    """Use as many as fit together, the earlier ones first. The result says why each of the others does not."""
+    settings, kept_preset = reconcile(visit.graph, {}, wanted, preset)
+    visit.use_preset(kept_preset, **settings)
+    causes = {}
+    if kept_preset != preset:
+        causes["preset"] = misfit(visit.graph, {}, preset)
+    for key in [key for key in wanted if key not in settings]:
+        causes[key] = misfit(visit.graph, settings | {key: wanted[key]}, kept_preset)
+    return [cause if cause.startswith(key) else f"{key}: {cause}" for key, cause in causes.items()]
 
 
 def _encoded(parts: Mapping[str, Any]) -> str:
@@ -108,21 +120,33 @@ def _place(visit: Visit) -> dict[str, Any]:
     return {
         "epoch": visit.playhead.epoch,
         "member": visit.member or None,
-        "node": visit.node,
+        "node": None if visit.applied_to else visit.node,
         **{CONTROL + key: value for key, value in visit.controls.items()},
     }
 
 
 def _go_to(visit: Visit, parameters: Mapping[str, str]) -> list[str]:
-    graph = visit.graph
-    most = {"epoch": visit.experiment.epochs, "member": graph.num_graphs - 1, "node": graph.num_nodes}
-    numbers = {key: parameters[key] for key in most if key in parameters}
-    whole = {key: int(text) for key, text in numbers.items() if text.isdecimal() and len(text) < 10}
-    whole_and_there = {key: number for key, number in whole.items() if number <= most[key]}
-    visit.playhead.epoch = min(whole.get("epoch", 0), most["epoch"])
-    visit.member, visit.node = whole_and_there.get("member", 0), whole_and_there.get("node")
+    faults = []
+
+    def number(key: str, last: int, limit: str) -> int | None:
+        if (text := parameters.get(key)) is None:
+            return None
+        if not (text.isdecimal() and len(text) < 10):
+            faults.append(f"{key} cannot be {text[:40]!r}. It takes a whole number from 0 to {last}.")
+            return None
+        if int(text) > last:
+            faults.append(f"{key} cannot be {text}: {limit}.")
+            return last if key == "epoch" else None
+        return int(text)
+
+    name, graphs, epochs = visit.graph.name, visit.graph.num_graphs, visit.experiment.epochs
+    visit.playhead.epoch = number("epoch", epochs, f"training ends at epoch {epochs}") or 0
+    members = f"the graphs of {name} are numbered 0 to {graphs - 1}" if graphs > 1 else f"{name} is a single graph"
+    visit.show_member(number("member", graphs - 1, members) or 0)
+    last = visit.node_count - 1
+    visit.node = number("node", last, f"the nodes of this graph are numbered 0 to {last}")
     visit.controls |= {key.removeprefix(CONTROL): text for key, text in parameters.items() if key.startswith(CONTROL)}
-    return [f"{key} cannot be {text[:40]!r}." for key, text in numbers.items() if key not in whole_and_there]
+    return faults
 
 
 def _graph(visit: Visit) -> dict[str, str | None]:
@@ -143,16 +167,34 @@ def _drawing(graph: Graph) -> str | None:
 
 def _use_drawn(visit: Visit, text: str) -> bool:
     try:
-        require(len(text) <= LONGEST_DRAWING, "too long")
-        inflater = zlib.decompressobj()
-        content = inflater.decompress(base64.urlsafe_b64decode(text + "=="), LARGEST_DRAWING)
-        require(inflater.eof, "cut short or too large")
-        graph = replace(unpack(*content.split(b"\n", 1)), recipe=None)
-        require(graph.num_features <= WIDEST_DRAWING, "too wide")
-    except (*MALFORMED, MALFORMED_TENSORS, Refusal, zlib.error):
-        visit.notice = "Its drawing cannot be read. Perhaps the link was cut short when it was pasted."
+        graph = _read_drawing(text)
+    except Refusal as refusal:
+        visit.notice = f"Its drawing cannot be read. {refusal}"
         return False
-    source = visit.free_name(graph.name)
-    if used := visit.use_graph(source, graph):
-        visit.drawn.add(source)
-    return used
+    held = (source for source in visit.drawn if _drawing(visit.uploads[source]) == text)
+    if source := next(held, None):
+        return visit.use_graph(source)
+    return visit.use_drawing(visit.free_name(graph.name), graph, edited=False, public=True)
+
+
+def _read_drawing(text: str) -> Graph:
+    if len(text) > LONGEST_DRAWING:
+        raise Refusal(f"It has {len(text):,} characters, and a link takes {LONGEST_DRAWING:,}.")
+    inflater = zlib.decompressobj()
+    try:
+        content = inflater.decompress(base64.urlsafe_b64decode(text + "=="), LARGEST_DRAWING)
+    except (ValueError, zlib.error):
+        content = b""
+    if len(content) == LARGEST_DRAWING and not inflater.eof:
+        raise Refusal(f"It unpacks to more than {LARGEST_DRAWING >> 10} kB, the most that a link takes.")
+    if not inflater.eof:
+        raise Refusal("Perhaps the link was cut short or changed when it was pasted.")
+    try:
+        graph = unpack(*content.split(b"\n", 1))
+    except Refusal:
+        raise
+    except (*MALFORMED, MALFORMED_TENSORS) as error:
+        raise Refusal(f"It is damaged: {flaw_of(error)}.") from None
+    if graph.num_features > WIDEST_DRAWING:
+        raise Refusal(f"It has {graph.num_features:,} features, and a link takes {WIDEST_DRAWING:,}.")
+    return replace(graph, recipe=None)

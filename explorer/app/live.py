@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING
 
 import streamlit as st
@@ -86,7 +87,7 @@ def _visit() -> Visit:
             st.switch_page(page)
     if visit.changed:
         st.rerun()
-    visit.handlers |= {"tick": lambda _: None, "page": visit.open}
+    visit.handlers |= {"tick": lambda _: None, "page": partial(setattr, visit, "next_page")}
     return visit
 
 

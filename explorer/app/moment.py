@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from concurrent.futures import BrokenExecutor, Future
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, TypeVar
 
@@ -11,6 +11,7 @@ from explorer.analysis.scene import Scene, busiest, member_of, scene_of
 from explorer.analysis.transfer import applied_view
 from explorer.analysis.view import View, view_of
 from explorer.app.controls import Controls
+from explorer.app.owners import Owner, State
 from explorer.app.visit import Visit
 from explorer.errors import Refusal
 from explorer.experiment import Experiment
@@ -28,6 +29,24 @@ class _Job:
     epoch: int = -1
     future: Future[Any] | None = None
     result: Any = None
+
+
+@dataclass
+class _Jobs(State):
+    """The latest request for each analysis that runs on a worker."""
+
+    owner = Owner.GRAPH
+    by_function: dict[Callable[..., Any], _Job] = field(default_factory=dict)
+
+
+@dataclass
+class SecondRun(State):
+    """The run that is shown beside the visitor's own, and what its half of the page remembers."""
+
+    owner = Owner.MODEL
+    run: Run | None = None  # held, so that it outlives a long pause
+    states: dict[type[State], State] = field(default_factory=dict)
+    state: dict[str, Any] = field(default_factory=dict)
 
 
 class Moment(Controls):
@@ -88,13 +107,14 @@ class Moment(Controls):
         """Another run on this graph, and once it has begun, its moment at this epoch, node and controls."""
         visit, registry = self.visit, self.registry
         run = registry.want(self.run.graph, experiment, visit.playhead.needs(self.run), who=self.who)
-        state = visit.state.setdefault("beside", {})
-        state["run"] = run  # held, so that it outlives a long pause
+        second = visit.kept(SecondRun)
+        second.run = run
         self.waiting |= not registry.wait(run, min(self.epoch, run.end), 1.0 if run.epoch < 0 else 0.25)
         if run.epoch < 0:
             return run, None
         head = replace(visit.playhead, epoch=self.epoch)
-        twin = replace(visit, settings=settings, preset=preset, playhead=head, state=state, handlers={}, opened=None)
+        twin = replace(visit, settings=settings, preset=preset, playhead=head, handlers={}, opened=None)
+        twin.states, twin.state = second.states, second.state
         moment = type(self)(twin, registry, run)
         moment.who = self.who
         return run, moment
@@ -108,12 +128,13 @@ class Moment(Controls):
 
     def background(self, function: Callable[..., T], *args: Any) -> T | None:
         """`function(view, *args)`, from a worker. Until it is ready: its result for an earlier epoch, or None."""
-        about, key = (self.run, self.source, self.member, args), f"job {function.__module__}.{function.__name__}"
-        job = self.visit.state.get(key)
+        about = (self.run, self.source, self.member, args)
+        jobs = self.visit.kept(_Jobs).by_function
+        job = jobs.get(function)
         if job is None or job.about != about:
             if job is not None and job.future is not None:
                 job.future.cancel()
-            job = self.visit.state[key] = _Job(about)
+            job = jobs[function] = _Job(about)
         if job.future is not None and job.future.done():
             future, job.future = job.future, None
             try:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 from markupsafe import escape
@@ -10,7 +10,8 @@ from markupsafe import escape
 from explorer.analysis.entries import MOST_ENTRIES, Entry, from_text, names
 from explorer.app.board import Board, Card, Column, Row, html, message, swatch
 from explorer.app.controls import Control, dropdown, labelled
-from explorer.app.moment import Moment
+from explorer.app.moment import Moment, SecondRun
+from explorer.app.owners import Owner, State
 from explorer.app.visit import Visit
 from explorer.errors import Refusal
 from explorer.figures.compare import RUN_COLOURS
@@ -22,8 +23,14 @@ SHARED_BUTTONS = ("attention-restore",)  # most others change the experiment, an
 Draw = Callable[[Moment], Board]
 
 
+@dataclass
+class Pins(State):
+    owner = Owner.VISITOR
+    entries: tuple[Entry, ...] = ()
+
+
 def pins(visit: Visit) -> tuple[Entry, ...]:
-    return visit.state.get("pins", ())
+    return visit.kept(Pins).entries
 
 
 def this_run(visit: Visit) -> Entry:
@@ -35,12 +42,12 @@ def pin(visit: Visit, *entries: Entry) -> None:
     if len(kept) > MOST_ENTRIES:
         visit.notice = f"Up to {MOST_ENTRIES} runs can be pinned. Unpin one first."
     else:
-        visit.state["pins"] = tuple(kept.values())
+        visit.kept(Pins).entries = tuple(kept.values())
 
 
 def unpin(visit: Visit, *entries: Entry) -> None:
     gone = {entry.key for entry in entries}
-    visit.state["pins"] = tuple(entry for entry in pins(visit) if entry.key not in gone)
+    visit.kept(Pins).entries = tuple(entry for entry in pins(visit) if entry.key not in gone)
 
 
 def load(visit: Visit, entry: Entry) -> None:
@@ -102,7 +109,7 @@ def side_by_side(draw: Draw, main: Sequence[str], small: Sequence[str], half: Dr
 def _second(visit: Visit) -> Entry | None:
     if not (text := visit.controls.get(BESIDE)):
         visit.controls.pop(BESIDE, None)
-        visit.state.pop(BESIDE, None)
+        visit.states.pop(SecondRun, None)
         return None
     try:
         return from_text(visit.graph, text)

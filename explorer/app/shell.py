@@ -32,6 +32,7 @@ def show() -> None:
     st.logo(str(ASSETS / "logo.svg"))
     if "visit" not in st.session_state:
         keeping.arrive()
+    current().enter(page.url_path or "playground")
     ready = engine.done()
     course = course_of(current())
     st.session_state["at home"] = not page.url_path and not st.session_state.arrival

@@ -1,14 +1,16 @@
 """What one visitor holds: a graph, settings, a playhead and a selection. Runs belong to the server."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import count
-from typing import Any
+from typing import Any, Self, TypeVar, cast
 
+import numpy as np
 import streamlit as st
 
 from explorer.app import server
+from explorer.app.owners import GRAPH_SETTINGS, MODEL_SHAPE, Owner, State, owner_of
 from explorer.app.playhead import Playhead
 from explorer.errors import Refusal
 from explorer.experiment import Experiment
@@ -21,6 +23,8 @@ from explorer.training.run import Run
 
 FIRST_GRAPH = "karate"
 MOST_UPLOADS = 8
+MOST_DRAWINGS = 50
+S = TypeVar("S", bound=State)
 
 
 @dataclass(eq=False)
@@ -31,6 +35,7 @@ class Visit:
     graph: Graph = field(default_factory=lambda: gallery_graph(FIRST_GRAPH))
     uploads: dict[str, Graph] = field(default_factory=dict)  # the visitor's own: uploaded, drawn or generated
     drawn: set[str] = field(default_factory=set)  # the keys of those that were drawn, and so may travel in a link
+    by_hand: set[str] = field(default_factory=set)  # the keys of all drawings, those of an edited upload too
     preset: str | None = None
     settings: dict[str, Any] = field(default_factory=dict)  # only what the visitor has set
     applied_to: Graph | None = None  # another graph, shown with the weights trained on `graph`
@@ -40,7 +45,9 @@ class Visit:
     node: int | None = None
     member: int = 0  # which graph of a collection is shown
     controls: dict[str, str] = field(default_factory=dict)  # the pages' own controls, by key
-    state: dict[str, Any] = field(default_factory=dict)  # anything else that a page keeps, under its own key
+    states: dict[type[State], State] = field(default_factory=dict)  # what pages remember: see `kept`
+    state: dict[str, Any] = field(default_factory=dict)  # what has no owner, and must be checked whenever it is read
+    page: str | None = None
     notice: str = ""
     presenting: bool = False
 
@@ -56,40 +63,115 @@ class Visit:
     def experiment(self) -> Experiment:
         return experiment_for(self.graph, self.settings, self.preset)
 
+    @property
+    def node_count(self) -> int:
+        """How many nodes there are to select: those of the one graph that is shown, and its virtual node."""
+        sizes = np.diff((self.applied_to or self.graph).starts)
+        return int(sizes[min(self.member, len(sizes) - 1)]) + ("virtual-node" in self.experiment.augment)
+
+    def kept(self, kind: type[S]) -> S:
+        """This visit's one instance of `kind`. It starts from its defaults again when its owner goes."""
+        if kind not in self.states:
+            self.states[kind] = kind()
+        return cast(S, self.states[kind])
+
+    def copy(self) -> Self:
+        """A visit that shows the same, and whose changes do not reach this one."""
+        return replace(
+            self,
+            uploads=dict(self.uploads),
+            drawn=set(self.drawn),
+            by_hand=set(self.by_hand),
+            settings=dict(self.settings),
+            playhead=replace(self.playhead),
+            controls=dict(self.controls),
+            states={kind: state.copy() for kind, state in self.states.items()},
+            state=dict(self.state),
+            handlers={},
+            dialog=None,
+        )
+
+    def afresh(self) -> "Visit":
+        """A visit at its start, with only what belongs to the visitor: their graphs, pins and finished lessons."""
+        own = self.copy()
+        states = {kind: state for kind, state in own.states.items() if kind.owner is Owner.VISITOR}
+        return Visit(uploads=own.uploads, drawn=own.drawn, by_hand=own.by_hand, states=states)
+
     def differing(self) -> dict[str, Any]:
         """The settings that make a difference."""
         return dict(_differing(self.graph, self.experiment, tuple(self.settings), self.preset))
 
     def change(self, **settings: Any) -> bool:
-        """Set these, and let go of earlier settings that no longer fit."""
+        """Set these, and let go of earlier settings that no longer fit, with a notice that says why."""
         return self._settle(self.graph, settings, self.settings, self.preset)
 
     def use_preset(self, preset: str | None, **settings: Any) -> bool:
         """Start again from a preset, or with None from the graph's defaults."""
-        try:
-            experiment_for(self.graph, settings, preset)
-        except Refusal as refusal:
-            self.notice = str(refusal)
+        if cause := misfit(self.graph, settings, preset):
+            self.notice = cause
             return False
         return self._settle(self.graph, settings, {}, preset)
 
     def use_graph(self, source: str, graph: Graph | None = None, **settings: Any) -> bool:
-        """Switch to a gallery graph or an earlier upload, or keep `graph` under this name and switch to that."""
+        """Switch to a gallery graph or an earlier upload, or keep `graph` under this name and switch to that.
+
+        A graph that takes the place of one with its name, such as another draw of a generator, counts as an edit.
+        """
         try:
             chosen = graph or self.uploads.get(source) or _from_gallery(source)
         except Refusal as refusal:
             self.notice = str(refusal)
             return False
-        if not self._settle(chosen, settings, self.settings, self.preset):
+        edited = source == self.source and chosen.name == self.graph.name
+        if not self._switch(source, chosen, settings, edited):
             return False
         if graph is not None:
-            others = [item for item in self.uploads.items() if item[0] != source]
-            self.uploads = dict([*others[1 - MOST_UPLOADS :], (source, graph)])
-            self.drawn &= set(self.uploads)
-        if source != self.source:
-            self.node, self.member = None, 0
-        self.source, self.graph = source, chosen
+            self.keep_graph(source, graph)
         return True
+
+    def use_drawing(self, source: str, graph: Graph, *, edited: bool, public: bool) -> bool:
+        """Keep a drawing and switch to it. It may be the graph in use, `edited`. A `public` one travels in links."""
+        if not self._switch(source, graph, {}, edited):
+            return False
+        self.by_hand.add(source)
+        if public:
+            self.drawn.add(source)
+        self.keep_graph(source, graph)
+        return True
+
+    def keep_graph(self, source: str, graph: Graph) -> None:
+        """Add it to the visitor's own. Files make room only for files, drawings for drawings, and never unannounced."""
+        is_new = source not in self.uploads
+        self.uploads[source] = graph
+        if graph.recipe or not is_new:
+            return
+        is_drawing = source in self.by_hand
+        most, kind = (MOST_DRAWINGS, "drawings") if is_drawing else (MOST_UPLOADS, "uploads")
+        alike = [key for key, kept in self.uploads.items() if not kept.recipe and (key in self.by_hand) == is_drawing]
+        if len(alike) < most:
+            return
+        oldest = [key for key in alike if key not in (source, self.source)]
+        self.tell(f"Up to {most} {kind} are kept.")
+        if len(alike) > most:
+            gone = oldest.pop(0)
+            del self.uploads[gone]
+            self.drawn.discard(gone)
+            self.by_hand.discard(gone)
+            self.tell(f"The oldest, {gone}, was removed.")
+        self.tell(f"One more will take the place of {oldest[0]}.")
+
+    def show_member(self, member: int) -> None:
+        """Show another graph of the collection."""
+        if member != self.member:
+            self.member = member
+            self._forget_nodes()
+
+    def apply_to(self, graph: Graph | None) -> None:
+        """Show the trained weights on another graph, or with None on their own again."""
+        if graph is not self.applied_to:
+            self.applied_to = graph
+            self.member = min(self.member, (graph or self.graph).num_graphs - 1)
+            self._forget_nodes()
 
     def use_run(self, run: Run) -> None:
         """Show a saved run, until a setting is changed."""
@@ -109,17 +191,98 @@ class Visit:
         return next(free for free in names if free and free not in self.uploads and free not in GALLERY)
 
     def open(self, page: str) -> None:
-        self.next_page = page
+        """Go to a page, for which the controls have been set."""
+        self.page = self.next_page = page
+
+    def enter(self, page: str) -> None:
+        """The visitor is on this page. If they came by the menu or the browser, the last page's state goes."""
+        if self.next_page is None:
+            if self.page not in (None, page):
+                self._forget(Owner.PAGE)
+            self.page = page
+
+    def tell(self, sentence: str) -> None:
+        """Add to the notice."""
+        self.notice = f"{self.notice} {sentence}".strip()
+
+    def _forget(self, *owners: Owner) -> None:
+        for key in [key for key in self.controls if owner_of(key) in owners]:
+            del self.controls[key]
+        for kind in [kind for kind in self.states if kind.owner in owners]:
+            del self.states[kind]
+
+    def _forget_nodes(self) -> None:
+        self.node = None
+        self._forget(Owner.NODES)
+
+    def _switch(self, source: str, graph: Graph, changes: dict[str, Any], edited: bool) -> bool:
+        before = self.graph
+        staying = [] if edited else [key for key in GRAPH_SETTINGS if self.settings.get(key) and key not in changes]
+        former = {key: value for key, value in self.settings.items() if key not in staying}
+        names = [_title(key, getattr(self.experiment, key)) for key in staying]
+        if not self._settle(graph, changes, former, self.preset):
+            return False
+        self.source = source
+        if not edited:
+            self.member, self.node = 0, None
+            self._forget(Owner.GRAPH, Owner.NODES, Owner.MODEL)
+        elif not (np.array_equal(before.ids, graph.ids) and np.array_equal(before.starts, graph.starts)):
+            self._follow_node(before)
+        for name in names:
+            self.tell(f"{name} was chosen for {before.name}, and is off here.")
+        self._check_node()
+        return True
+
+    def _follow_node(self, before: Graph) -> None:
+        """After an edit that renumbers the nodes, the selection stays on the node with its id, if there is one."""
+        node, start = self.node, before.starts[min(self.member, before.num_graphs - 1)]
+        self.member = 0
+        self._forget_nodes()
+        if node is not None and start + node < before.num_nodes and self.graph.num_graphs == 1:
+            self.node = next(iter(np.flatnonzero(self.graph.ids == before.ids[start + node]).tolist()), None)
+
+    def _check_node(self) -> None:
+        if self.node is not None and self.node >= self.node_count:
+            self._forget_nodes()
 
     def _settle(self, graph: Graph, changes: dict[str, Any], former: dict[str, Any], preset: str | None) -> bool:
         try:
-            self.settings, self.preset = reconcile(graph, changes, former, preset)
+            settings, kept_preset = reconcile(graph, changes, former, preset)
         except Refusal as refusal:
             self.notice = str(refusal)
             return False
-        self.notice, self.applied_to, self.opened, self.changed = "", None, None, True
+        before = self.experiment
+        same_graph = graph is self.graph
+        self.apply_to(None)
+        self.graph, self.settings, self.preset = graph, settings, kept_preset
+        self.notice, self.opened, self.changed = "", None, True
         self.playhead.rewind()
+        after = self.experiment
+        if any(getattr(before, key) != getattr(after, key) for key in MODEL_SHAPE):
+            self._forget(Owner.MODEL)
+        if same_graph:
+            self._check_node()
+        if kept_preset != preset:
+            self.tell(f"The preset {preset} no longer fits, and is off. {misfit(graph, changes, preset)}")
+        for key in [key for key in former if key not in settings]:
+            cause = misfit(graph, settings | {key: former[key]}, kept_preset)
+            self.tell(f"{_title(key, former[key])} no longer fits, and is back at its default. {cause}")
         return True
+
+
+def misfit(graph: Graph, settings: Mapping[str, Any], preset: str | None) -> str:
+    """Why these settings cannot be used on this graph. It is empty if they can."""
+    try:
+        experiment_for(graph, settings, preset)
+    except Refusal as refusal:
+        return str(refusal)
+    return ""
+
+
+def _title(key: str, value: Any) -> str:
+    """A setting as the sidebar calls it, with its value: "Depth (64)"."""
+    text = ", ".join(value) if isinstance(value, tuple) else str(value)
+    return f"{Experiment.model_fields[key].title or key} ({text})"
 
 
 @memo(4)

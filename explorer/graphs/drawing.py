@@ -18,6 +18,7 @@ MOST_NODES, MOST_EDGES = 200, 2_000
 MOST_FEATURES = 16  # columns to edit; a graph with more keeps them as they are
 WIDTH, HEIGHT, MARGIN = 900, 660, 50  # of the canvas; y runs down
 NO_FEATURES = "There are no features, so each node gets a one-hot identity."
+NO_LABELS = "There are no labels, so communities"  # how the note on stand-in labels begins
 
 Number = Annotated[float, Field(ge=-1e30, le=1e30)]
 
@@ -51,6 +52,7 @@ class Drawing(_Part):
     classes: tuple[str, ...] = ("A", "B")  # none where the labels are numbers
     relations: tuple[str, ...] = ()
     features: tuple[str, ...] = ()
+    sheet: int = 0  # Clear begins another sheet, which is kept as a graph of its own
 
     @model_validator(mode="after")
     def _sound(self) -> Self:
@@ -109,6 +111,11 @@ def _own_features(graph: Graph) -> bool:
     return not (identity or readers.has_structural_features(graph))
 
 
+def _own_labels(graph: Graph) -> Labels | None:
+    """Detected communities are stand-ins too: nobody painted them, and they must follow the edges."""
+    return None if any(note.startswith(NO_LABELS) for note in graph.notes) else graph.node_labels
+
+
 def _on_canvas(xy: np.ndarray) -> list[list[float]]:
     scale = ((np.array([WIDTH, HEIGHT]) - 2 * MARGIN) / np.maximum(np.ptp(xy, axis=0), 1e-9)).min()
     centred = xy.astype(float) - (xy.min(axis=0) + xy.max(axis=0)) / 2
@@ -118,11 +125,15 @@ def _on_canvas(xy: np.ndarray) -> list[list[float]]:
 def from_graph(graph: Graph, roles: np.ndarray | None = None) -> Drawing:
     """The graph where it is drawn now. `roles` is the split in use, so that an edit does not reshuffle it."""
     _check_size(graph.num_nodes, graph.num_edges)
-    count, labels = graph.num_nodes, graph.node_labels
+    count = graph.num_nodes
+    labels = _own_labels(graph)
     width = graph.num_features * (_own_features(graph) and graph.num_features <= MOST_FEATURES)
     values = sparse.csr_array(graph.x[:, :width]).toarray().astype(str).astype(float).tolist()
     texts = labels.text() if labels else [""] * count
-    roles = next(given for given in (roles, graph.node_roles, np.zeros(count, dtype=int)) if given is not None)
+    if roles is None:
+        roles = graph.node_roles
+    if roles is None or labels is None:
+        roles = np.full(count, Role.UNUSED)
     nodes = [
         {"id": graph.ids[v], "x": x, "y": y, "label": texts[v], "role": Role(roles[v]).name.lower()}
         | {"values": values[v], "row": v}
@@ -273,6 +284,9 @@ class History:
     now: Drawing
     past: list[Drawing] = field(default_factory=list)
     future: list[Drawing] = field(default_factory=list)
+
+    def copy(self) -> "History":
+        return History(self.now, list(self.past), list(self.future))
 
     def push(self, drawing: Drawing) -> None:
         if drawing != self.now:

@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
 from itertools import count
-from typing import Any
+from typing import Any, Self
 from uuid import uuid4
 
 import numpy as np
@@ -12,9 +12,10 @@ import streamlit as st
 from scipy.special import softmax
 
 from explorer.analysis.scene import around
-from explorer.app.board import Board, Card, Row, html, message
+from explorer.app.board import Board, Card, Row, html, joined, message
 from explorer.app.graph_page.showing import counted, graph_card, held_out, size
 from explorer.app.moment import Moment
+from explorer.app.owners import Owner, State
 from explorer.app.stage import _served
 from explorer.app.visit import Visit
 from explorer.errors import Refusal
@@ -31,16 +32,33 @@ BOOT = """export default function ({ data }) {
 }"""
 
 
-@dataclass
+def _new_token() -> str:
+    return uuid4().hex
+
+
+@dataclass(eq=False)
 class Editor:
     history: History
     base: Graph | None  # what the drawing started from
     shows: tuple[Graph, int]  # the visit's graph, and its member, for which this is the editor
+    token: str  # tells the browser that this is another editor
+    public: bool  # it did not start from an upload, so it may travel in a link
     source: str = ""  # its name among the visitor's graphs, from the first edit on
-    sources: dict[str, str] = field(default_factory=dict)  # a cleared canvas takes another, and undo goes back
-    token: str = field(default_factory=lambda: uuid4().hex)  # tells the browser that this is another editor
-    public: bool = False  # it did not start from an upload, so it may travel in a link
+    sources: dict[int, str] = field(default_factory=dict)  # by sheet: Clear takes another name, and undo goes back
     answered: int = 0  # the number of the browser's last message
+
+
+@dataclass
+class Editors(State):
+    """Those in which the visitor has done something, the latest first. Each keeps its own undo history."""
+
+    owner = Owner.VISITOR
+    used: list[Editor] = field(default_factory=list)
+    next_token: str = field(default_factory=_new_token)
+
+    def copy(self) -> Self:
+        used = [replace(each, history=each.history.copy(), sources=dict(each.sources)) for each in self.used]
+        return replace(self, used=used)
 
 
 @cache
@@ -54,27 +72,39 @@ def widgets(visit: Visit) -> None:
     component(data=folder, key="editor-script")
 
 
-def _start(moment: Moment, graph: Graph | None) -> Editor:
-    visit, task = moment.visit, moment.view.task
+def _fresh(moment: Moment, graph: Graph | None) -> Editor:
+    visit = moment.visit
     in_use = graph is visit.graph and moment.experiment.task == "node"
-    roles = task.roles[: visit.graph.num_nodes] if in_use else None
+    roles = moment.view.task.roles[: visit.graph.num_nodes] if in_use else None
     begun = Drawing() if graph is None else drawing.from_graph(graph, roles)
-    editor = visit.state["editor"] = Editor(History(begun), graph, (visit.graph, moment.member))
-    editor.public = visit.graph.recipe is not None or visit.source in visit.drawn
-    return editor
+    public = visit.graph.recipe is not None or visit.source in visit.drawn
+    return Editor(History(begun), graph, (visit.graph, moment.member), visit.kept(Editors).next_token, public)
+
+
+def _remember(visit: Visit, editor: Editor) -> None:
+    """Put it first, and let go of the editors whose graph is gone."""
+    editors = visit.kept(Editors)
+    if editor.token == editors.next_token:
+        editors.next_token = _new_token()
+    others = [each for each in editors.used if each is not editor and each.shows[0] is visit.uploads.get(each.source)]
+    editors.used = [editor, *others]
+
+
+def _start(moment: Moment, graph: Graph | None) -> None:
+    _remember(moment.visit, _fresh(moment, graph))
 
 
 def _editor(moment: Moment) -> Editor | None:
-    visit = moment.visit
-    for editor in (visit.state.get("editor"), visit.state.get("editors", {}).get(visit.source)):
-        if editor and editor.shows == (visit.graph, moment.member):
+    for editor in moment.visit.kept(Editors).used:
+        if editor.shows == (moment.visit.graph, moment.member):
             return editor
-    return _start(moment, moment.original) if drawing.drawable(moment.original) else None
+    return _fresh(moment, moment.original) if drawing.drawable(moment.original) else None
 
 
 def _receive(visit: Visit, editor: Editor, text: str) -> None:
     sent, history = json.loads(text), editor.history
     editor.answered, before = int(sent["number"]), history.now
+    _remember(visit, editor)
     try:
         match sent["action"]:
             case "edit":
@@ -83,8 +113,8 @@ def _receive(visit: Visit, editor: Editor, text: str) -> None:
                 history.push(drawing.with_edge_list(before, sent["text"]))
             case "tidy":
                 history.push(drawing.tidied(before))
-            case "clear":
-                history.push(Drawing())
+            case "clear" if before.nodes:
+                history.push(Drawing(sheet=editor.answered))
             case "undo":
                 history.undo()
             case "redo":
@@ -95,22 +125,23 @@ def _receive(visit: Visit, editor: Editor, text: str) -> None:
         _retrain(visit, editor, moved=drawing.only_moved(before, history.now))
 
 
+def _free_source(visit: Visit, name: str) -> str:
+    names = (f"{name} {number}" if number > 1 else name for number in count(1))
+    return next(free for free in names if free not in visit.uploads)
+
+
 def _retrain(visit: Visit, editor: Editor, moved: bool) -> None:
     """Moving a node changes nothing that the model sees, so the playhead stays where it was."""
     now, head = editor.history.now, replace(visit.playhead)
     base = editor.base if any(node.row >= 0 for node in now.nodes) else None
     name = f"{base.name.removesuffix(' (edited)')} (edited)" if base else BLANK
-    if name not in editor.sources:
-        names = (f"{name} {number}" if number > 1 else name for number in count(1))
-        editor.sources[name] = next(free for free in names if free not in visit.uploads)
-    editor.source = editor.sources[name]
-    if not visit.use_graph(editor.source, drawing.to_graph(now, name, base)):
+    source = editor.sources.get(now.sheet) or _free_source(visit, name)
+    edited = source == visit.source or (base is not None and not editor.source)
+    graph = drawing.to_graph(now, name, base)
+    if not visit.use_drawing(source, graph, edited=edited, public=base is None or editor.public):
         return
-    if base is None or editor.public:
-        visit.drawn.add(editor.source)
-    editor.shows = visit.graph, 0
-    kept = {source: other for source, other in visit.state.get("editors", {}).items() if source in visit.uploads}
-    visit.state["editors"] = kept | {editor.source: editor}
+    editor.source = editor.sources[now.sheet] = source
+    editor.shows = graph, 0
     visit.playhead.epoch, visit.playhead.playing = (head.epoch, head.playing) if moved else (0, True)
 
 
@@ -130,6 +161,8 @@ def _answers(moment: Moment, editor: Editor) -> dict[str, list[Any]]:
 
 def _headline(moment: Moment, editor: Editor) -> str:
     now = editor.history.now
+    if not now.nodes and editor.source:
+        return html("Click the canvas to start another drawing. <b>{}</b> stays in the list of graphs.", editor.source)
     if not now.nodes:
         return "Click the canvas to add nodes, and drag one onto another to link them."
     if not editor.source:
@@ -179,8 +212,8 @@ def board(moment: Moment) -> Board:
     element = html(
         '<graph-editor data-state="{}" data-answers="{}"></graph-editor>', *map(json.dumps, (state, answers))
     )
-    featureless = drawing.NO_FEATURES in moment.visit.graph.notes
-    notes = ["no features, so each node gets a one-hot identity"] * featureless
-    keys = ["fill: label", "■ training node", "halo: the model's answer, paler where less sure", *notes]
-    footer = html("<span>{}</span>" * len(keys), *keys)
+    keys = ["fill: label", "■ training node", "halo: the model's answer, paler where less sure"]
+    if drawing.NO_FEATURES in moment.visit.graph.notes:
+        keys.append("no features, so each node gets a one-hot identity")
+    footer = joined(html("<span>{}</span>", key) for key in keys)
     return Board(_headline(moment, editor), [Row([Card("editor", body=element, footer=footer)], 0.93)])

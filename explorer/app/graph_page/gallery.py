@@ -1,5 +1,6 @@
 """The Gallery tab: a card for each graph that can be had by name."""
 
+from dataclasses import dataclass
 from functools import partial
 
 from markupsafe import Markup
@@ -9,8 +10,15 @@ from explorer.app.graph_page import pictures
 from explorer.app.graph_page.describe import figures_card
 from explorer.app.graph_page.showing import graph_card, held_out, introduced
 from explorer.app.moment import Moment
+from explorer.app.owners import Owner, State
 from explorer.app.visit import Visit
 from explorer.graphs.gallery import GALLERY
+
+
+@dataclass
+class _Picked(State):
+    owner = Owner.PAGE
+    name: str | None = None  # until it is loaded
 
 
 def _tile(name: str, picture: pictures.Picture | None, chosen: bool) -> Markup:
@@ -29,12 +37,15 @@ def _tile(name: str, picture: pictures.Picture | None, chosen: bool) -> Markup:
 
 
 def _pick(visit: Visit, name: str) -> None:
-    visit.state["picked"], visit.changed = name, True
+    visit.kept(_Picked).name = name
+    visit.changed = True
 
 
 def load_picked(visit: Visit) -> None:
     """Call it from the page itself: a download shows its progress, which a stage event cannot."""
-    if (name := visit.state.pop("picked", None)) in GALLERY:
+    name = visit.kept(_Picked).name
+    visit.kept(_Picked).name = None
+    if name in GALLERY:
         visit.use_graph(name)
 
 
