@@ -1,5 +1,6 @@
 """Whom each head listens to: one layer's weights, and the measures that sum them up."""
 
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -70,9 +71,10 @@ class Attention:
         return np.stack([1 - self._mean(abs(self.shares - head[:, None])) / 2 for head in self.shares.T])
 
     def share(self, chosen: np.ndarray, among: np.ndarray) -> np.ndarray | None:
-        """[H + 1]: of a listener's weight on the messages `among`, the share on the `chosen`; lastly, if it is even.
+        """[H + 1]: the share of a listener's weight on the messages `among` that goes to the `chosen` ones.
 
-        The mean over the listeners that have two such messages or more; None if there are none.
+        There is one value for each head, and a last one for even attention. Each is the mean over the listeners
+        that have two such messages or more. None if there are no such listeners.
         """
         among = np.flatnonzero(among)
         among = among[np.bincount(self.target[among])[self.target[among]] > 1]
@@ -84,7 +86,7 @@ class Attention:
         return (add @ (weights * chosen[among, None]) / np.maximum(add @ weights, 1e-30)).mean(axis=0)
 
     def heard_by(self, node: int, most: int) -> np.ndarray:
-        """The node's messages, by sender and with its own last. Past `most`, those that some head weighs most."""
+        """The messages to a node, ordered by sender, with its own last. Keeps the `most` that any head weighs most."""
         messages = np.flatnonzero(self.target == node)
         strength = np.where(self.source[messages] == node, np.inf, self.weights[messages].max(axis=1))
         messages = np.sort(messages[np.argsort(-strength, kind="stable")[:most]])
@@ -156,7 +158,7 @@ def _stop(value: Tensor) -> Tensor:
 
 
 def record(view: View, batch: Batch, changes: Changes, layers: range) -> dict[int, Attention]:
-    """These layers, from a pass that goes no further than the last of them."""
+    """The attention of these layers. The forward pass stops after the last of them."""
     names = {f"layers.{layer}.{name}" for layer in layers for name in ("edges", "weights", "scores")}
     probe = Probe(edits={**changes.edits(), f"layers.{layers[-1]}.combined": _stop}, keep=names.__contains__)
     with view.model() as model, torch.no_grad(), suppress(_FarEnough):
@@ -172,7 +174,7 @@ def record(view: View, batch: Batch, changes: Changes, layers: range) -> dict[in
 
 @memo(2)
 def by_layer(view: View, changes: Changes | None = None, layers: range | None = None) -> dict[int, Attention]:
-    """These layers, or all, on the graph that is shown. Empty for a model that passes no messages."""
+    """The attention of these layers, or of all, on the graph that is shown. Empty for an MLP."""
     return record(view, view.batch, changes or Changes(), layers or range(1, view.experiment.depth + 1))
 
 
@@ -180,12 +182,25 @@ def tables(view: View) -> dict[str, pd.DataFrame]:
     """`attention.csv`, for a model that attends."""
     if view.experiment.layer not in ATTENTION:
         return {}
-    ids = view.task.graph.ids
-    frames = [
-        pd.DataFrame(
-            {"layer": layer, "head": head, "source": ids[a.source], "target": ids[a.target], "weight": weights}
-        )
-        for layer, a in record(view, view.whole(), Changes(), range(1, view.experiment.depth + 1)).items()
-        for head, weights in enumerate(a.weights.T, start=1)
-    ]
-    return {"attention.csv": pd.concat(frames)}
+    layers = record(view, view.whole(), Changes(), range(1, view.experiment.depth + 1))
+    heads = [(layer, head + 1) for layer, attention in layers.items() for head in range(attention.heads)]
+    return {"attention.csv": weights_table(view.task.graph, layers, heads)}
+
+
+def weights_table(graph: Graph, layers: Mapping[int, Attention], heads: Iterable[Head]) -> pd.DataFrame:
+    """The weight that each of these heads gives to every message, with names where the nodes have them."""
+
+    def rows(layer: int, head: int) -> pd.DataFrame:
+        attention = layers[layer]
+        columns = {
+            "layer": layer,
+            "head": head,
+            "source": graph.ids[attention.source],
+            "target": graph.ids[attention.target],
+            "weight": attention.weights[:, head - 1],
+        }
+        if graph.names is not None:
+            columns |= {"source_name": graph.names[attention.source], "target_name": graph.names[attention.target]}
+        return pd.DataFrame(columns)
+
+    return pd.concat([rows(*head) for head in heads])

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 
 from explorer.analysis.projection import anchors, project
@@ -33,7 +34,7 @@ def similarity(h: Embedding, nodes: np.ndarray) -> np.ndarray:
 
 @memo()
 def by_class(graph: Graph, most: int = MAPPED) -> np.ndarray:
-    """At most this many nodes that are not virtual, labelled ones first, ordered by class or by their number."""
+    """The nodes of a heat map, ordered by label. A large graph gives a sample, of labelled nodes if it has enough."""
     nodes = np.random.default_rng(0).permutation(graph.num_nodes)
     nodes = nodes if graph.virtual_nodes is None else nodes[~graph.virtual_nodes[nodes]]
     if graph.node_labels is None:
@@ -47,7 +48,8 @@ def portrait(h: Embedding, scene: Scene) -> Portrait:
     """The map shows directions: the first two principal components of the unit rows, spread as far as those are."""
     h = h[scene.nodes]
     unit, alive = unit_rows(np.nan_to_num(h, posinf=0, neginf=0) if isinstance(h, np.ndarray) else h)
-    xy, rows = np.zeros((len(alive), 2), dtype=np.float32), np.flatnonzero(alive)
+    xy = np.zeros((len(alive), 2), dtype=np.float32)
+    rows = np.flatnonzero(alive)
     spread = np.sqrt(max(1 - ((unit.sum(axis=0) / max(len(rows), 1)) ** 2).sum(), 0))
     if len(rows) > 1 and spread > 1e-5:
         flat = project(unit[rows], anchors(scene.xy, scene.graph.node_labels)[rows])
@@ -59,6 +61,17 @@ def portrait(h: Embedding, scene: Scene) -> Portrait:
 @memo(8)
 def of_layer(view: View, scene: Scene, layer: int) -> Portrait:
     return portrait(view.embedding(layer), scene)
+
+
+def cosine_table(graph: Graph, cosines: np.ndarray, most: int = MAPPED) -> pd.DataFrame:
+    """A row for each cell of a heat map of `by_class(graph, most)`, with its two nodes."""
+    nodes = by_class(graph, most)
+    row, column = np.indices(cosines.shape).reshape(2, -1)
+    table = pd.DataFrame({"row": row, "column": column, "value": cosines.ravel()})
+    table = table.assign(row_node=graph.ids[nodes[row]], column_node=graph.ids[nodes[column]])
+    if graph.names is not None:
+        table = table.assign(row_name=graph.names[nodes[row]], column_name=graph.names[nodes[column]])
+    return table
 
 
 def is_mixed(graph: Graph) -> bool:

@@ -13,10 +13,11 @@ from explorer.memo import memo
 
 Embedding: TypeAlias = np.ndarray | sparse.csr_array
 RANKED_UP_TO = 2_048  # the lesser of nodes and features; the time for a rank grows as its cube
+COLLAPSED = 0.9  # from this mean cosine, embeddings count as collapsed
 
 
 class Measures(NamedTuple):
-    """NaN where a measure does not exist."""
+    """How alike one layer's embeddings are. A measure that does not exist is NaN."""
 
     cosine: float
     within: float  # the mean cosine of pairs in one class
@@ -24,6 +25,16 @@ class Measures(NamedTuple):
     energy: float
     rank: float
     zero_rows: float
+
+    @property
+    def separation(self) -> float:
+        """How many times further apart two unit embeddings are between classes than within one, in squared distance.
+
+        Unlike the difference of the two cosines, it does not shrink when all embeddings share one large component.
+        """
+        if self.between > 1 - 1e-3:  # what is left does not show in three decimals
+            return 1.0
+        return (1 - self.between) / max(1 - self.within, 1e-12) if np.isfinite(self.within) else np.nan
 
 
 def unit_rows(h: Embedding) -> tuple[Embedding, np.ndarray]:
@@ -34,7 +45,7 @@ def unit_rows(h: Embedding) -> tuple[Embedding, np.ndarray]:
 
 
 def mean_cosine(h: Embedding) -> float:
-    """Over all pairs of distinct non-zero rows. NaN where there is no pair."""
+    """The mean cosine over all pairs of distinct non-zero rows. NaN where there is no pair."""
     return cosines(h, np.full(h.shape[0], -1))[0]
 
 
@@ -48,7 +59,8 @@ def cosines(h: Embedding, classes: np.ndarray) -> tuple[float, float, float]:
     def pairs(group: np.ndarray) -> np.ndarray:
         rows = np.flatnonzero(alive & (group >= 0))
         members = sparse.csr_array((np.ones(len(rows)), (group[rows], rows)), (group.max() + 2, len(group)))
-        sums, sizes = members @ unit, np.bincount(group[rows]).astype(np.float64)
+        sums = members @ unit
+        sizes = np.bincount(group[rows]).astype(np.float64)
         return np.array([(sums * sums).sum() - len(rows), sizes @ (sizes - 1)])
 
     within = pairs(classes)
@@ -115,8 +127,13 @@ def measure(h: Embedding, graph: Graph) -> Measures:
 
 @memo(1)
 def by_layer(view: View) -> dict[int, Measures]:
-    """For layers 1 to L. The input is the same at every epoch: it is step 0 of `propagated`."""
+    """The measures of layers 1 to L. Those of the input never change, and come from `portraits.propagated`."""
     return {layer: measure(view.embedding(layer), view.graph) for layer in range(1, view.experiment.depth + 1)}
+
+
+def by_layer_with_epoch(view: View) -> tuple[dict[int, Measures], int]:
+    """`by_layer` and its epoch, for a page that may have moved on by the time that a worker answers."""
+    return by_layer(view), view.epoch
 
 
 def tables(view: View) -> dict[str, pd.DataFrame]:

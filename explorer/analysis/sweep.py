@@ -41,7 +41,7 @@ class Trial(NamedTuple):
 
 
 class Result(NamedTuple):
-    """At the epoch with the best validation score. NaN where there is none."""
+    """One run's measures, at the epoch with the best validation score. One that does not exist is NaN."""
 
     test: float = np.nan
     train: float = np.nan  # the best of any epoch, as the question is whether the model can fit at all
@@ -65,7 +65,8 @@ def first_gradient(view: View) -> float:
 def result_of(run: Run) -> Result:
     if not run.metrics:
         return Result(fault=run.failure or "")
-    scores, best = run.metrics[run.best], View(run, run.best, 0)
+    scores = run.metrics[run.best]
+    best = View(run, run.best, 0)
     cosine = mean_cosine(real_rows(best.embedding(run.experiment.depth), best.graph)[0])
     gradient = first_gradient(View(run, 0, 0))
     train = (min if run.metric == "rmse" else max)(row.get("train", np.nan) for row in run.metrics)
@@ -73,7 +74,7 @@ def result_of(run: Run) -> Result:
 
 
 def plan(deepest: int, seeds: Iterable[int], variants: Sequence[str]) -> list[Trial]:
-    """Shallow first, as those finish soonest."""
+    """Every run of a sweep. Shallow ones come first, as they finish soonest."""
     return [Trial(d, seed, variant) for d in DEPTHS if d <= deepest for seed in seeds for variant in variants]
 
 
@@ -84,7 +85,7 @@ def base_of(experiment: Experiment) -> Experiment:
 
 @dataclass(eq=False)
 class Sweep:
-    """It trains only while `advance` is called: the registry stops the runs that nobody asks for."""
+    """A depth sweep's results so far. It trains only while `advance` is being called."""
 
     graph: Graph
     base: Experiment
@@ -122,7 +123,7 @@ class Sweep:
         return depths[np.isfinite(values)], values[np.isfinite(values)]
 
     def means(self, trials: Sequence[Trial], variant: str, measure: str) -> dict[int, float]:
-        """Over the seeds, by depth. Gradients, which differ by powers of ten, take the median."""
+        """The mean over the seeds at each depth. Gradients, which differ by powers of ten, take the median."""
         depths, values = self.points(trials, variant, measure)
         middle = np.median if measure == "gradient" else np.mean
         return {int(depth): float(middle(values[depths == depth])) for depth in np.unique(depths)}

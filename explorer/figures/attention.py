@@ -42,8 +42,13 @@ STEPS = {
 
 
 def tone(relative: np.ndarray) -> np.ndarray:
-    """From −1, ignored, through 0, even, to 1."""
+    """A weight's place on the colour scale: −1 for far below even, 0 for even, 1 for far above."""
     return np.log(np.clip(relative, 1 / FULL, FULL)) / np.log(FULL)
+
+
+def weight_digits(senders: int) -> int:
+    """Decimals enough to tell a node's weights apart, which are smaller the more senders it has."""
+    return 2 if senders <= 25 else 3 if senders <= 500 else 4
 
 
 def _steps(relative: np.ndarray) -> np.ndarray:
@@ -64,7 +69,8 @@ def _drawn(scene: Scene, attention: Attention) -> tuple[np.ndarray, ...]:
     inside = (source >= 0) & (target >= 0)
     messages = np.flatnonzero(inside & (source != target))
     loops = np.flatnonzero(inside & (source == target) & (attention.senders > 1))
-    one, other, count = source[messages], target[messages], len(scene.nodes)
+    one, other = source[messages], target[messages]
+    count = len(scene.nodes)
     halved = np.isin(one * count + other, other * count + one)[:, None]
     start = np.where(halved, (scene.xy[one] + scene.xy[other]) / 2, scene.xy[one])
     return messages, start, scene.xy[other], loops, scene.xy[target[loops]]
@@ -72,7 +78,9 @@ def _drawn(scene: Scene, attention: Attention) -> tuple[np.ndarray, ...]:
 
 def _arrows(start: np.ndarray, end: np.ndarray, relative: np.ndarray, size: float, scale: float = 1) -> list[Trace]:
     """Painted arrows that stop at nodes of this size, one trace for each step of the scale."""
-    xy, steps, traces = np.vstack([start, end]), _steps(relative), []
+    xy = np.vstack([start, end])
+    steps = _steps(relative)
+    traces = []
     for step, (colour, opacity, width) in STEPS.items():
         if len(at := np.flatnonzero(steps == step)):
             head = {"size": scale * (5.5 + 2.7 * width), "standoff": size / 2}
@@ -102,7 +110,7 @@ def _informants(scene: Scene, attention: Attention, graph: Graph) -> np.ndarray:
 def head_graph(
     scene: Scene, graph: Graph, attention: Attention, head: int, selected: int, small: bool = False, off: bool = False
 ) -> Figure:
-    """One head, from 0, on a part of `graph`."""
+    """One head's weights as arrows on a part of `graph`. `head` counts from 0."""
     messages, start, end, loops, centres = _drawn(scene, attention)
     relative = attention.relative[:, head]
     size = min(0.8 * node_size(len(scene.nodes)), 24) * (0.8 if small else 1)
@@ -148,10 +156,13 @@ def star_scene(graph: Graph, attention: Attention, node: int, most: int) -> Scen
 def star(scene: Scene, graph: Graph, attention: Attention, head: int, node: int) -> Figure:
     """Each message that the node hears in a `star_scene`, as wide as its share, with its weight written beside it."""
     messages = np.flatnonzero((attention.target == node) & (scene.local(attention.source) >= 0))
-    count, centre = len(scene.nodes), int(scene.local(node))
+    count = len(scene.nodes)
+    centre = int(scene.local(node))
     size = float(np.clip(620 / count, 13, 46))
-    source, weights = scene.local(attention.source[messages]), attention.weights[messages, head]
-    shares, steps = np.nan_to_num(attention.shares[messages, head]), _steps(attention.relative[messages, head])
+    source = scene.local(attention.source[messages])
+    weights = attention.weights[messages, head]
+    shares = np.nan_to_num(attention.shares[messages, head])
+    steps = _steps(attention.relative[messages, head])
     traces = []
     for sender, share, step in zip(source, shares, steps, strict=True):
         colour, opacity, _ = STEPS[int(step)]
@@ -170,7 +181,8 @@ def star(scene: Scene, graph: Graph, attention: Attention, head: int, node: int)
     aside = scene.xy[source, ::-1] * [-1, 1] * np.where(scene.xy[source, :1] < 0, -1, 1)  # the upper side of each arrow
     aside *= 0.05 + 0.06 * abs(aside[:, :1]) + 0.04 * shares[:, None]
     spot = np.where((source == centre)[:, None], [0, 0.66], 0.66 * scene.xy[source] + aside)[written]
-    words = [f"{'itself ' * bool(source[k] == centre)}{weights[k]:.2f}" for k in written]
+    digits = weight_digits(int((attention.target == node).sum()))
+    words = [f"{'itself ' if source[k] == centre else ''}{weights[k]:.{digits}f}" for k in written]
     traces.append(_words(spot, words, INK, 18, shadow=", ".join([f"0 0 3px {PAPER}"] * 6)))
 
     colour = node_colours(graph)[scene.nodes]
@@ -212,7 +224,8 @@ def every_head(
     low, high = scene.xy.min(axis=0), scene.xy.max(axis=0)
     scene = Scene(scene.graph, scene.nodes, 0.78 * (scene.xy - (low + high) / 2) / np.maximum(high - low, 1e-9))
     messages, start, end, loops, own = _drawn(scene, next(iter(layers.values())))
-    size, scale = float(np.clip(0.26 * side / len(scene.nodes) ** 0.5, 3, 14)), float(np.clip(side / 330, 0.5, 1))
+    size = float(np.clip(0.26 * side / len(scene.nodes) ** 0.5, 3, 14))
+    scale = float(np.clip(side / 330, 0.5, 1))
 
     def tiled(xy: np.ndarray) -> np.ndarray:
         return (centres[:, None] + xy).reshape(-1, 2)
@@ -234,7 +247,8 @@ def every_head(
         points(tiled(scene.xy), colour, size) | {"type": "scattergl"},
         targets,
     ]
-    across, depth = max(head for _, head in heads), max(layers)
+    across = max(head for _, head in heads)
+    depth = max(layers)
     box = {"x0": chosen[1] - 0.48, "x1": chosen[1] + 0.48, "y0": -chosen[0] - 0.48, "y1": -chosen[0] + 0.48}
     columns = {"tickvals": list(range(1, across + 1)), "ticktext": [f"Head {k + 1}" for k in range(across)]}
     rows = {"tickvals": [-layer for layer in layers], "ticktext": [f"Layer {layer}" for layer in layers]}

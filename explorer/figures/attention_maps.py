@@ -19,13 +19,15 @@ WIDTHS = 0.004 * 1.5 ** np.arange(15)  # a flow is drawn as wide as the nearest 
 
 def matrix(scene: Scene, graph: Graph, attention: Attention, head: int, selected: int) -> Figure:
     """Listeners in rows and senders in columns, both ordered by class."""
-    count, classes = len(scene.nodes), node_classes(graph)[0][scene.nodes]
+    count = len(scene.nodes)
+    classes = node_classes(graph)[0][scene.nodes]
     order = np.lexsort((classes, classes < 0))
     place = np.argsort(order)
     source, target = scene.local(attention.source), scene.local(attention.target)
     inside = (source >= 0) & (target >= 0)
     cell = place[target[inside]], place[source[inside]]
-    shade, words = np.full((count, count), np.nan), np.full((count, count), "", dtype=object)
+    shade = np.full((count, count), np.nan)
+    words = np.full((count, count), "", dtype=object)
     shade[cell] = tone(attention.relative[inside, head])
     names = np.array([plain(name[:16]) for name in scene.graph.captions], dtype=object)
     facts = (
@@ -39,7 +41,8 @@ def matrix(scene: Scene, graph: Graph, attention: Attention, head: int, selected
     cells = {"type": "heatmap", "z": shade, "text": words, "zmin": -1, "zmax": 1, "colorscale": DIVERGING}
     cells |= {"showscale": False, "hoverongaps": False, "hoverinfo": "text", "xgap": gap, "ygap": gap}
 
-    margin, colour = -0.5 - max(0.6, 0.018 * count), node_colours(graph)[scene.nodes]
+    margin = -0.5 - max(0.6, 0.018 * count)
+    colour = node_colours(graph)[scene.nodes]
     beside = np.stack([np.full(count, margin), place], axis=1)
     strips = [pickable(points(xy, colour, min(400 / count, 14)), scene) for xy in (beside, beside[:, ::-1])]
     low, high = -0.5, count - 0.5
@@ -73,7 +76,8 @@ def _flows(xy: np.ndarray, edges: np.ndarray, shares: np.ndarray, widest: float)
 
 def rollout_graph(scene: Scene, graph: Graph, layers: Mapping[int, Attention], rolled: Rollout, node: int) -> Figure:
     """A node's area is its share of the answer, and an edge's width the most that any layer sends along it."""
-    first, share = layers[1], rolled.held[0, scene.nodes]
+    first = layers[1]
+    share = rolled.held[0, scene.nodes]
     edges = np.stack([scene.local(first.source), scene.local(first.target)])
     inside = (edges >= 0).all(axis=0) & (edges[0] != edges[1])
     carried = np.max([flow[inside] for flow in rolled.flows.values()], axis=0)
@@ -102,7 +106,8 @@ def _names(scene: Scene, at: np.ndarray, size: np.ndarray) -> Trace:
 
 def rollout_paths(graph: Graph, layers: Mapping[int, Attention], rolled: Rollout, nodes: np.ndarray) -> Figure:
     """A row for each of these nodes and a column for each layer, with what flows from one column to the next."""
-    depth, count = len(layers), len(nodes)
+    depth = len(layers)
+    count = len(nodes)
     row = np.full(graph.num_nodes, -1)
     row[nodes] = np.arange(count)
     xy = np.stack([np.repeat(np.arange(depth + 1), count), -np.tile(np.arange(count), depth + 1)], axis=1)
@@ -114,7 +119,8 @@ def rollout_paths(graph: Graph, layers: Mapping[int, Attention], rolled: Rollout
         source, target = (np.concatenate([end[inside], np.arange(count)]) for end in (source, target))
         edges.append(np.stack([(layer - 1) * count + source, layer * count + target]))
         shares.append(np.concatenate([flow[inside], np.minimum(kept, rolled.held[layer])[nodes]]))
-    held, everyone = rolled.held[:, nodes].ravel(), np.tile(nodes, depth + 1)
+    held = rolled.held[:, nodes].ravel()
+    everyone = np.tile(nodes, depth + 1)
     scale = min(1, 12 / depth) ** 0.5
     dots = points(
         xy, node_colours(graph)[everyone], scale * (4 + 30 * np.sqrt(held)), opacity=np.where(held > 0, 1, 0.2)
@@ -123,7 +129,7 @@ def rollout_paths(graph: Graph, layers: Mapping[int, Attention], rolled: Rollout
     meta = {"nodes": True, "tips": [{"label": "Share of the answer", "values": held}]}
     dots |= {"customdata": everyone, "hovertext": names * (depth + 1), "meta": meta}
     marks = list(range(0, depth + 1, -(-depth // 8)))
-    titles = [("Layer " * (depth <= 4) + str(layer)) if layer else "Input" for layer in marks]
+    titles = ["Input", *(f"Layer {layer}" if depth <= 4 else str(layer) for layer in marks[1:])]
     return figure(
         [*_flows(xy, np.hstack(edges), np.concatenate(shares), 26 * scale), dots],
         xaxis=axis(range=[-0.07 * depth, 1.08 * depth], tickvals=marks, ticktext=titles, side="top"),

@@ -10,13 +10,13 @@ import pandas as pd
 from explorer.figures.theme import Figure, Trace
 
 
-def table_of(figure: Figure, ids: np.ndarray) -> pd.DataFrame:
-    """A row for each node, point or cell. `ids` names the nodes. What only decorates is left out."""
+def table_of(figure: Figure, ids: np.ndarray, names: np.ndarray | None = None) -> pd.DataFrame:
+    """A row for each node, point or cell. Nodes go by `ids`, and `names` if given. What only decorates is left out."""
     traces = [trace for trace in figure["data"] if trace.get("hoverinfo") != "skip"] or figure["data"]
     parts = []
     for trace in traces:
         if trace.get("meta", {}).get("nodes"):
-            parts.append(_nodes(trace, ids))
+            parts.append(_nodes(trace, ids, names))
         elif "z" in trace:
             parts.append(_cells(trace, figure["layout"], panel=len(parts) + 1 if len(traces) > 1 else None))
         elif "x" in trace and "y" in trace:
@@ -28,13 +28,18 @@ def table_of(figure: Figure, ids: np.ndarray) -> pd.DataFrame:
     return table
 
 
-def _nodes(trace: Trace, ids: np.ndarray) -> pd.DataFrame:
+def _nodes(trace: Trace, ids: np.ndarray, names: np.ndarray | None) -> pd.DataFrame:
     nodes = np.asarray(trace["customdata"])
     facts = {tip["label"]: tip["values"] for tip in trace["meta"].get("tips", ())}
     if not facts and np.ndim(colour := trace["marker"].get("color")):
         facts["colour"] = colour
-    names = ids[nodes] if nodes.max(initial=0) < len(ids) else nodes
-    return pd.DataFrame({"node": names, **facts, "x": trace["x"], "y": trace["y"]})
+    known = nodes.max(initial=0) < len(ids)
+    table = pd.DataFrame({"node": ids[nodes] if known else nodes, **facts, "x": trace["x"], "y": trace["y"]})
+    if "name" in trace:
+        table["panel"] = _text(trace["name"])
+    if known and names is not None:
+        table["name"] = names[nodes]
+    return table
 
 
 def _cells(trace: Trace, layout: dict[str, Any], panel: int | None) -> pd.DataFrame:
@@ -55,6 +60,8 @@ def _cells(trace: Trace, layout: dict[str, Any], panel: int | None) -> pd.DataFr
 
 def _points(trace: Trace) -> pd.DataFrame:
     table = pd.DataFrame({axis: _texts(trace[axis]) for axis in "xy"})
+    if "unclipped" in trace.get("meta", {}):  # a value off the scale is drawn at its edge
+        table["y"] = trace["meta"]["unclipped"]
     if "name" in trace:
         table.insert(0, "series", _text(trace["name"]))
     if (notes := trace.get("hovertext", trace.get("text"))) is not None:

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from explorer.figures.curves import Line, curves
 from explorer.figures.theme import FAINT, INK, Figure, Trace, axis, figure, plain
 
 
@@ -22,6 +23,32 @@ class Series:
     def xy(self) -> tuple[np.ndarray, np.ndarray]:
         known = sorted((x, y) for x, y in self.values.items() if np.isfinite(y))
         return np.array([x for x, _ in known], dtype=int), np.array([y for _, y in known], dtype=float)
+
+
+@dataclass(frozen=True)
+class SampledLine:
+    """A curve that was measured at some epochs only."""
+
+    name: str
+    values: np.ndarray
+    colour: str
+    dash: str = "solid"
+    named: bool = True  # whether the name is written at its end
+    node: int | None = None  # the node that it is about, if any
+
+
+def sampled_curves(lines: Sequence[SampledLine], epochs: np.ndarray, end: int, now: int, **options: Any) -> Figure:
+    """`curves` with points at these epochs only, so that no tooltip gives a value that was not measured."""
+    lines = [line for line in lines if np.isfinite(line.values).any()]
+    every = np.arange(epochs[-1] + 1)
+    joined = [Line(line.name, np.interp(every, epochs, line.values), line.colour, line.dash) for line in lines]
+    drawn = curves(joined, end, now=now, **options)
+    halves = [(line, part) for line in lines for part in (epochs >= now, epochs <= now)]  # pale, then solid
+    for trace, (line, part) in zip(drawn["data"], halves, strict=True):
+        trace |= {"x": epochs[part], "y": line.values[part]}
+    names = drawn["layout"]["annotations"]
+    drawn["layout"]["annotations"] = [name for name, line in zip(names, lines, strict=True) if line.named]
+    return drawn
 
 
 def band(low: np.ndarray, high: np.ndarray, opacity: float) -> Trace:
@@ -61,7 +88,8 @@ def profile(
     """Over 0 … end, or with `doubling` over 1, 2, 4 … end. A rule marks `now`. Values off the scale sit at its edge."""
     scale = np.log10 if log else np.asarray
     low, high = scale(y_range)
-    traces, names = list(under), []
+    traces = list(under)
+    names = []
     for line in series:
         x, y = line.xy
         if not len(x):
@@ -82,12 +110,13 @@ def profile(
                 "line": {"color": line.colour, "width": 2.2, "dash": line.dash},
                 "marker": {"size": 8 if doubling else 6 if len(x) <= 17 else 1, "symbol": line.symbol},
                 "hovertemplate": f"%{{text}} at {x_title} %{{x}}<extra>%{{fullData.name}}</extra>",
-                "meta": {"send": send},
+                "meta": {"send": send, "unclipped": y},
             }
         )
         place = {"x": 1, "y": float((scale(shown[-1]) - low) / (high - low)), "xref": "paper", "yref": "paper"}
         look = {"xanchor": "left", "yanchor": "middle", "xshift": 3, "showarrow": False, "font": {"color": line.colour}}
-        names += [{"text": plain(line.name), **place, **look}] * named
+        if named:
+            names.append({"text": plain(line.name), **place, **look})
     across: dict[str, Any] = {"range": [-0.03 * end, 1.03 * end], "dtick": 2 ** max(0, int(np.log2(end / 4.5)))}
     if doubling:
         across = {"type": "log", "range": [-0.08, np.log10(end) + 0.08], "tickvals": 2 ** np.arange(end.bit_length())}
@@ -96,12 +125,13 @@ def profile(
         upward = {"type": "log", "dtick": max(1, int(np.ceil((high - low) / 4))), "minorloglabels": "none"}
         upward |= {"exponentformat": "power", "minexponent": 3, "ticklabeloverflow": "allow"}
     rule = {"type": "line", "x0": now, "x1": now, "y0": 0, "y1": 1, "yref": "paper", "line": {"color": INK, "width": 1}}
+    longest_name = max((len(line.name) for line in series), default=0) if named else 0
     room = 0.05 * (high - low)
     return figure(
         traces,
         xaxis=axis(title={"text": x_title, "standoff": 2}, automargin=False, **across),
         yaxis=axis(range=[low - room, high + room], showgrid=True, automargin=False, **upward),
-        margin={"l": 44, "r": 10 + 6.4 * named * max([0, *(len(line.name) for line in series)]), "t": 4, "b": 36},
+        margin={"l": 44, "r": 10 + 6.4 * longest_name, "t": 4, "b": 36},
         shapes=[] if now is None else [rule],
         annotations=names,
         meta={"spread": True},
@@ -124,13 +154,16 @@ def bars(
         }
         for name, y, colour in groups
     ]
-    ticks = [*range(0, count - bool(last), 2 ** max(0, int(np.log2(count / 6))))]
-    text = [*map(str, ticks), *[last] * bool(last)]
+    ticks = [*range(0, count - 1 if last else count, 2 ** max(0, int(np.log2(count / 6))))]
+    text = [*map(str, ticks)]
+    if last:
+        ticks.append(count - 1)
+        text.append(last)
     title = {"text": x_title, "standoff": 2}
     return figure(
         traces,
         barmode="stack" if stacked else "group",
-        xaxis=axis(title=title, tickvals=ticks + [count - 1] * bool(last), ticktext=text, automargin=False),
+        xaxis=axis(title=title, tickvals=ticks, ticktext=text, automargin=False),
         yaxis=axis(showgrid=True, nticks=5, tickformat="," if stacked else ".0%", automargin=False),
         margin={"l": 44, "r": 10, "t": 8, "b": 36},
     )

@@ -50,7 +50,7 @@ def tinted_graph(scene: Scene, picture: Portrait, selected: int) -> Figure:
 
 
 def _in_disc(xy: np.ndarray) -> np.ndarray:
-    """Within the unit circle; only outliers are drawn in."""
+    """The points squeezed into the unit circle. Those near the centre keep their proportions."""
     length = np.maximum(np.hypot(*xy.T)[:, None], 1e-12)
     return xy / length * np.tanh(length / RADIUS * 1.3)
 
@@ -65,16 +65,17 @@ def _circle(scene: Scene, centres: np.ndarray, radius: float) -> Trace:
 
 
 def magnification(picture: Portrait) -> float:
-    """What it takes for the map to fill its circle."""
+    """The factor by which the map must be enlarged to fill its circle."""
     spread = float(np.sqrt((picture.xy**2).sum(axis=1).mean()))
     return max(1, 0.8 / spread) if spread else 1
 
 
 def direction_map(scene: Scene, picture: Portrait, selected: int, zoom: float = 1) -> Figure:
     """Nodes in their true colours, on a scale that never changes, so that a collapse is a cloud that shrinks."""
-    xy, labels = _in_disc(zoom * picture.xy), scene.graph.node_labels
+    xy = _in_disc(zoom * picture.xy)
+    labels = scene.graph.node_labels
     size = float(np.clip(120 / np.sqrt(len(xy)), 6, 20))
-    outline = {"color": PAPER, "width": 0.8 * (len(xy) <= SVG_UP_TO)}
+    outline = {"color": PAPER, "width": 0.8 if len(xy) <= SVG_UP_TO else 0}
     cloud = points(xy, _class_colours(scene), size, opacity=np.where(picture.alive, 0.9, 0.15), line=outline)
     traces = [_circle(scene, np.zeros(1), 1), pickable(cloud, scene, {"true": labels.text()} if labels else None)]
     if (at := int(scene.local(selected))) >= 0:
@@ -91,12 +92,15 @@ def _heat(z: np.ndarray, **place: Any) -> Trace:
 
 def heat_map(scene: Scene, picture: Portrait, selected: int) -> Figure:
     """Node × node, with each class's colour along two sides and a pointer at the selected node's row."""
-    graph, nodes = scene.graph, by_class(scene.graph)
-    count, names = len(nodes), np.array([plain(name) for name in graph.captions[nodes]], dtype=object)
+    graph = scene.graph
+    nodes = by_class(graph)
+    count = len(nodes)
+    names = np.array([plain(name) for name in graph.captions[nodes]], dtype=object)
     heat = _heat(picture.similarity)
     if count <= 80:
         heat |= {"text": names[:, None] + " and " + names, "hovertemplate": "%{text}: %{z:.3f}<extra></extra>"}
-    traces, edge = [heat], -0.5 - 0.025 * count
+    traces = [heat]
+    edge = -0.5 - 0.025 * count
     for kind, first, last in blocks(graph, nodes):
         assert graph.node_labels is not None
         along = [first - 0.5, last - 0.5]
@@ -115,9 +119,20 @@ def heat_map(scene: Scene, picture: Portrait, selected: int) -> Figure:
     )
 
 
-def similarity_maps(cosines: Mapping[str, np.ndarray]) -> Figure:
-    """Node × node heat maps side by side, each over its name."""
-    return _strip([_tile(z, at) for at, z in enumerate(cosines.values())], list(cosines))
+def similarity_maps(cosines: Mapping[int, np.ndarray]) -> Figure:
+    """Node × node heat maps side by side, one for each of these layers."""
+    tiles = [_tile(z, at) for at, z in enumerate(cosines.values())]
+    return _strip(tiles, [_tile_name(layer, z) for layer, z in cosines.items()])
+
+
+def layer_name(layer: int) -> str:
+    return f"layer {layer}" if layer else "input"
+
+
+def _tile_name(layer: int, cosines: np.ndarray | None) -> str:
+    """A heat map is blank where all its embeddings are zero, and its name says so."""
+    blank = cosines is not None and np.isnan(cosines).all()
+    return f"{layer_name(layer)}: zeros" if blank else layer_name(layer)
 
 
 def _tile(z: np.ndarray, at: int) -> Trace:
@@ -137,10 +152,11 @@ def _strip(traces: list[Trace], names: Sequence[str]) -> Figure:
 
 def filmstrip(scene: Scene, pictures: Mapping[int, Portrait | None], kind: str, selected: int) -> Figure:
     """One small "heat" map, "graph" or "map" for each layer. Those that are None are left empty."""
-    count, traces = len(scene.nodes), []
+    count = len(scene.nodes)
+    traces = []
     size = float(np.clip(52 / np.sqrt(count), 2.4, 10))
     unit = 0.1 + 0.8 * (scene.xy - scene.xy.min(axis=0)) / np.maximum(np.ptp(scene.xy, axis=0), 1e-9)
-    for at, picture in enumerate(pictures.values()):
+    for at, (layer, picture) in enumerate(pictures.items()):
         if picture is None:
             continue
         if kind == "heat":
@@ -151,7 +167,9 @@ def filmstrip(scene: Scene, pictures: Mapping[int, Portrait | None], kind: str, 
             traces.append(_circle(scene, np.array([TILE * at + 0.5 + 0.5j]), 0.48))
         elif scene.graph.num_edges <= 600:
             traces.append(lines(xy, scene.graph.edges, FAINT, 0.5 if count > 30 else 1))
-        traces.append(pickable(points(xy, tints(picture) if kind == "graph" else _class_colours(scene), size), scene))
+        cloud = points(xy, tints(picture) if kind == "graph" else _class_colours(scene), size)
+        traces.append(pickable(cloud, scene) | {"name": layer_name(layer)})
         if (place := int(scene.local(selected))) >= 0:
             traces.append(points(xy[[place]], MUTED, size + 5, among=1, symbol="circle-open", line={"width": 1.3}))
-    return _strip(traces, [f"layer {layer}" if layer else "input" for layer in pictures])
+    maps = {layer: picture.similarity for layer, picture in pictures.items() if picture and kind == "heat"}
+    return _strip(traces, [_tile_name(layer, maps.get(layer)) for layer in pictures])

@@ -22,13 +22,13 @@ def test_click_a_node_and_switch_a_head_off(app):
     app.card("head-1").click()
     expect(app.card("enlarged").locator("h3")).to_have_text("Head 2")
     app.page.get_by_label("Head 2 on").uncheck()
-    expect(app.headline).to_contain_text(re.compile(r"With head 2 off, accuracy .* of 300 predictions change"))
+    expect(app.headline).to_contain_text(re.compile(r"With head 2 off, test accuracy .* of 300 predictions change"))
     expect(senders.locator("tbody td:nth-child(3)").first).to_have_text("–")
     assert "show.attention-off=1.2" in app.settle().page.url
 
     app.page.get_by_label("Every head even").check()
     app.press("What if")
-    expect(app.headline).to_contain_text(re.compile(r"3 heads made even, accuracy goes from \d+% to [1-5]\d%"))
+    expect(app.headline).to_contain_text(re.compile(r"3 heads made even, test accuracy goes from \d+% to [1-5]\d%"))
     expect(app.card("changes").locator("tbody tr")).to_have_count(40)
     app.press("Restore heads")
     expect(app.page.get_by_label("Head 2 on")).to_be_checked()

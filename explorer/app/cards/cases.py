@@ -18,10 +18,11 @@ AT_ONCE_UP_TO = 20_000  # feature values; more are propagated on a worker, a lay
 
 @dataclass(frozen=True)
 class Case:
-    """What is known so far."""
+    """The measures and pictures by layer, as far as they have been worked out."""
 
     measures: dict[int, Measures]
     pictures: dict[int, Portrait | None]
+    epoch: int = 0  # of the weights that were measured
 
 
 @memo(1)
@@ -31,7 +32,7 @@ def _steps(scene: object) -> dict[Hashable, Any]:
 
 
 def _once(moment: Moment, kept: dict[Hashable, Any], key: Hashable, function: Callable[..., Any], *args: Any) -> Any:
-    """`function(*args)` from a worker, or None until it is ready. Of all that are wanted, one is under way."""
+    """`function(*args)` from a worker, or None until it is ready. Only one such job runs at a time."""
     if key not in kept and not any(isinstance(each, Future) and not each.done() for each in list(kept.values())):
         kept[key] = moment.registry.submit(function, *args)
     if isinstance(result := kept.get(key), Future) and result.done():
@@ -47,7 +48,8 @@ def _once(moment: Moment, kept: dict[Hashable, Any], key: Hashable, function: Ca
 
 
 def propagation(moment: Moment, last: int, pictured: Sequence[int]) -> Case:
-    graph, scene, kept = moment.graph, moment.scene, _steps(moment.scene)
+    graph, scene = moment.graph, moment.scene
+    kept = _steps(scene)
     known = {}
     for step in dict.fromkeys([*pictured, *landmarks(last)]):
         if step not in kept and graph.num_nodes * graph.num_features <= AT_ONCE_UP_TO:
@@ -59,9 +61,10 @@ def propagation(moment: Moment, last: int, pictured: Sequence[int]) -> Case:
 
 
 def weighted(moment: Moment, trained: bool, pictured: Sequence[int]) -> Case:
-    """With the weights of the playhead's epoch, or of epoch 0."""
+    """The model's embeddings at the playhead's epoch if `trained`, or else at epoch 0."""
     start = propagation(moment, 0, [0])
     view = moment.view if trained else moment.view_at(0)
-    measures = computed(moment, 2, smoothing.by_layer) if trained else smoothing.by_layer(view)
+    found = computed(moment, 2, smoothing.by_layer_with_epoch) if trained else smoothing.by_layer_with_epoch(view)
+    measures, epoch = found or ({}, view.epoch)
     pictures = {k: portraits.of_layer(view, moment.scene, k) if k else start.pictures[0] for k in pictured}
-    return Case(start.measures | (measures or {}), pictures)
+    return Case(start.measures | measures, pictures, epoch)

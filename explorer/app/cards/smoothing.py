@@ -1,28 +1,34 @@
 """Over-smoothing's cards: one case layer by layer, and three side by side."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from functools import partial
 
 import numpy as np
+import pandas as pd
 
 from explorer.analysis import portraits, smoothing
-from explorer.analysis.smoothing import Measures
+from explorer.analysis.portraits import Portrait
+from explorer.analysis.smoothing import COLLAPSED, Measures
 from explorer.app.board import Board, Card, Column, Row, html, joined, message
 from explorer.app.cards import cases
 from explorer.app.cards.cases import Case
-from explorer.app.cards.stepping import counted, scale, stepper
+from explorer.app.cards.stepping import counted, in_graph, layer_key, scale, stepper
 from explorer.app.moment import Moment
 from explorer.figures import smoothing as draw
 from explorer.figures.profiles import Series, decades, profile
 from explorer.figures.theme import ACCENT, CLASSES, INK, MUTED, WARM, Figure
+from explorer.graphs.graph import Graph
 
 CASES = {"propagation": "Propagation alone", "untrained": "Untrained", "trained": "Trained"}
 LOOKS = {"propagation": (MUTED, "dot"), "untrained": (WARM, "dash"), "trained": (ACCENT, "solid")}
 PICTURES = {"heat": "Cosines", "graph": "Graph", "map": "Map"}
 PROPAGATED = 64  # steps, however deep the model is
-COLLAPSED = 0.95  # a mean cosine
+APART, OVERLAPPING = 2.0, 1.25  # bounds on `Measures.separation`
+LAYER = "smooth.layer"  # the slider's key
 DEEP = 16
 FLOOR = 1e-12  # an energy below this is rounding error
 TILES = 6
+IN_THUMBNAIL = 40  # nodes
 
 
 def _case(moment: Moment, name: str, last: int, pictured: Sequence[int]) -> Case:
@@ -43,90 +49,143 @@ def _curve(measure: str, lines: Sequence[Series], last: int, now: int | None = N
         span = decades([1, *values], FLOOR)
     else:
         span = 1.0, max([10, *values])
-    send = None if now is None else "layer"
+    send = None if now is None else LAYER
     return profile(lines, last, span, "layer", now=now, log=measure != "cosine", named=named, send=send)
 
 
 def _deepen(moment: Moment) -> list[str]:
-    """A shallow model has little to show."""
+    """A button that makes a shallow model deep, since few layers smooth little."""
     if moment.experiment.depth >= DEEP // 2:
         return []
     return [moment.button("smooth.deepen", f"Try {DEEP} layers", lambda: moment.visit.change(depth=DEEP), "Go deep")]
 
 
-def _finding(case: Case, layer: int) -> str:
-    """What the measures at one layer amount to."""
-    now: Measures = case.measures[layer]
+def _class_counts(graph: Graph) -> tuple[int, int]:
+    """How many nodes have a class, and how many there are. Virtual nodes count in neither."""
+    classes = smoothing.classes_of(graph)
+    if graph.virtual_nodes is not None:
+        classes = classes[~graph.virtual_nodes]
+    return int((classes >= 0).sum()), len(classes)
+
+
+def _finding(now: Measures, layer: int, graph: Graph) -> str:
+    """What the measures at one layer amount to. It speaks of embeddings, and makes no claim about the score."""
     if np.isnan(now.cosine):
         return "fewer than two embeddings are left that are not zero."
-    zeros = f" {counted(int(now.zero_rows), 'embedding')} of zero left out." * bool(now.zero_rows)
+    labelled, count = _class_counts(graph)
     if now.cosine >= COLLAPSED:
-        verb = "are alike from the start" if not layer else "have <b>collapsed</b>"
-        return html(f"the nodes {verb}: their mean cosine is <b>{{:.3f}}</b>.{{}}", now.cosine, zeros)
-    if np.isfinite(now.within - now.between):
-        gap = now.within - now.between
-        verdict = "the classes stand apart" if gap >= 0.2 else "the classes are hard to tell apart"
-        text = "{}: the mean cosine is <b>{:z.2f}</b> within a class and <b>{:z.2f}</b> between classes.{}"
-        return html(text, verdict, now.within, now.between, zeros)
-    return html("the nodes have not collapsed: their mean cosine is <b>{:z.2f}</b>.{}", now.cosine, zeros)
+        verb = html("have <b>collapsed</b>") if layer else "are alike from the start"
+        said = html("the nodes {}: their mean cosine is <b>{:.3f}</b>.", verb, now.cosine)
+        if now.separation >= APART:
+            text = " What is left still separates the classes: {:.3f} within one, {:z.3f} between two."
+            said += html(text, now.within, now.between)
+    elif np.isfinite(now.separation):
+        if now.separation >= APART:
+            verdict = "the classes stand apart"
+        elif now.separation >= OVERLAPPING:
+            verdict = "the classes differ, but overlap"
+        else:
+            verdict = "the classes mostly overlap"
+        among = f"among the {labelled:,} labelled nodes, " if labelled < count else ""
+        text = "{}: {}the mean cosine is <b>{:z.2f}</b> within a class and <b>{:z.2f}</b> between classes."
+        said = html(text, verdict, among, now.within, now.between)
+    else:
+        said = html("the nodes have not collapsed: their mean cosine is <b>{:z.2f}</b>.", now.cosine)
+    if now.zero_rows:
+        said += f" This leaves out {counted(int(now.zero_rows), 'embedding')} of zero."
+    return said
 
 
 def layer_by_layer(moment: Moment) -> Board:
-    scene, depth = moment.scene, moment.experiment.depth
+    depth = moment.experiment.depth
     which = moment.choice("smooth.case", "", CASES, "No weights at all, those of epoch 0, or this epoch's", "trained")
     last = PROPAGATED if which.value == "propagation" else depth
-    layer = stepper(moment, "layer", "Layer", "Whose output to show; 0 is the input.", depth, last, "Run through")
-    zoom = moment.toggle("smooth.zoom", "Magnify", "Enlarge the map until it fills the circle, to see what is left")
-    at, case = layer.value, _case(moment, which.value, last, [layer.value])
+    help = "Whose output to show; 0 is the input."
+    layer = stepper(moment, layer_key(moment, LAYER), "Layer", help, depth, last, "Run through")
+    at = layer.value
+    case = _case(moment, which.value, last, [at])
 
-    epoch = moment.epoch if which.value == "trained" else 0
-    weights = "propagation alone" if which.value == "propagation" else f"epoch {epoch}" if epoch else "untrained"
     headline = html("Measuring {}…", f"layer {at}" if at else "the input")
     if at in case.measures:
+        weights = f"epoch {case.epoch}" if case.epoch else "untrained"
+        if which.value == "propagation":
+            weights = "propagation alone"
         where = html("At <b>layer {}</b> ({})", at, weights) if at else html("At the <b>input</b>")
-        headline = html("{}, {}", where, _finding(case, at))
+        headline = html("{}{}, {}", where, in_graph(moment), _finding(case.measures[at], at, moment.graph))
 
     # While a worker makes this layer's picture, the last one stays, so that nothing flashes.
     kept = moment.visit.state.get("smooth.picture", (None, None))
-    picture = case.pictures[at] or (kept[1] if kept[0] is scene else None)
-    moment.visit.state["smooth.picture"] = scene, picture
-    if picture is None:
-        pictures = [Card("working", body=message("Propagating the features…"))]
-    else:
-        times = draw.magnification(picture) if zoom.value else 1
-        shown = len(picture.similarity)
-        order = ", by class" if smoothing.classes_of(moment.graph).max() >= 0 else ""
-        rows = f"{f'{shown} sampled' if shown == portraits.MAPPED < moment.graph.num_nodes else 'all'} nodes{order}"
-        key = scale("−1", [f"{colour} {at:.0%}" for at, colour in draw.COSINES], "1")
-        colouring = " · ".join(filter(None, ["Like colours are like embeddings", scene.note]))
-        size = f"Magnified {times:,.1f} times" if zoom.value else "Collapse shrinks the cloud to a point"
-        pictures = [
-            Card(
-                "tinted",
-                "Graph, coloured by embedding",
-                draw.tinted_graph(scene, picture, moment.node),
-                "",
-                colouring,
-                1.3,
-            ),
-            Card("cosines", "Node × node cosine", draw.heat_map(scene, picture, moment.node), "", joined([key, rows])),
-            Card("directions", "Embedding map", draw.direction_map(scene, picture, moment.node, times), zoom, size),
-        ]
+    picture = case.pictures[at] or (kept[1] if kept[0] is moment.scene else None)
+    moment.visit.state["smooth.picture"] = moment.scene, picture
+    pictures = _pictures(moment, picture) if picture else [Card("working", body=message("Propagating the features…"))]
 
-    lines = [
-        Series("within", _values(case, "within"), CLASSES[2], symbol="triangle-up"),
-        Series("between", _values(case, "between"), WARM, symbol="triangle-down"),
-        Series("all pairs", _values(case, "cosine"), INK),
-    ]
     energy, rank = ([Series(measure, _values(case, measure), ACCENT)] for measure in ("energy", "rank"))
     curves = [
-        Card("cosine", "Mean cosine", _curve("cosine", lines, last, at), "1: all point the same way", grow=1.3),
+        _cosine_card(case, moment.graph, last, at),
         Card("energy", "Dirichlet energy", _curve("energy", energy, last, at, False), "0: neighbours agree"),
         Card("rank", "Effective rank", _curve("rank", rank, last, at, False), "1: one direction is left"),
     ]
     if which.value == "propagation" and portraits.is_mixed(moment.graph):
-        curves[0].footer = "The features are too many, and were first mixed at random into fewer."
+        curves[0].footer += " The features are too many, and were first mixed at random into fewer."
     return Board(headline, [Row(pictures, 0.62), Row(curves, 0.38)], [which, layer, *_deepen(moment)])
+
+
+def _cosine_card(case: Case, graph: Graph, last: int, at: int) -> Card:
+    """Where some nodes have no class, the lines are over different nodes, and the card says over which."""
+    labelled, count = _class_counts(graph)
+    partly = 0 < labelled < count
+    lines = [
+        Series("within", _values(case, "within"), CLASSES[2], symbol="triangle-up"),
+        Series("between", _values(case, "between"), WARM, symbol="triangle-down"),
+        Series(f"all {count:,} nodes" if partly else "all pairs", _values(case, "cosine"), INK),
+    ]
+    footer = f"Within and between count only the {labelled:,} labelled nodes." if partly else ""
+    return Card("cosine", "Mean cosine", _curve("cosine", lines, last, at), "1: all point the same way", footer, 1.3)
+
+
+def _pictures(moment: Moment, picture: Portrait) -> list[Card]:
+    scene, node = moment.scene, moment.node
+    zoom = moment.toggle("smooth.zoom", "Magnify", "Enlarge the map until it fills the circle, to see what is left")
+    times = draw.magnification(picture) if zoom.value else 1
+    colouring = " · ".join(filter(None, ["Like colours are like embeddings", scene.note]))
+    size = f"Magnified {times:,.1f} times" if zoom.value else "Collapse shrinks the cloud to a point"
+    return [
+        Card("tinted", "Graph, coloured by embedding", draw.tinted_graph(scene, picture, node), "", colouring, 1.3),
+        _heat_card(moment, picture),
+        Card("directions", "Embedding map", draw.direction_map(scene, picture, node, times), zoom, size),
+    ]
+
+
+def _heat_card(moment: Moment, picture: Portrait) -> Card:
+    title = "Node × node cosine"
+    graph = moment.scene.graph
+    nodes = portraits.by_class(graph)
+    classes = smoothing.classes_of(graph)[nodes]
+    labelled, count = _class_counts(moment.graph)
+    if len(nodes) == count:
+        rows = f"all {count:,} nodes"
+    elif labelled < count and (classes >= 0).all():
+        rows = f"{len(nodes)} of the {labelled:,} labelled nodes"
+    else:
+        rows = f"{len(nodes)} of the {count:,} nodes"
+    blank = np.isnan(picture.similarity)
+    if blank.all():
+        text = f"This map is of {rows}. Here their embeddings are all zero, and zero has no direction, so no cosine."
+        return Card("cosines", title, message(text))
+    if classes.max() >= 0:
+        rows += ", by class"
+    if blank.any():
+        rows += "; blank: an embedding of zero"
+    key = scale("−1", [f"{colour} {at:.0%}" for at, colour in draw.COSINES], "1")
+    figure = draw.heat_map(moment.scene, picture, moment.node)
+    data = partial(portraits.cosine_table, graph, picture.similarity)
+    return Card("cosines", title, figure, "", joined([key, rows]), data=data)
+
+
+def _maps_table(graph: Graph, maps: Mapping[int, np.ndarray], most: int = portraits.MAPPED) -> pd.DataFrame:
+    """The cells of several layers' heat maps, one map after another."""
+    tables = {draw.layer_name(layer): portraits.cosine_table(graph, z, most) for layer, z in maps.items()}
+    return pd.concat(tables, names=["panel"]).reset_index(level="panel")
 
 
 def _tiles(depth: int) -> list[int]:
@@ -145,10 +204,15 @@ def three_cases(moment: Moment) -> Board:
         "untrained": "the model at epoch 0",
         "trained": f"the model at epoch {moment.epoch}" if moment.epoch else "still at epoch 0: press Play",
     }
-    strips = [
-        Card(name, CASES[name], draw.filmstrip(moment.scene, case.pictures, kind.value, moment.node), notes[name])
-        for name, case in known.items()
-    ]
+    strips = []
+    for name, case in known.items():
+        strip = Card(
+            name, CASES[name], draw.filmstrip(moment.scene, case.pictures, kind.value, moment.node), notes[name]
+        )
+        maps = {layer: picture.similarity for layer, picture in case.pictures.items() if picture}
+        if kind.value == "heat" and maps:
+            strip.data = partial(_maps_table, moment.scene.graph, maps)
+        strips.append(strip)
     curves = []
     for measure, title in (("cosine", "Mean cosine"), ("energy", "Dirichlet energy"), ("rank", "Effective rank")):
         lines = [Series(name, _values(case, measure), *LOOKS[name]) for name, case in known.items()]
@@ -157,19 +221,29 @@ def three_cases(moment: Moment) -> Board:
     if all(depth in case.measures for case in known.values()):
         ends = [case.measures[depth].cosine for case in known.values()]
         said = [html("<b>{}</b>", f"{end:z.2f}" if np.isfinite(end) else "undefined") for end in ends]
-        now = html(" and {} at epoch {}.", said[2], moment.epoch) if moment.epoch else ". Press Play to train."
-        text = "At layer {} the mean cosine is {} by propagation alone{} {} with untrained weights{}"
-        headline = html(text, depth, said[0], "," if moment.epoch else " and", said[1], now)
+        start = f"At layer {depth}{in_graph(moment)} the mean cosine is"
+        if epoch := known["trained"].epoch:
+            text = "{} {} by propagation alone, {} with untrained weights and {} at epoch {}."
+            headline = html(text, start, *said, epoch)
+        else:
+            text = "{} {} by propagation alone and {} with untrained weights. Press Play to train."
+            headline = html(text, start, *said[:2])
     return Board(headline, [Row([Column(strips, grow=2.1), Column(curves)])], [kind, *_deepen(moment)])
 
 
 def thumbnail(moment: Moment) -> Card:
-    depth, view, nodes = moment.experiment.depth, moment.view, portraits.by_class(moment.graph, 40)
+    depth, view = moment.experiment.depth, moment.view
+    nodes = portraits.by_class(moment.graph, IN_THUMBNAIL)
     layers = np.unique(np.linspace(int(depth > 2), depth, 3).round().astype(int))
-    maps = {f"layer {k}" if k else "input": portraits.similarity(view.embedding(k), nodes) for k in layers}
+    maps = {int(layer): portraits.similarity(view.embedding(layer), nodes) for layer in layers}
     cosine = smoothing.mean_cosine(smoothing.real_rows(view.embedding(depth), moment.graph)[0])
-    footer = f"Mean similarity {cosine:z.2f} at layer {depth}" if np.isfinite(cosine) else f"Layer {depth} gives zeros"
-    link = moment.link("over-smoothing")
+    footer = f"Mean cosine {cosine:z.2f} at layer {depth}" if np.isfinite(cosine) else f"Layer {depth} gives zeros"
     return Card(
-        "smoothing", "Over-smoothing", draw.similarity_maps(maps), link, footer, send=("page", "over-smoothing")
+        "smoothing",
+        "Over-smoothing",
+        draw.similarity_maps(maps),
+        moment.link("over-smoothing"),
+        footer,
+        send=("page", "over-smoothing"),
+        data=partial(_maps_table, moment.graph, maps, IN_THUMBNAIL),
     )

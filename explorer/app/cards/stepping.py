@@ -17,7 +17,7 @@ BLINK = 3_000_000  # numbers that a page can work through while it draws
 
 
 def landmarks(last: int) -> list[int]:
-    """0 to `last`, ever more sparsely."""
+    """The steps from 0 to `last` that are shown: all of a few, and fewer and fewer of many."""
     if last <= EVERY_STEP_UP_TO:
         return list(range(last + 1))
     return [step for step in (0, 1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48) if step < last] + [last]
@@ -25,7 +25,8 @@ def landmarks(last: int) -> list[int]:
 
 def stepper(moment: Moment, key: str, label: str, help: str, default: int, last: int, play: str) -> Control[int]:
     """A slider from 0 to `last`, with a button that runs it from 0. It returns to `default` when that changes."""
-    controls, state, name = moment.visit.controls, moment.visit.state, f"playing {key}"
+    controls, state = moment.visit.controls, moment.visit.state
+    name = f"playing {key}"
     if state.setdefault(f"default {key}", default) != default:
         state[f"default {key}"] = default
         controls.pop(key, None)
@@ -36,11 +37,14 @@ def stepper(moment: Moment, key: str, label: str, help: str, default: int, last:
         if ahead and time.monotonic() - since >= BEAT:
             shown, since = ahead[0], time.monotonic()
         if ahead:
-            controls[key], state[name], moment.waiting = str(shown), (shown, since), True
+            controls[key] = str(shown)
+            state[name] = shown, since
+            moment.waiting = True
 
     def start_or_stop() -> None:
         if state.pop(name, None) is None:
-            controls[key], state[name] = "0", (0, time.monotonic())
+            controls[key] = "0"
+            state[name] = 0, time.monotonic()
 
     slider = moment.number(key, label, help, default, 0, last, slider=True)
     button = moment.button(name, "Stop" if ahead else play, start_or_stop, "Go through every step from the start")
@@ -62,6 +66,11 @@ def scale(low: str, stops: Sequence[str], high: str) -> Markup:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def in_graph(moment: Moment) -> str:
+    """The words "in graph 3", for a number that is about one graph of a collection. Empty for a single graph."""
+    return f" in graph {moment.member}" if moment.source.num_graphs > 1 else ""
 
 
 def capital(text: str) -> str:

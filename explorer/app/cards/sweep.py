@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from explorer.analysis.predictions import METRICS, score_text
+from explorer.analysis.smoothing import COLLAPSED
 from explorer.analysis.sweep import DEPTHS, VARIANTS, Sweep, Trial, base_of, plan
 from explorer.app.board import Board, Card, Column, Row, html, joined, message
 from explorer.app.cards.stepping import counted
@@ -22,12 +23,13 @@ HELP = {
     "drop-edge": "Half of the messages are left out, anew each epoch.",
 }
 NOTICED = 0.05  # a change in accuracy or AUC, or in RMSE relative to itself
-ALIKE = 0.9  # a mean cosine
+FAILED = 0.2  # such a fall in the training score is a failure to train
 KEPT = 4  # sweeps, for each visitor
 
 
 def _sweep(moment: Moment) -> Sweep:
-    graph, base = moment.run.graph, base_of(moment.experiment)
+    graph = moment.run.graph
+    base = base_of(moment.experiment)
     sweeps: list[Sweep] = moment.visit.state.setdefault("sweeps", [])
     found = next((each for each in sweeps if each.graph is graph and each.base == base), None) or Sweep(graph, base)
     sweeps[:] = [*[each for each in sweeps if each is not found][1 - KEPT :], found]
@@ -39,7 +41,8 @@ def depth_sweep(moment: Moment) -> Board:
         switch = moment.switch("Label nodes on the karate club", "karate", task="node")
         body = message("A sweep compares scores, and this task has none.", switch)
         return Board("Clustering has no score to sweep.", [Row([Card("sweep", body=body)], 0.5)])
-    sweep, first = _sweep(moment), moment.experiment.seed
+    sweep = _sweep(moment)
+    first = moment.experiment.seed
     deepest = moment.choice("sweep.deepest", "Up to", DEPTHS[2:], "The greatest depth to train", DEPTHS[-1])
     seeds = moment.choice("sweep.seeds", "Seeds", (1, 2, 3, 5), "Runs at each depth, from different weights", 3)
     remedies = {key: moment.toggle(f"sweep.{key}", VARIANTS[key][0], help) for key, help in HELP.items()}
@@ -57,13 +60,15 @@ def depth_sweep(moment: Moment) -> Board:
         bar = html('<progress max="{}" value="{:.2f}"></progress>', len(trials), done + sum(under_way.values()))
         status = html("{}{}", bar, status)
     elif done < len(trials):
-        label, help = f"Train {counted(len(trials) - done, 'run')}", "Train this experiment at every depth"
+        label = f"Train {counted(len(trials) - done, 'run')}"
+        help = "Train this experiment at every depth"
         action = moment.button("sweep.run", label, lambda: setattr(sweep, "running", True), help, primary=True)
 
     def show(text: str) -> None:
         variant, _, depth = text.partition(":")
         if variant in VARIANTS and moment.visit.change(**Trial(int(depth), first, variant).changes(sweep.base)):
-            moment.visit.controls["smooth.tab"], moment.visit.playhead.playing = "layers", True
+            moment.visit.controls |= {"smooth.tab": "layers", "smooth.case": "trained"}
+            moment.visit.playhead.playing = True
 
     moment.on("sweep.show", show)
     title = METRICS[metric].replace("Accuracy", "accuracy")
@@ -74,16 +79,19 @@ def depth_sweep(moment: Moment) -> Board:
         html('<span class="remedy" style="--colour:{}">{}</span>', COLOURS[k], t) for k, t in remedies.items()
     )
     faults = [result.fault for trial in trials if (result := sweep.results.get(trial)) and result.fault]
-    footer = "Lines are means, and dots are seeds. Click a point to look inside that model."
+    footer = "Lines are means, and dots are seeds. Click a point to look inside its first seed."
     footer = f"{counted(len(faults), 'run')} ended early: {faults[0]}" if faults else footer
     scores = [
         Card("test", f"Test {title}", plots["test"], _chosen_by(moment), footer, 1.25),
-        Card("train", f"Training {title}", plots["train"], "best of any epoch; if it falls too, training failed", " "),
+        Card("train", f"Training {title}", plots["train"], "best of any epoch", " "),
     ]
+    where = " of graph 0" if moment.run.graph.num_graphs > 1 else ""
     causes = [
-        Card("alike", "Mean cosine after the last layer", plots["cosine"], "near 1: over-smoothed", grow=1.25),
-        Card("gradient", "First layer's gradient, untrained", plots["gradient"], "tiny: it cannot learn"),
+        Card("alike", f"Mean cosine after the last layer{where}", plots["cosine"], _chosen_by(moment), grow=1.25),
+        Card("gradient", "First layer's gradient, untrained", plots["gradient"], "median of the seeds"),
     ]
+    causes[0].footer = "Near 1, all nodes point nearly the same way."
+    causes[1].footer = "A small one can slow the start; the scores show if it did harm."
     overlay = Card("remedies", body=html('<div class="remedies"><b>Overlay a remedy</b>{}</div>', keys), grow=0)
     board = Column([overlay, Row(scores, grow=1.4), Row(causes)])
     toolbar = [deepest, seeds, html('<span class="depth-steps">{}{}</span>', action, status)]
@@ -101,7 +109,8 @@ def _figure(
         Series(VARIANTS[v][0], sweep.means(trials, v, measure), COLOURS[v], symbol=SYMBOLS[v], sends=f"{v}:")
         for v in variants
     ]
-    span, scored = (0.0, 1.0), measure in ("test", "train")
+    span = 0.0, 1.0
+    scored = measure in ("test", "train")
     if measure == "gradient":
         span = decades([1, *(value for line in lines for value in line.values.values())], 1e-20)
     elif scored and metric == "rmse":
@@ -130,18 +139,28 @@ def _headline(
     def layers(values: dict[int, float], depth: int) -> str:
         return html("<b>{}</b> at {}", score_text(metric, values[depth]), counted(depth, "layer"))
 
-    deep, best = max(scores), max(scores, key=lambda depth: scores[depth] * (-1 if metric == "rmse" else 1))
+    deep = max(scores)
+    best = max(scores, key=lambda depth: -scores[depth] if metric == "rmse" else scores[depth])
+    measure = f"{'test' if split == 'test' else 'training'} {METRICS[metric].replace('Accuracy', 'accuracy')}"
     if loss(scores[best], scores[deep]) < NOTICED:
-        return html("Depth does no harm so far: the plain model scores {}.", layers(scores, deep))
-    text = html("From {} to {}. ", layers(scores, best), layers(scores, deep))
-    alike = cosine.get(deep, np.nan) >= ALIKE
-    if loss(train[best], train[deep]) >= NOTICED:
-        cause = "collapsed, and <b>failed to train</b>" if alike else "<b>failed to train</b>"
-        text += html(f"It {cause} ({{}} on training data).", score_text(metric, train[deep]))
+        dip = max((depth for depth in scores if depth >= best), key=lambda depth: loss(scores[best], scores[depth]))
+        if loss(scores[best], scores[dip]) >= NOTICED:
+            text = html("Depth does no steady harm: the plain model's {} is {}, ", measure, layers(scores, dip))
+            return text + html("but {}.", layers(scores, deep))
+        return html("Depth does no harm so far: the plain model's {} is {}.", measure, layers(scores, deep))
+    text = html("The plain model's {} goes from {} to {}. ", measure, layers(scores, best), layers(scores, deep))
+    collapsed = cosine.get(deep, np.nan) >= COLLAPSED
+    fall = loss(train[best], train[deep])
+    if fall >= NOTICED:
+        cause = "failed to train" if fall >= FAILED else "fits less well"
+        both = "collapsed, and " if collapsed else ""
+        text += html("It {}<b>{}</b> ({} on training data).", both, cause, score_text(metric, train[deep]))
+    elif collapsed and sweep.base.layer != "mlp":  # which has no neighbours to smooth over
+        text += html("It trains, but <b>over-smooths</b>.")
     else:
-        text += html("It trains, but <b>over-smooths</b>." if alike else "It trains, but <b>does not generalise</b>.")
+        text += html("It trains, but <b>does not generalise</b>.")
     cures = {v: means[deep] for v in variants[1:] if deep in (means := sweep.means(trials, v, split))}
     if cures:
         cure = min(cures, key=lambda variant: loss(scores[deep], cures[variant]))
-        text += html(" {} gives <b>{}</b>.", VARIANTS[cure][0], score_text(metric, cures[cure]))
+        text += html(" At that depth, {} gives <b>{}</b>.", VARIANTS[cure][0], score_text(metric, cures[cure]))
     return text

@@ -10,12 +10,16 @@ from explorer.analysis.ablation import Outcome, Scores, heads_of, one_by_one, ou
 from explorer.analysis.attention import Attention, Changes, Head, by_layer
 from explorer.analysis.predictions import METRICS, score_text
 from explorer.app.board import html
+from explorer.app.cards.stepping import layer_key
 from explorer.app.moment import Moment
 from explorer.experiment.model import ATTENTION
 from explorer.training.run import Metrics
 
 T = TypeVar("T")
-BLINK, WHILE_PLAYING, UNASKED = 0.08, 0.4, 6.0  # seconds of work: in the frame; beside training; without a click
+BLINK = 0.08  # seconds of work that are done while the page draws
+WHILE_PLAYING = 0.4  # longer work waits for a pause
+UNASKED = 6.0  # longer work waits for a click
+LAYER, HEAD = "attention-layer", "attention-head"  # the pickers' keys
 TOGETHER = 8  # up to this many heads, all the layers are on show at once
 
 
@@ -23,23 +27,37 @@ def name_of(head: Head) -> str:
     return "{}.{}".format(*head)
 
 
+def choose(moment: Moment, name: str) -> None:
+    """Set the page's pickers to the head with this name, such as "2.1"."""
+    layer, _, head = name.partition(".")
+    moment.visit.controls.update({LAYER: layer, HEAD: head})
+
+
 class Focus:
+    """The chosen layer, head and node, and the heads that are switched off or made even."""
+
     def __init__(self, moment: Moment) -> None:
-        self.moment, self.view, self.graph, self.node = moment, moment.view, moment.graph, moment.node
-        self.attends, self.depth = moment.experiment.layer in ATTENTION, moment.experiment.depth
+        self.moment = moment
+        self.view = moment.view
+        self.graph = moment.graph
+        self.node = moment.node
+        self.attends = moment.experiment.layer in ATTENTION
+        self.depth = moment.experiment.depth
         self.heads = heads_of(self.view)
-        layer = moment.choice("layer", "Layer", range(1, self.depth + 1), "Which layer to show")
-        self.in_layer = tuple(head for head in self.heads if head[0] == layer.value)
-        head = moment.choice("attention-head", "Head", [head for _, head in self.in_layer], "Which head to enlarge")
-        self.layer, self.head, self.column = layer.value, (layer.value, head.value), head.value - 1
-        self.pickers = [*[layer] * (self.depth > 1), *[head] * (len(self.in_layer) > 1)]
+        layer = moment.choice(layer_key(moment, LAYER), "Layer", range(1, self.depth + 1), "Which layer to show")
+        self.layer = layer.value
+        self.in_layer = tuple(head for head in self.heads if head[0] == self.layer)
+        head = moment.choice(HEAD, "Head", [head for _, head in self.in_layer], "Which head to enlarge")
+        self.head = self.layer, head.value
+        self.column = head.value - 1
+        self.pickers = [picker for picker, count in ((layer, self.depth), (head, len(self.in_layer))) if count > 1]
         self.shown = self.heads if len(self.heads) <= TOGETHER else self.in_layer
         self.changes = Changes(self._read("off"), self._read("even")) if self.attends else Changes()
         self.pick = moment.on("attention-pick", self._pick)
 
     @cached_property
     def layers(self) -> dict[int, Attention]:
-        """Those of the heads on show, with the visitor's changes."""
+        """The attention of the layers whose heads are shown, with the visitor's changes."""
         return by_layer(self.view, self.changes, range(self.shown[0][0], self.shown[-1][0] + 1))
 
     @cached_property
@@ -55,6 +73,13 @@ class Focus:
             return f"Layer {head[0]}"
         return f"Head {head[1]}" if self.depth == 1 else f"Layer {head[0]}, head {head[1]}"
 
+    @property
+    def all_layers(self) -> str:
+        """The words to follow "every head", so that nobody takes it for the heads of the chosen layer."""
+        if self.depth == 1:
+            return ""
+        return " of both layers" if self.depth == 2 else f" of all {self.depth} layers"
+
     def switch(self, way: str, head: Head | None) -> Markup:
         """A tick box: "On", or "Even". None stands for every head."""
         group = frozenset(self.heads if head is None else [head])
@@ -68,7 +93,7 @@ class Focus:
         label = f"{self.title(head) if head else 'Every head'} {'on' if way == 'off' else 'even'}"
         help = "Untick to silence it" if way == "off" else "Give every sender the same weight"
         box = '<input type="checkbox" data-send="{}" aria-label="{}" title="{}"{}>'
-        return html(box, key, label, help, " checked" * (applies == (way == "even")))
+        return html(box, key, label, help, " checked" if applies == (way == "even") else "")
 
     def restore(self) -> None:
         for way in ("off", "even"):
@@ -77,7 +102,8 @@ class Focus:
     @property
     def measure(self) -> str:
         """What `score` gives, as in "test accuracy"."""
-        split, metric = (yardstick(self.view.metrics) or ("score",))[0], self.moment.run.metric
+        split = (yardstick(self.view.metrics) or ("score",))[0]
+        metric = self.moment.run.metric
         if metric is None or split not in ("test", "val", "train"):
             return split.replace("_", " ")
         split = {"val": "validation", "train": "training"}.get(split, split)
@@ -93,9 +119,11 @@ class Focus:
         return self._work(2, outcome, changes)
 
     def one_by_one(self, heads: tuple[Head, ...], *ways: str) -> tuple[Scores, Any]:
-        """The scores, as far as they are known, and what to say or offer where they are not being worked out."""
-        moment, passes = self.moment, (len(heads) + 1) * len(ways)
-        seconds, about = passes * self._seconds, (moment.run, moment.epoch, heads, ways)
+        """The scores with each head changed alone. If they must wait, no scores and a sentence or a button."""
+        moment = self.moment
+        passes = (len(heads) + 1) * len(ways)
+        seconds = passes * self._seconds
+        about = moment.run, moment.epoch, heads, ways
         if seconds > WHILE_PLAYING and moment.visit.playhead.playing:
             return {}, "Pause to score each head."
         if seconds > UNASKED and moment.visit.state.get("attention-asked") != about:
@@ -117,9 +145,8 @@ class Focus:
         return self.moment.background(function, *args)
 
     def _pick(self, text: str) -> None:
-        layer, _, head = text.partition(".")
+        choose(self.moment, text)
         controls = self.moment.visit.controls
-        controls.update({"layer": layer, "attention-head": head})
         if controls.get("attention-view") == "layers":
             del controls["attention-view"]
 
@@ -129,8 +156,11 @@ class Focus:
         return frozenset(head for head in self.heads if (name_of(head) in names) != ("all" in names))
 
     def _write(self, way: str, heads: frozenset[Head]) -> None:
-        others, controls = set(self.heads) - heads, self.moment.visit.controls
-        mostly = not others or len(heads) > len(others) + TOGETHER
-        controls[f"attention-{way}"] = ",".join(["all"] * mostly + [*map(name_of, sorted(others if mostly else heads))])
+        controls = self.moment.visit.controls
+        others = set(self.heads) - heads
+        if not others or len(heads) > len(others) + TOGETHER:
+            controls[f"attention-{way}"] = ",".join(["all", *map(name_of, sorted(others))])
+        else:
+            controls[f"attention-{way}"] = ",".join(map(name_of, sorted(heads)))
         if not heads:
             del controls[f"attention-{way}"]

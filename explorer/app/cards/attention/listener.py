@@ -6,20 +6,23 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from markupsafe import Markup
 
 from explorer.analysis.ablation import pass_seconds
-from explorer.analysis.attention import planted
+from explorer.analysis.attention import Head, planted
 from explorer.analysis.listening import Glimpse, glimpse, glimpses, sampled_epochs
 from explorer.app.board import Card, html, joined, message, swatch
 from explorer.app.cards.attention import words
 from explorer.app.cards.attention.focus import BLINK, Focus, name_of
 from explorer.app.cards.attention.graphs import MOST_SENDERS
-from explorer.figures.attention import node_colours, tone
-from explorer.figures.curves import Line, curves
+from explorer.app.cards.stepping import counted
+from explorer.figures.attention import node_colours, tone, weight_digits
+from explorer.figures.profiles import SampledLine, sampled_curves
 from explorer.figures.theme import ACCENT, FAINT, MUTED, WARM
 
-NAMED_LINES, MOST_LINES = 4, 16
+NAMED_LINES = 4
+MOST_LINES = 16
 TURN = 0.6  # seconds of a worker's time that are taken at once
 
 
@@ -27,16 +30,15 @@ def shaded(shade: float, text: str, title: str = "") -> Markup:
     """A table cell on the colour scale, from −1 to 1."""
     kind, depth = ("more", 100 * shade) if shade >= 0 else ("less", -42 * shade)
     cell = '<td class="{}{}" style="--depth:{:.0f}%" title="{}">{}</td>'
-    return html(cell, kind, " deep" * bool(depth > 62), depth, title, text)
+    return html(cell, kind, " deep" if depth > 62 else "", depth, title, text)
 
 
-def grid(titles: Iterable[Markup], rows: Iterable[Markup], tallest: int) -> Markup:
-    """A table of `shaded` cells that fills its card, with rows of up to this many pixels."""
+def grid(titles: Iterable[Markup], rows: Iterable[Markup], tallest: int, corner: str = "") -> Markup:
+    """A table of `shaded` cells that fills its card, with rows of up to `tallest` pixels."""
     rows = list(rows)
-    template = (
-        '<table class="attention-grid" style="--most:{}px"><thead><tr><th></th>{}</tr></thead><tbody>{}</tbody></table>'
-    )
-    return html(template, 20 + tallest * len(rows), joined(titles), joined(rows))
+    template = '<table class="attention-grid" style="--most:{}px"><thead><tr><th>{}</th>{}</tr></thead>'
+    template += "<tbody>{}</tbody></table>"
+    return html(template, 20 + tallest * len(rows), corner, joined(titles), joined(rows))
 
 
 def sender_name(focus: Focus, node: int) -> str:
@@ -48,44 +50,61 @@ def sender_name(focus: Focus, node: int) -> str:
 
 
 def senders(focus: Focus, grow: float) -> Card:
-    attention, graph = focus.attention, focus.graph
-    title, note = f"Whom {focus.moment.node_name} hears", None
-    values, shades = attention.weights, np.nan_to_num(tone(attention.relative))
+    """The selected node's senders by the heads of the chosen layer. Senders that do not fit share a last row."""
+    attention, heads = focus.attention, focus.in_layer
+    title = f"Whom {focus.moment.node_name} hears"
+    listed = attention.heard_by(focus.node, MOST_SENDERS)
+    if not len(listed):
+        return Card("senders", title, message("No message reaches it."), grow=grow)
+    heard = np.flatnonzero(attention.target == focus.node)
+    values = attention.weights
+    digits = weight_digits(len(heard))
+    stage: Any = ""
     if attention.scores is not None:
         options = {"weights": "Weights", "scores": "Scores"}
-        note = focus.moment.choice("attention-stage", "", options, "After the softmax, or before it")
-        values = attention.scores if note.value == "scores" else values
-    messages = attention.heard_by(focus.node, MOST_SENDERS)
-    if not len(messages):
-        return Card("senders", title, message("No message reaches it."), grow=grow)
-    marked, colour, heads = planted(attention, graph), node_colours(graph), focus.in_layer
-    digits = 1 if values is attention.scores and len(heads) > 4 else 2
+        stage = focus.moment.choice("attention-stage", "", options, "After the softmax, or before it")
+        if stage.value == "scores":
+            values = attention.scores
+            digits = 1 if len(heads) > 4 else 2
 
-    def cell(at: int, head: tuple[int, int]) -> Markup:
-        value = values[at, head[1] - 1]
-        if head in focus.changes.off:
-            return shaded(0, "–" * (len(heads) <= 8), "Switched off")
-        text = f"{value:.{digits}f}".replace("-", "−") if len(heads) <= 8 else ""
-        text = text.removeprefix("0") if len(heads) > 6 and values is attention.weights else text
-        return shaded(shades[at, head[1] - 1], text, f"{value:.4g}; {attention.relative[at, head[1] - 1]:.2f}× even")
+    def number(value: float) -> str:
+        text = f"{value:z.{digits}f}".replace("-", "−")
+        return text.removeprefix("0") if len(heads) > 6 and values is attention.weights else text
 
-    rows = (
-        html(
-            '<tr data-node="{}"><th>{}{} {}</th>{}</tr>',
-            *(sender, "★ " * bool(marked[at]), sender_name(focus, sender), swatch(colour[sender])),
-            joined(cell(at, head) for head in heads),
+    def cells(numbers: np.ndarray, relative: np.ndarray) -> Markup:
+        return joined(
+            shaded(0, "–", "Switched off")
+            if head in focus.changes.off
+            else shaded(np.nan_to_num(tone(times)), number(value), f"{value:.4g}; {times:.2f}× even")
+            for head, value, times in zip(heads, numbers, relative, strict=True)
         )
-        for at, sender in zip(messages, attention.source[messages], strict=True)
-    )
-    titles = (
-        html(
-            '<th class="{}" data-send="{}" data-value="{}">{}</th>',
-            *("chosen" * (head == focus.head), focus.pick, name_of(head)),
-            f"{'head ' * (len(heads) <= 4)}{head[1]}" if focus.attends else "weight",
+
+    marked = planted(attention, focus.graph)
+    colour = node_colours(focus.graph)
+    rows = []
+    for at, sender in zip(listed, attention.source[listed], strict=True):
+        name = html("{}{} {}", "★ " if marked[at] else "", sender_name(focus, sender), swatch(colour[sender]))
+        rows.append(
+            html('<tr data-node="{}"><th>{}</th>{}</tr>', sender, name, cells(values[at], attention.relative[at]))
         )
-        for head in heads
+    if len(rest := np.setdiff1d(heard, listed)):
+        if values is attention.weights:
+            together = cells(values[rest].sum(axis=0), attention.relative[rest].mean(axis=0))
+        else:
+            together = html('<td colspan="{}">not listed</td>', len(heads))
+        rows.append(html('<tr class="rest"><th>{}</th>{}</tr>', counted(len(rest), "other"), together))
+    corner = f"layer {focus.layer}" if focus.depth > 1 else ""
+    return Card(
+        "senders", title, grid((_head_title(focus, head) for head in heads), rows, 30, corner), stage, grow=grow
     )
-    return Card("senders", title, grid(titles, rows, 30), note or "", grow=grow)
+
+
+def _head_title(focus: Focus, head: Head) -> Markup:
+    title = f"head {head[1]}" if len(focus.in_layer) <= 4 else str(head[1])
+    if not focus.attends:
+        title = "weight"
+    kind = "chosen" if head == focus.head else ""
+    return html('<th class="{}" data-send="{}" data-value="{}">{}</th>', kind, focus.pick, name_of(head), title)
 
 
 @dataclass
@@ -98,7 +117,8 @@ class _History:
 
 def _history(focus: Focus) -> dict[int, Glimpse]:
     """The sampled epochs that are known so far. Those that would take more than a blink come from a worker."""
-    moment, run = focus.moment, focus.view.run
+    moment = focus.moment
+    run = focus.view.run
     question = moment.member, focus.layer, focus.node, focus.changes
     history = moment.visit.state.get("attention-history")
     if history is None or history.about != (run, *question):
@@ -124,48 +144,68 @@ def _history(focus: Focus) -> dict[int, Glimpse]:
 
 
 def over_epochs(focus: Focus, grow: float, of_heads: bool = False) -> Card:
-    moment, attention, has_planted = focus.moment, focus.attention, focus.graph.planted_edges is not None
+    """Curves through the sampled epochs: the selected node's weights, or one measure of each head."""
+    moment = focus.moment
+    has_planted = focus.graph.planted_edges is not None
     options = {"node": focus.graph.noun.capitalize(), "heads": "Heads"}
     help = "This head's weights at the selected node, or one measure of every head"
     subject = moment.choice("attention-curves", "", options, help, "heads" if has_planted else "node")
-    now = glimpse(attention, focus.graph, focus.node)
+    now = glimpse(focus.attention, focus.graph, focus.node)
     seen = (_history(focus) if focus.attends else {0: now, max(moment.run.epoch, 0): now}) | {moment.epoch: now}
-    epochs = sorted(seen)
-
-    def line(name: str, values: Any, colour: str, dash: str = "solid") -> Line:
-        return Line(name, np.interp(np.arange(epochs[-1] + 1), epochs, values), colour, dash)
+    epochs = np.array(sorted(seen))
+    glimpsed = [seen[epoch] for epoch in epochs]
+    end = max(moment.run.end, 1)
 
     if of_heads or subject.value == "heads":
         title = f"Weight on {words.planted_name(focus.graph).split()[0]}" if has_planted else "Entropy by epoch"
-        measure = np.stack([seen[epoch].measure for epoch in epochs], axis=1)
-        on = [head for head in focus.in_layer if head not in focus.changes.off]
-        named = on if len(on) <= NAMED_LINES else [focus.head]
-        drawn = [
-            line(
-                (f"head {head[1]}" if focus.attends else "fixed") * (head in named),
-                measure[head[1] - 1],
-                ACCENT if head == focus.head else MUTED if head in named else FAINT,
-            )
-            for head in sorted(on, key=lambda head: head == focus.head)
-        ]
-        even, span = measure[-1], (0.0, 1.0)
+        if of_heads and focus.depth > 1:
+            title += f" in layer {focus.layer}"
+        lines = _head_lines(focus, glimpsed)
+        figure = sampled_curves(lines, epochs, end, moment.epoch, y_range=(0.0, 1.0), percent=has_planted)
     else:
-        title, span = "Each weight by epoch", None
-        weights = np.stack([seen[epoch].weights[:, focus.column] for epoch in epochs], axis=1)
-        source, colour = attention.source[attention.target == focus.node], node_colours(focus.graph)
-        order = np.argsort(-now.weights[:, focus.column], kind="stable")[:MOST_LINES]
-        drawn = [
-            line(sender_name(focus, source[k]), weights[k], colour[source[k]])
-            if rank < NAMED_LINES
-            else line("", weights[k], FAINT)
-            for rank, k in enumerate(order)
-        ][::-1]
-        even = np.full(len(epochs), 1 / len(source) if focus.attends else now.weights.sum() / max(len(source), 1))
-    drawn.append(line("even", even, WARM, "dot"))
-    figure = curves(
-        drawn, max(moment.run.end, 1), now=moment.epoch, y_range=span, percent=has_planted and span is not None
-    )
-    figure["layout"]["annotations"] = [name for name in figure["layout"]["annotations"] if name["text"]]
-    if has_planted and span:
-        figure["layout"]["yaxis"]["ticktext"] = ["0%", "50%", "100%"]
-    return Card("epochs", title, figure, "" if of_heads else subject, grow=grow)
+        title = "Each weight by epoch" if len(now.weights) <= MOST_LINES else f"Top {MOST_LINES} weights by epoch"
+        lines = _sender_lines(focus, glimpsed, now)
+        figure = sampled_curves(lines, epochs, end, moment.epoch)
+    note = "" if of_heads else subject
+    return Card("epochs", title, figure, note, grow=grow, data=lambda: _curves_table(focus, lines, epochs))
+
+
+def _head_lines(focus: Focus, glimpsed: list[Glimpse]) -> list[SampledLine]:
+    measure = np.stack([each.measure for each in glimpsed], axis=1)
+    on = [head for head in focus.in_layer if head not in focus.changes.off]
+    lines = []
+    for head in sorted(on, key=lambda head: head == focus.head):  # the chosen one is drawn on top
+        named = len(on) <= NAMED_LINES or head == focus.head
+        colour = ACCENT if head == focus.head else MUTED if named else FAINT
+        name = f"head {head[1]}" if focus.attends else "fixed"
+        lines.append(SampledLine(name, measure[head[1] - 1], colour, named=named))
+    return [*lines, SampledLine("even", measure[-1], WARM, "dot")]
+
+
+def _sender_lines(focus: Focus, glimpsed: list[Glimpse], now: Glimpse) -> list[SampledLine]:
+    weights = np.stack([each.weights[:, focus.column] for each in glimpsed], axis=1)
+    source = focus.attention.source[focus.attention.target == focus.node]
+    colour = node_colours(focus.graph)
+    lines = []
+    for rank, at in enumerate(np.argsort(-now.weights[:, focus.column], kind="stable")[:MOST_LINES]):
+        sender = source[at]
+        named = rank < NAMED_LINES
+        name = sender_name(focus, sender)
+        lines.append(SampledLine(name, weights[at], colour[sender] if named else FAINT, named=named, node=sender))
+    total = 1 if focus.attends else now.weights.sum()
+    even = np.full(len(glimpsed), total / max(len(source), 1))
+    return [*lines[::-1], SampledLine("even", even, WARM, "dot")]
+
+
+def _curves_table(focus: Focus, lines: list[SampledLine], epochs: np.ndarray) -> pd.DataFrame:
+    """A row for each line at each epoch that was measured."""
+    graph = focus.graph
+    parts = []
+    for line in lines:
+        part = pd.DataFrame({"series": line.name, "x": epochs, "y": line.values})
+        if line.node is not None:
+            part["source"] = graph.ids[line.node]
+            if graph.names is not None:
+                part["source_name"] = graph.names[line.node]
+        parts.append(part)
+    return pd.concat(parts)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from markupsafe import Markup
 
-from explorer.analysis.ablation import Outcome, Scores, ranked, yardstick
+from explorer.analysis.ablation import UNCHANGED, Outcome, Scores, ranked, yardstick
 from explorer.analysis.attention import Changes, Head
 from explorer.analysis.predictions import number_text, predictions
 from explorer.app.board import Board, Card, Column, Row, html, joined, message, swatch, table
@@ -24,20 +24,18 @@ LISTED = 40
 def head_table(focus: Focus, titles: Sequence[Any], rows: Iterable[tuple[Head | None, Sequence[Any]]]) -> Markup:
     """A row for each head, which a click on its name enlarges. None stands for all of them."""
 
+    def short_title(head: Head) -> str:
+        if focus.depth == 1:
+            return str(head[1])
+        return "L{} head {}".format(*head) if focus.attends else focus.title(head)
+
     def row(head: Head | None, cells: Sequence[Any]) -> Markup:
-        name: Any = "All"
+        name: Any = "All" if focus.depth == 1 else "All layers"
+        kind = "total"
         if head:
-            short = (
-                str(head[1])
-                if focus.depth == 1
-                else "L{} head {}".format(*head)
-                if focus.attends
-                else focus.title(head)
-            )
-            name = html(
-                '<button class="link" data-send="{}" data-value="{}">{}</button>', focus.pick, name_of(head), short
-            )
-        kind = "total" if head is None else "chosen" * (head == focus.head)
+            button = '<button class="link" data-send="{}" data-value="{}">{}</button>'
+            name = html(button, focus.pick, name_of(head), short_title(head))
+            kind = "chosen" if head == focus.head else ""
         return html('<tr class="{}">{}</tr>', kind, joined(html("<td>{}</td>", cell) for cell in (name, *cells)))
 
     return html(
@@ -73,22 +71,23 @@ def switches(focus: Focus) -> tuple[Card, Scores]:
         html('<span title="The {} with only this head made even">If made even</span>', focus.measure),
     ]
     body = head_table(focus, [*titles, "Even", "On"], map(row, [*focus.shown, None]))
-    result = focus.outcome(focus.changes) if focus.changes else None
-    now = focus.score(focus.view.metrics) + (
-        f" → {focus.score(result.metrics if result else None)}" if focus.changes else ""
-    )
+    now = focus.score(focus.view.metrics)
+    if focus.changes:
+        result = focus.outcome(focus.changes)
+        now = f"{focus.score(result.unchanged)} → {focus.score(result.metrics)}" if result else f"{now} → …"
     return Card("switches", "Does it matter?", body, f"{focus.measure} {now}", aside), scores
 
 
 def what_if(focus: Focus) -> Board:
     """Until the visitor changes a head, this shows every head made even."""
     changes = focus.changes or Changes(even=frozenset(focus.heads))
-    what, result = words.described(focus) or "every head made even", focus.outcome(changes)
+    what = words.described(focus) or f"every head{focus.all_layers} made even"
+    result = focus.outcome(changes)
     level = focus.moment.experiment.level
     key = {"node": "large and outlined: changed", "edge": "orange: pairs that changed", "graph": ""}[level]
     title = f"Predictions with {what}" if level != "graph" else "The graph that is shown"
     picture = Card("changed", title, _changed_graph(focus, result), key, focus.moment.scene.note)
-    listed = Card("changes", "What changes", _changed_items(focus, result) if result else "")
+    listed = Card("changes", "What changes", _changed_items(focus, result) if result else "", "of any split")
     side = Column([_ranking(focus), listed], merged=True)
     return Board(words.changed(focus, result, what), [Row([picture, side])])
 
@@ -98,13 +97,15 @@ def _ranking(focus: Focus) -> Card:
     options = {"even": "If made even", "off": "If off"}
     by = focus.moment.choice("attention-order", "Rank", options, "The change that the heads are ranked by")
     scores, aside = focus.one_by_one(heads, "even", "off")
-    metric, names = focus.moment.run.metric, yardstick(focus.view.metrics)
+    metric = focus.moment.run.metric
+    unchanged = scores.get(UNCHANGED, focus.view.metrics)  # of the scores' own epoch, while a worker is behind
+    names = yardstick(unchanged)
     order = ranked({head: scores[by.value, head] for head in heads}, metric) if scores else list(heads)
 
     def cell(way: str, head: Head | None) -> Any:
         if not (scores and names):
             return "" if aside else focus.score(scores.get((way, head)))
-        value, now = scores[way, head][names[0]], focus.view.metrics[names[0]]
+        value, now = scores[way, head][names[0]], unchanged[names[0]]
         top = 1 if metric in ("accuracy", "auc") else max(now, *(each[names[0]] for each in scores.values()), 1e-9)
         return bar(value / top, focus.score(scores[way, head]), now / top)
 
@@ -112,15 +113,19 @@ def _ranking(focus: Focus) -> Card:
         (h, [cell("even", h), cell("off", h), focus.switch("even", h), focus.switch("off", h)]) for h in [*order, None]
     ]
     body = head_table(focus, [*options.values(), "Even", "On"], rows)
-    footer = (
-        f"The {focus.measure} with that head alone changed. Unchanged (the tick): {focus.score(focus.view.metrics)}"
+    footer = f"The {focus.measure} with that head alone changed. Unchanged (the tick): {focus.score(unchanged)}"
+    title = (
+        "The heads that matter most" if heads == focus.heads else f"The heads of layer {focus.layer} that matter most"
     )
-    return Card("ranking", "The heads that matter most", body, by, aside or footer, 0 if len(heads) <= 10 else 2)
+    return Card("ranking", title, body, by, aside or footer, 0 if len(heads) <= 10 else 2)
 
 
 def _changed_graph(focus: Focus, result: Outcome | None) -> Figure:
-    view, scene, level = focus.view, focus.moment.scene, focus.moment.experiment.level
-    colour, start = node_colours(focus.graph)[scene.nodes], view.task.graph.starts[focus.moment.member]
+    view = focus.view
+    scene = focus.moment.scene
+    level = focus.moment.experiment.level
+    colour = node_colours(focus.graph)[scene.nodes]
+    start = view.task.graph.starts[focus.moment.member]
     if result is None or level == "graph":
         return network(scene, colour, selected=focus.node)
     if level == "edge":
@@ -128,7 +133,8 @@ def _changed_graph(focus: Focus, result: Outcome | None) -> Figure:
         changed = lines(scene.xy, ends[:, (ends >= 0).all(axis=0)], WARM, 2)
         return network(scene, colour, selected=focus.node, highlight=False, under=[changed])
     items = scene.nodes + start
-    differs, usual = np.isin(items, result.changed), node_size(len(items))
+    differs = np.isin(items, result.changed)
+    usual = node_size(len(items))
     if predictions(view).predicted.classes:
         labels = view.task.labels
         asked = labels.known[items] if labels and labels.known.any() else True
@@ -157,7 +163,9 @@ def _answers(focus: Focus, values: np.ndarray) -> list[str]:
 
 
 def _changed_items(focus: Focus, result: Outcome) -> Markup:
-    items, task, level = result.changed[:LISTED], focus.view.task, focus.moment.experiment.level
+    items = result.changed[:LISTED]
+    task = focus.view.task
+    level = focus.moment.experiment.level
     if not len(items):
         return message("No prediction changes.")
     if level == "graph":
@@ -178,5 +186,7 @@ def _changed_items(focus: Focus, result: Outcome) -> Markup:
     if task.labels and task.labels.known.any():
         columns["Truth"] = column(task.labels.values[items])
     title = {"node": focus.graph.noun.capitalize(), "edge": "Pair", "graph": "Graph"}[level]
-    more = html('<p class="attention-aside">and {:,} more</p>', len(result.changed) - LISTED)
-    return table([title, *columns], zip(names, *columns.values(), strict=True)) + more * (len(result.changed) > LISTED)
+    body = table([title, *columns], zip(names, *columns.values(), strict=True))
+    if len(result.changed) > LISTED:
+        body += html('<p class="attention-aside">and {:,} more</p>', len(result.changed) - LISTED)
+    return body

@@ -8,13 +8,15 @@ from explorer.app.cards.attention import words
 from explorer.app.cards.attention.focus import Focus
 from explorer.app.cards.attention.listener import grid, over_epochs, shaded
 from explorer.app.cards.attention.matter import bar, head_table
+from explorer.app.cards.stepping import in_graph
 
 NEAR_COPY = 0.95  # in overlap
 
 
 def measures(focus: Focus) -> Board:
     on = [head for head in focus.in_layer if head not in focus.changes.off]
-    table, overlap = _table(focus), _overlap(focus, on)
+    table = _table(focus)
+    overlap = _overlap(focus, on)
     epochs = over_epochs(focus, 0.8 if len(on) <= 8 else 0.5, of_heads=True)
     if len(focus.shown) <= 4:
         table.grow = 0
@@ -29,7 +31,8 @@ def _table(focus: Focus) -> Card:
     titles = {whom: title for whom, title in titles.items() if share_to(focus.attention, focus.graph, whom) is not None}
 
     def row(head: Head) -> tuple[Head, list[str]]:
-        attention, column = focus.layers[head[0]], head[1] - 1
+        attention = focus.layers[head[0]]
+        column = head[1] - 1
         if head in focus.changes.off:
             return head, ["off", *[""] * len(titles)]
         shares = (share_to(attention, focus.graph, whom) for whom in titles)
@@ -37,24 +40,23 @@ def _table(focus: Focus) -> Card:
         return head, [bar(attention.entropy[column], f"{attention.entropy[column]:.2f}", 1), *cells]
 
     body = head_table(focus, ["Entropy", *titles.values()], map(row, focus.shown))
-    notes = [
-        "Entropy is 1 for a listener that weighs all its senders alike, and 0 for one that hears only one.",
-        *["To its own class is a share of the weight on labelled neighbours, without the node itself."]
-        * ("class" in titles),
-        "Each figure is a mean over the listeners that have two senders or more.",
-    ]
+    notes = ["Entropy is 1 for a listener that weighs all its senders alike, and 0 for one that hears only one."]
+    if "class" in titles:
+        notes.append("To its own class is a share of the weight on labelled neighbours, without the node itself.")
+    notes.append(f"Each figure is a mean over the listeners{in_graph(focus.moment)} that have two senders or more.")
     body += joined(html('<p class="attention-aside">{}</p>', note) for note in notes)
     return Card("measures", "Where each head's weight goes", body, "the tick: even attention", grow=1.25)
 
 
 def _overlap(focus: Focus, on: list[Head]) -> Card:
-    title, columns = f"How alike the heads of layer {focus.layer} are", [head - 1 for _, head in on]
+    title = f"How alike the heads of layer {focus.layer} are"
+    columns = [head - 1 for _, head in on]
     if len(on) < 2:
         return Card("overlap", title, message("There are no two heads to compare."))
     with_even = 1 - focus.attention.moved[columns]
     overlap = np.column_stack([focus.attention.overlap[np.ix_(columns, columns)], with_even])
-    names = [*(f"{'head ' * (len(on) <= 6)}{head}" for _, head in on), "even"]
-    unit = "%" * (len(on) <= 8)
+    names = [*(f"head {head}" if len(on) <= 6 else str(head) for _, head in on), "even"]
+    unit = "%" if len(on) <= 8 else ""
 
     def cell(row: int, column: int) -> str:
         value = float(np.nan_to_num(overlap[row, column]))
@@ -87,5 +89,8 @@ def _copies(focus: Focus, on: list[Head]) -> str:
     if not copies:
         text = "Layer {} has <b>no near copies</b>: its closest heads, {} and {}, place {:.0%} of their weight alike."
         return html(text, layer, one, other, best)
-    text = "<b>Heads {} and {}</b> of layer {} are <b>near copies</b>: they place {:.0%} of their weight alike.{}"
-    return html(text, one, other, layer, best, f" In all, {copies} of the {len(pairs)} pairs are." * bool(copies > 1))
+    text = "<b>Heads {} and {}</b> of layer {} are <b>near copies</b>: they place {:.0%} of their weight alike."
+    said = html(text, one, other, layer, best)
+    if copies > 1:
+        said += f" In all, {copies} of the {len(pairs)} pairs are."
+    return said

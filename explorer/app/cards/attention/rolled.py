@@ -8,6 +8,7 @@ from explorer.app.cards.attention.focus import Focus
 from explorer.app.cards.attention.graphs import scene_near
 from explorer.app.cards.attention.listener import sender_name
 from explorer.app.cards.attention.matter import bar
+from explorer.app.cards.stepping import counted, percent
 from explorer.figures.attention import node_colours
 from explorer.figures.attention_maps import rollout_graph, rollout_paths
 
@@ -15,14 +16,16 @@ ROWS = 16
 
 
 def rolled_out(focus: Focus) -> Board:
-    moment, graph, layers, node = focus.moment, focus.graph, focus.every_layer, focus.node
+    moment, graph, node = focus.moment, focus.graph, focus.node
+    layers = focus.every_layer
     rolled, even = (rollout(layers, moment.experiment, graph.num_nodes, node, even) for even in (False, True))
     share, usual = np.nan_to_num(rolled.held[0]), np.nan_to_num(even.held[0])
     order = np.argsort(-share, kind="stable")[: max(np.count_nonzero(share), 1)]
     busiest = np.argsort(-rolled.held.max(axis=0), kind="stable")[: min(ROWS, len(order) + 1)]
     rows = np.union1d(busiest[rolled.held[:, busiest].any(axis=0)], [node])
 
-    scene, colour = scene_near(moment, 90), node_colours(graph)
+    scene = scene_near(moment, 90)
+    colour = node_colours(graph)
     footer = "Area: a node's share of the input. Rollout follows the weights alone, not the size of the messages."
     picture = Card(
         "rollout",
@@ -32,7 +35,9 @@ def rolled_out(focus: Focus) -> Board:
         footer,
         1.6,
     )
-    paths = Card("paths", "Layer by layer", rollout_paths(graph, layers, rolled, rows), "heads averaged", grow=1.3)
+    reached = int(rolled.held.any(axis=0).sum())
+    note = "heads averaged" if len(rows) == reached else f"heads averaged; {len(rows)} of {reached:,} nodes"
+    paths = Card("paths", "Layer by layer", rollout_paths(graph, layers, rolled, rows), note, grow=1.3)
     top = max(0.25, np.ceil(4 * max(share.max(), usual.max())) / 4)
     listed = (
         html(
@@ -40,24 +45,24 @@ def rolled_out(focus: Focus) -> Board:
             *(
                 at,
                 swatch(colour[at], sender_name(focus, at)),
-                bar(share[at] / top, f"{share[at]:.0%}", usual[at] / top),
+                bar(share[at] / top, percent(share[at]), usual[at] / top),
             ),
         )
         for at in order[:ROWS]
     )
-    rest = f"{len(order) - ROWS:,} others: {share[order[ROWS:]].sum():.0%}" if len(order) > ROWS else ""
+    rest = f"{counted(len(order) - ROWS, 'other')}: {percent(share[order[ROWS:]].sum())}" if len(order) > ROWS else ""
     body = html('<table class="attention-heads"><tbody>{}</tbody></table>', joined(listed))
     shares = Card("shares", "Shares", body, "the tick: even weights", rest, 0.95)
 
     first = order[0]
     headline = html(
-        "Through {}, <b>{}</b> draws most on <b>{}</b>: {:.0%} of its input, where even weights would give {:.0%}.",
+        "Through {}, <b>{}</b> draws most on <b>{}</b>: {} of its input, where even weights would give {}.",
         f"{focus.depth} layers" if focus.depth > 1 else "one layer",
         moment.node_name,
         sender_name(focus, first)
         if first == node or not graph.captions[first].isdigit()
         else f"{graph.noun} {graph.captions[first]}",
-        share[first],
-        usual[first],
+        percent(share[first]),
+        percent(usual[first]),
     )
     return Board(headline, [Row([picture, paths, shares])])

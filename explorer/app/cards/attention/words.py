@@ -8,6 +8,7 @@ from explorer.analysis.attention import Attention, share_to
 from explorer.analysis.rollout import has_own_message
 from explorer.app.board import Card, html, joined
 from explorer.app.cards.attention.focus import Focus
+from explorer.app.cards.stepping import in_graph
 from explorer.experiment.model import LAYERS
 from explorer.figures.attention import FULL
 from explorer.graphs.graph import Graph
@@ -27,6 +28,7 @@ DIVISORS = {
     "mean": (" / d<sub>v</sub>", "d is the degree."),
 }
 OWN_MESSAGE = "A node's own vector comes in by a term of its own, and has no weight here."
+STEP_THROUGH = "Step through it with this node's numbers →"
 STATIC = (
     "Within one head, GAT ranks senders in the same order for every listener: the listener changes only how "
     "sharply it prefers them. GATv2 and dot-product attention can rank them differently."
@@ -45,8 +47,10 @@ def planted_name(graph: Graph) -> str:
 def summary(attention: Attention, graph: Graph, column: int, brief: bool = False) -> str:
     """One head in a few words, or in their number alone."""
     if (found := share_to(attention, graph, "planted")) is None:
-        return "entropy " * (not brief) + f"{attention.entropy[column]:.2f}"
-    return f"{found[column]:.0%}" + f" to {planted_name(graph)}" * (not brief)
+        entropy = f"{attention.entropy[column]:.2f}"
+        return entropy if brief else f"entropy {entropy}"
+    share = f"{found[column]:.0%}"
+    return share if brief else f"{share} to {planted_name(graph)}"
 
 
 def alike(graph: Graph) -> bool:
@@ -59,29 +63,29 @@ def headline(focus: Focus, scores: Scores | None = None) -> Markup:
         return _fixed(focus)
     if focus.changes:
         return changed(focus, focus.outcome(focus.changes), described(focus))
-    if alike(focus.graph):
+    if alike(focus.graph) and focus.attention.moved.max() < 1e-4:
         return html("Every {} has <b>the same features</b>, so no head can tell senders apart.", focus.graph.noun)
     if not scores or focus.score(scores[UNCHANGED]) == "–":
         return _listening(focus)
-    return html(
-        "{} With all heads even, {}.", _listening(focus), _moves(focus, scores[UNCHANGED], scores["even", None])
-    )
+    moves = _moves(focus, scores[UNCHANGED], scores["even", None])
+    return html("{} With every head{} made even, {}.", _listening(focus), focus.all_layers, moves)
 
 
 def _listening(focus: Focus) -> Markup:
-    attention, column, title = focus.attention, focus.column, focus.title(focus.head)
+    attention, column = focus.attention, focus.column
+    title = html("<b>{}</b>{}", focus.title(focus.head), in_graph(focus.moment))
     if (found := share_to(attention, focus.graph, "planted")) is not None:
-        text = "<b>{}</b> gives <b>{:.0%}</b> of its weight to {}; even attention would give {:.0%}."
+        text = "{} gives <b>{:.0%}</b> of its weight to {}; even attention would give {:.0%}."
         if found[column] < found[-1] / 2:
-            text = "<b>{}</b> gives only <b>{:.0%}</b> to {}: it avoids them, as even would be {:.0%}."
+            text = "{} gives only <b>{:.0%}</b> to {}: it avoids them, as even would be {:.0%}."
         return html(text, title, found[column], planted_name(focus.graph), found[-1])
-    if attention.entropy.mean() >= NEARLY_EVEN:
-        text = "Attention in layer {} is <b>nearly even</b>: its mean entropy is {:.2f}, of at most 1."
-        return html(text, focus.layer, attention.entropy.mean())
+    if attention.entropy.min() >= NEARLY_EVEN:
+        text = "Attention in layer {}{} is <b>nearly even</b>: its mean entropy is {:.2f}, of at most 1."
+        return html(text, focus.layer, in_graph(focus.moment), attention.entropy.mean())
     if attention.entropy[column] >= NEARLY_EVEN:
-        return html("<b>{}</b> is <b>nearly even</b>; head {} is the choosiest.", title, attention.entropy.argmin() + 1)
-    text = "<b>{}</b> moves <b>{:.0%}</b> of its weight away from even."
-    return html(text, title, attention.moved[column])
+        text = "{} is <b>nearly even</b>; head {} is its layer's choosiest, with entropy {:.2f}."
+        return html(text, title, attention.entropy.argmin() + 1, attention.entropy.min())
+    return html("{} moves <b>{:.0%}</b> of its weight away from even.", title, attention.moved[column])
 
 
 def _at_least(value: float) -> float:
@@ -103,10 +107,9 @@ def _fixed(focus: Focus) -> Markup:
 
 def _moves(focus: Focus, unchanged: Metrics, metrics: Metrics) -> Markup:
     before, after = focus.score(unchanged), focus.score(metrics)
-    measure = focus.measure.removeprefix("test ")
     if before == after:
-        return html("{} stays at <b>{}</b>", measure, after)
-    return html("{} goes from {} to <b>{}</b>", measure, before, after)
+        return html("{} stays at <b>{}</b>", focus.measure, after)
+    return html("{} goes from {} to <b>{}</b>", focus.measure, before, after)
 
 
 def described(focus: Focus) -> str:
@@ -116,8 +119,10 @@ def described(focus: Focus) -> str:
     for heads, way in ((off, "off"), (even, "made even")):
         if len(heads) == 1:
             parts.append(f"{focus.title(*heads).lower()} {way}")
+        elif len(heads) == len(focus.heads):
+            parts.append(f"every head{focus.all_layers} {way}")
         elif heads:
-            parts.append(f"every head {way}" if len(heads) == len(focus.heads) else f"{len(heads)} heads {way}")
+            parts.append(f"{len(heads)} heads {way}")
     return " and ".join(parts)
 
 
@@ -144,20 +149,30 @@ def equations(focus: Focus, brief: bool = False) -> Card:
             f"{ALPHA} = <span>softmax</span><sub>u</sub>(e<sub>vu</sub>)",
         ]
         formulas.append(f"h′<sub>v</sub> = σ(Σ<sub>u</sub> {ALPHA} W h<sub>u</sub>)")
-        notes += ["Attention does not read this graph's edge weights."] * (focus.graph.weights is not None)
+        if focus.graph.weights is not None:
+            notes.append("Attention does not read this graph's edge weights.")
     else:
         weighted = experiment.uses_weights and focus.graph.weights is not None
         divisor, meaning = DIVISORS.get(experiment.layer) or DIVISORS.get(experiment.reduce) or ("", "")
         formulas = [f"{ALPHA} = {'w<sub>vu</sub>' if weighted else 1}{divisor}"]
-        notes += [meaning] * bool(meaning) + [OWN_MESSAGE] * has_own_message(experiment)
+        if meaning:
+            notes.append(meaning)
+        if has_own_message(experiment):
+            notes.append(OWN_MESSAGE)
         notes.append("Colours compare each weight with the mean of its listener's.")
     body = html(
         '<div class="maths attention-maths">{}</div>',
         joined(html("<div>{}</div>", Markup(f)) for f in formulas[: 2 if brief else 3]),
     )
     body += joined(html('<p class="attention-aside">{}</p>', note) for note in notes)
-    label = "Step through it with this node's numbers →"
-    body += html('<button class="button attention-wide" data-send="page" data-value="layer">{}</button>', label)
+
+    def step_through() -> None:
+        focus.moment.visit.controls |= {"layer": str(focus.layer), "flow-head": str(focus.head[1])}
+        focus.moment.visit.controls.pop("inside", None)
+        focus.moment.visit.open("layer")
+
+    button = '<button class="button attention-wide" data-send="{}">{}</button>'
+    body += html(button, focus.moment.on("attention-step", lambda _: step_through()), STEP_THROUGH)
     return Card("equations", "How the weight is made", body, grow=0)
 
 
@@ -166,11 +181,14 @@ def across_layers(focus: Focus) -> Markup:
     if not (focus.attends and on):
         return headline(focus)
     entropy = {head: focus.every_layer[head[0]].entropy[head[1] - 1] for head in on}
-    choosiest, even = min(on, key=entropy.__getitem__), sum(each >= NEARLY_EVEN for each in entropy.values())
+    choosiest = min(on, key=entropy.__getitem__)
+    even = sum(each >= NEARLY_EVEN for each in entropy.values())
+    where = in_graph(focus.moment)
     if even == len(on):
-        return html(
-            "Every head is <b>nearly even</b>: none has an entropy below {:.2f}.", _at_least(entropy[choosiest])
-        )
-    text = "<b>{}</b> is the choosiest, with entropy <b>{:.2f}</b> where even attention has 1.{}"
-    rest = f" Of the {len(on):,} heads, {even:,} {'is' if even == 1 else 'are'} nearly even." * bool(even)
-    return html(text, focus.title(choosiest), entropy[choosiest], rest)
+        text = "Every head is <b>nearly even</b>{}: none has an entropy below {:.2f}."
+        return html(text, where, _at_least(entropy[choosiest]))
+    text = "<b>{}</b> is the choosiest{}, with entropy <b>{:.2f}</b> where even attention has 1."
+    said = html(text, focus.title(choosiest), where, entropy[choosiest])
+    if even:
+        said += f" Of the {len(on):,} heads that are on, {even:,} {'is' if even == 1 else 'are'} nearly even."
+    return said
