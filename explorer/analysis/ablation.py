@@ -47,7 +47,8 @@ def yardstick(metrics: Metrics) -> tuple[str, str] | None:
 
 @memo(3)
 def outcome(view: View, changes: Changes) -> Outcome:
-    edits, labels = changes.edits(), view.task.labels
+    edits = changes.edits()
+    labels = view.task.labels
     with view.model() as model, torch.no_grad():
         scores = view.task.outputs(model, Probe(edits=edits, keep=lambda name: False)).numpy()
     if labels and not labels.classes:

@@ -1,5 +1,6 @@
 """Experiments over seeds: their scores, whether a gap is noise, and where two runs disagree."""
 
+import zlib
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -46,6 +47,7 @@ def advance(registry: Registry, wanted: Mapping[Key, Graph], done: dict[Key, Run
 class Size(NamedTuple):
     parameters: int
     scored: int  # items in the last split
+    checksum: int  # of those items: it differs between two runs that are scored on different ones
 
 
 @memo(1)
@@ -53,7 +55,11 @@ def size_of(run: Run) -> Size:
     view = View(run.at(run.best), run.best, 0)  # of a copy, so that the model is not kept
     with view.model() as model:
         parameters = sum(weights.numel() for weights in model.parameters())
-    return Size(parameters, int((view.task.roles == view.task.roles.max()).sum()))
+    task = view.task
+    roles = task.roles[task.own] if run.experiment.level == "node" else task.roles
+    scored = np.flatnonzero(roles == roles.max())
+    items = task.pairs[:, scored] if isinstance(task, EdgeTask) else scored
+    return Size(parameters, len(scored), zlib.crc32(items.tobytes()))
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,7 +113,7 @@ def gap(first: np.ndarray, second: np.ndarray, least: float = 0) -> Gap:
 
 
 def gap_between(first: Tally, second: Tally, split: str) -> Gap | None:
-    """Seeds often tie on accuracy, so one item's worth is always noise."""
+    """The gap in one split's scores. Seeds often tie on accuracy, so its noise is at least one item's worth."""
     if not (len(first.scores(split)) and len(second.scores(split))):
         return None
     least = 1 / size_of(first.runs[0]).scored if first.metric == "accuracy" else 0
@@ -115,7 +121,7 @@ def gap_between(first: Tally, second: Tally, split: str) -> Gap | None:
 
 
 def ranking(tallies: Sequence[Tally]) -> tuple[list[int], str]:
-    """Those that have scores, best first, and the split that decided: validation, wherever all have it."""
+    """Positions of the tallies with scores, best first, and the split that ranks them: validation if all have it."""
     scored = {at: tally for at, tally in enumerate(tallies) if len(tally.scores("train"))}
     split = next(s for s in ("val", "test", "train") if all(len(tally.scores(s)) for tally in scored.values()))
     return sorted(scored, key=lambda at: scored[at].scores(split).mean() * _sign(scored[at].metric)), split
@@ -130,7 +136,8 @@ def verdicts(first: Predictions, second: Predictions) -> np.ndarray:
     truth, a, b = first.truth, first.predicted.values, second.predicted.values
     assert truth is not None
     if truth.classes:
-        differ, right = a != b, np.select([a == truth.values, b == truth.values], [FIRST, SECOND], NEITHER)
+        differ = a != b
+        right = np.select([a == truth.values, b == truth.values], [FIRST, SECOND], NEITHER)
     else:
         differ = abs(a - b) > APART * np.nanstd(truth.values)
         right = np.where(abs(a - truth.values) <= abs(b - truth.values), FIRST, SECOND)
@@ -149,7 +156,7 @@ class Disagreement:
 
 
 def disagreement(first: Run, second: Run) -> Disagreement | None:
-    """None where the two score different pairs, or find clusters, whose numbers mean nothing."""
+    """Where two runs answer differently. None if they score different pairs, or find clusters, which have no names."""
     a, b = (view_of(run, run.best) for run in (first, second))
     if isinstance(a.task, EdgeTask) and isinstance(b.task, EdgeTask):
         if not np.array_equal(a.task.pairs, b.task.pairs):

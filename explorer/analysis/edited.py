@@ -28,8 +28,9 @@ class Outcome:
 
 @memo(4)
 def outcome(view: View, cut: tuple[int, ...] = (), blank: tuple[int, ...] = ()) -> Outcome:
-    """Without these edges of `view.graph`, and with zeros for the features of these nodes."""
-    task, graph, alone = view.task, view.graph, view.experiment.level == "graph"
+    """The model's outputs without the `cut` edges of `view.graph`, and with zero features for the `blank` nodes."""
+    task, graph = view.task, view.graph
+    alone = view.experiment.level == "graph"
     batch, first = (view.batch, 0) if alone else (view.whole(), int(task.graph.starts[view.member]))
     last = first + graph.num_nodes
     keep = torch.ones(len(batch.wiring.weight), dtype=torch.bool, device=CPU)

@@ -30,7 +30,9 @@ def only_stored(view: View) -> bool:
 @memo(4)
 def influence(view: View, node: int) -> np.ndarray:
     """[N]: ‖∂ output_node / ∂ x_j‖, the Frobenius norm over outputs and features, for each node j."""
-    x, name, kept = view.batch.x, outputs_name(view), []
+    x = view.batch.x
+    name = outputs_name(view)
+    kept = []
     if isinstance(x, SparseMatrix) and only_stored(view):
         leaf = x.values.clone().requires_grad_()
         x = SparseMatrix(x.pattern, leaf)
@@ -82,11 +84,12 @@ class Bottleneck:
 
 @memo(4)
 def gates(graph: Graph, node: int, depth: int) -> list[Bottleneck]:
-    """Of the nodes that most shortest routes pass through, those that leave some nodes no other route."""
+    """Nodes that are the only route from part of the field. Only the ten on most shortest routes are tried."""
     field = np.flatnonzero(reach.hops(graph, node) <= depth)
     if len(field) > SEARCHED_UP_TO:
         return []
-    traffic, found = reach.followers(graph, node, field, np.ones(len(field))), []
+    traffic = reach.followers(graph, node, field, np.ones(len(field)))
+    found = []
     others = field[field != node]
     for gate in others[np.argsort(-traffic[others], kind="stable")[:10]]:
         rest = field[field != gate]
@@ -98,7 +101,7 @@ def gates(graph: Graph, node: int, depth: int) -> list[Bottleneck]:
 
 
 def bottleneck(graph: Graph, node: int, depth: int, share: np.ndarray) -> Bottleneck | None:
-    """The gate that squeezes most, if behind one a fifth or more of the field brings under a third of its due."""
+    """The tightest gate: a fifth or more of the field lies behind it, and brings under a third of its even share."""
     size = int((reach.hops(graph, node) <= depth).sum())
 
     def shortfall(each: Bottleneck) -> float:

@@ -42,6 +42,14 @@ def growth(distances: np.ndarray, depth: int) -> np.ndarray:
     return np.bincount(distances[distances <= depth].astype(int), minlength=depth + 1).cumsum()
 
 
+def exactly(graph: Graph, node: int, steps: int) -> int:
+    """How many nodes have a walk of exactly this many steps to `node`. A layer without self-loops hears only those."""
+    front = np.arange(graph.num_nodes) == node
+    for _ in range(steps):
+        front = front @ graph.adjacency > 0
+    return int(front.sum())
+
+
 def sizes(graph: Graph, nodes: np.ndarray, depth: int) -> np.ndarray:
     """[nodes, depth + 1]: `growth` for each of these nodes. 64 searches run at once, as the bits of a word."""
     tells = graph.adjacency.T.tocsr() if graph.directed else graph.adjacency
@@ -67,7 +75,7 @@ def sample(count: int, most: int) -> np.ndarray:
 
 @memo(1)
 def spread(graph: Graph) -> np.ndarray:
-    """`sizes` up to MOST_HOPS, of every node or as many as time allows."""
+    """The `sizes` of the fields up to MOST_HOPS, for every node, or for a sample on a large graph."""
     affordable = max(64, SPREAD_STEPS // (graph.num_nodes + graph.adjacency.nnz))
     return sizes(graph, sample(graph.num_nodes, min(SAMPLE, affordable)), MOST_HOPS)
 
@@ -126,18 +134,25 @@ def in_rings(graph: Graph, node: int, depth: int) -> Scene:
     ends = nodes[part.edges]
     if part.num_edges > 600:
         part = part.with_edges((onward[ends[0]] == ends[1]) | (onward[ends[1]] == ends[0]))
-    notes = [f"the nearest {len(nodes):,} of {len(inside):,} nodes"] * (len(nodes) < len(inside))
-    notes += ["one shortest route from each node"] * (part.num_edges < ends.shape[1])
+    notes = []
+    if len(nodes) < len(inside):
+        notes.append(f"the nearest {len(nodes):,} of {len(inside):,} nodes")
+    if part.num_edges < ends.shape[1]:
+        notes.append("one shortest route from each node")
     return Scene(part, nodes, np.stack([z.real, z.imag], axis=1).astype(np.float32), "; ".join(notes))
 
 
 def tables(view: View) -> dict[str, pd.DataFrame]:
-    """A virtual node has no rows, but is counted in the fields of others."""
-    graph, depth = view.task.graph, view.experiment.depth
+    """`receptive_field.csv`. A virtual node has no rows, but is counted in the fields of others."""
+    graph = view.task.graph
+    layers = np.arange(view.experiment.depth + 1)
     nodes = view.task.own[sample(len(view.task.own), SAMPLE)]
+    travelled = np.minimum(layers, depth_of(view.experiment))  # the layers of an MLP take no hops
     columns = {
-        "node": np.repeat(graph.ids[nodes], depth + 1),
-        "layer": np.tile(np.arange(depth + 1), len(nodes)),
-        "size": sizes(graph, nodes, depth).ravel(),
+        "node": np.repeat(graph.ids[nodes], len(layers)),
+        "layer": np.tile(layers, len(nodes)),
+        "size": sizes(graph, nodes, travelled[-1])[:, travelled].ravel(),
     }
+    if graph.names is not None:
+        columns["name"] = np.repeat(graph.names[nodes], len(layers))
     return {"receptive_field.csv": pd.DataFrame(columns)}

@@ -31,12 +31,16 @@ def rollout(
     initial skip sends its share straight to the input, and jumping knowledge reads all layers equally.
     What reaches a node that hears nobody stays with it.
     """
-    depth, skip = len(layers), experiment.skip
-    held, flows, direct = np.zeros((depth + 1, count)), {}, np.zeros(count)
+    depth = len(layers)
+    skip = experiment.skip
+    held = np.zeros((depth + 1, count))
+    flows = {}
+    direct = np.zeros(count)
     read = range(1, depth + 1) if skip == "jumping" else range(depth, depth + 1)
     held[read, node] = 1 / len(read)
     for layer in range(depth, 0, -1):
-        attention, here = layers[layer], held[layer]
+        attention = layers[layer]
+        here = held[layer]
         weights = attention.weights.mean(axis=1, dtype=np.float64)
         if even:
             weights = np.bincount(attention.target, weights)[attention.target] / attention.senders

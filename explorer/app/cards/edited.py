@@ -26,14 +26,11 @@ Edit = tuple[int, ...]  # a node that is blanked, or the two ends of an edge tha
 
 
 class Edits:
-    """Until the visitor makes one, the selected node is blanked."""
+    """The edges that are cut and the nodes that are blanked. Before any edit, the selected node is blanked."""
 
     def __init__(self, moment: Moment) -> None:
-        self.graph, self.controls = moment.graph, moment.visit.controls
-        shown = moment.source.digest, moment.member
-        if moment.visit.state.setdefault(KEY, shown) != shown:
-            moment.visit.state[KEY] = shown
-            self.controls.pop(KEY, None)
+        self.graph = moment.graph
+        self.controls = moment.visit.controls
         self.made = self._parsed(self.controls.get(KEY, str(moment.node)))
 
     def _parsed(self, text: str) -> list[Edit]:
@@ -60,8 +57,9 @@ class Edits:
 
     @property
     def cut(self) -> tuple[int, ...]:
-        """Their numbers. Where several relations join two nodes, all are cut."""
-        (arcs, edge), code = self.graph.arcs, np.array([self.graph.num_nodes, 1])
+        """The numbers of the edges that are cut. Where several relations join two nodes, all are cut."""
+        arcs, edge = self.graph.arcs
+        code = np.array([self.graph.num_nodes, 1])
         return tuple(np.unique(edge[np.isin(code @ arcs, code @ self.pairs)]).tolist())
 
 
@@ -75,7 +73,7 @@ def _edge_name(moment: Moment, edit: Iterable[int]) -> str:
 
 
 def _near_edges(moment: Moment, edges: np.ndarray, most: int) -> np.ndarray:
-    """[2, K]: those that carry messages to the selected node, nearest first."""
+    """[2, K]: the edges that carry messages to the selected node, nearest first."""
     ends = reach.hops(moment.graph, moment.node)[edges]
     away = ends[1] if moment.graph.directed else ends.min(axis=0)
     near = np.flatnonzero((away < max(reach.depth_of(moment.experiment), 1)) & (edges[0] != edges[1]))
@@ -83,7 +81,8 @@ def _near_edges(moment: Moment, edges: np.ndarray, most: int) -> np.ndarray:
 
 
 def edit_and_see(moment: Moment) -> Board:
-    edits, graph = Edits(moment), moment.graph
+    edits = Edits(moment)
+    graph = moment.graph
     toggle = moment.on("reach.toggle", edits.toggle)
     edges = {_text(e): _edge_name(moment, e) for e in _near_edges(moment, graph.edges, LISTED).T}
     nearest = np.argsort(reach.hops(graph, moment.node), kind="stable")[:LISTED]
@@ -96,7 +95,9 @@ def edit_and_see(moment: Moment) -> Board:
     figure, layout, note = field_drawing(
         moment, reach.depth_of(moment.experiment), lambda scene: _drawing(moment, scene, edits, change)
     )
-    legend = "Larger: moved more · pale: unmoved · hollow: blanked" + " · ◇ changed class" * _of_nodes(moment)
+    legend = "Larger: moved more · pale: unmoved · hollow: blanked"
+    if _of_nodes(moment):
+        legend += " · ◇ changed class"
     title = "Click a node to blank it, or an edge's dot to cut it"
     picture = Card("edited", title, figure, layout, " · ".join(filter(None, [legend, note])), 1.5)
     chips = joined(
@@ -117,9 +118,11 @@ def edit_and_see(moment: Moment) -> Board:
         grow=0,
     )
     if change is None:
-        headline, changes = "Running the model on the edited graph…", Card("changes", body=message("Working…"))
+        headline = "Running the model on the edited graph…"
+        changes = Card("changes", body=message("Working…"))
     else:
-        headline, changes = _headline(moment, edits, change), _changes(moment, change)
+        headline = _headline(moment, edits, change)
+        changes = _changes(moment, change)
     return Board(headline, [Row([picture, Column([made, changes])])], toolbar)
 
 
@@ -130,18 +133,16 @@ def _of_nodes(moment: Moment) -> bool:
 def _drawing(moment: Moment, scene: Scene, edits: Edits, change: edited.Change | None) -> Figure:
     count = moment.graph.num_nodes
     moved = np.zeros(count) if change is None else change.moved
-    colour, flipped, tips = (
-        np.full(count, ACCENT, dtype=object),
-        np.zeros(count, dtype=bool),
-        {"output moved, %": 100 * moved},
-    )
+    colour = np.full(count, ACCENT, dtype=object)
+    flipped = np.zeros(count, dtype=bool)
     if change is not None and _of_nodes(moment):
         nodes = change.after.items - moment.view.task.graph.starts[moment.member]
         colour[nodes] = colours(change.answers[1], _palette(moment))
         flipped[nodes] = change.flipped
-    cut, blank = scene.local(edits.pairs), np.isin(scene.nodes, edits.blank)
+    cut = scene.local(edits.pairs)
+    blank = np.isin(scene.nodes, edits.blank)
     at = scene.nodes
-    shown = {label: values[at] for label, values in tips.items()}
+    shown = {"output moved, %": 100 * moved[at]}
     figure = draw.edited(
         scene, colour[at], moved[at], flipped[at], cut[:, (cut >= 0).all(axis=0)], blank, moment.node, shown
     )
@@ -159,7 +160,7 @@ def _headline(moment: Moment, edits: Edits, change: edited.Change) -> str:
     if not edits.made:
         return "Cut an edge or blank a node, and see how far the change travels."
     cut, blank = edits.pairs.shape[1], edits.blank
-    done = [f"cutting {counted(cut, 'edge')}"] * bool(cut)
+    done = [f"cutting {counted(cut, 'edge')}"] if cut else []
     if blank:
         done.append(f"blanking {name_of(moment, blank[0]) if len(blank) == 1 else counted(len(blank), 'node')}")
     moved = html("<b>{:,} of {:,}</b> nodes", (change.moved > 0).sum(), moment.graph.num_nodes)
@@ -172,6 +173,8 @@ def _headline(moment: Moment, edits: Edits, change: edited.Change) -> str:
     if (metric := moment.run.metric) and change.before.test is not None and change.after.test is not None:
         was, now = score_text(metric, change.before.test), score_text(metric, change.after.test)
         name = METRICS[metric].replace("Accuracy", "accuracy")
+        if moment.source.num_graphs > 1:
+            name += " over all graphs"
         text += f". Test {name} stays at {now}" if was == now else f". Test {name} goes from {was} to {now}"
     return text + "."
 
@@ -185,7 +188,8 @@ def _answer(moment: Moment, change: edited.Change, when: int, item: int) -> Mark
 
 
 def _changes(moment: Moment, change: edited.Change) -> Card:
-    task, first = moment.view.task, int(moment.view.task.graph.starts[moment.member])
+    task = moment.view.task
+    first = int(moment.view.task.graph.starts[moment.member])
     rows = []
     for item in change.most_changed(ROWS):
         number = change.after.items[item]
@@ -198,4 +202,4 @@ def _changes(moment: Moment, change: edited.Change) -> Card:
         cells = [name, _answer(moment, change, 0, item), _answer(moment, change, 1, item)]
         rows.append([html("<b>{}</b>", cell) for cell in cells] if change.flipped[item] else cells)
     body = table(["", "Before", "After"], rows) if rows else message("No prediction has moved.")
-    return Card("changes", "Predictions that moved most", body, "bold: another class" * bool(change.flipped.any()))
+    return Card("changes", "Predictions that moved most", body, "bold: another class" if change.flipped.any() else "")

@@ -16,7 +16,8 @@ INFLUENCE = draw.HEAT[3]
 
 
 def does_reach(moment: Moment) -> Board:
-    graph, node, depth = moment.graph, moment.node, reach.depth_of(moment.experiment)
+    graph, node = moment.graph, moment.node
+    depth = reach.depth_of(moment.experiment)
     distances = reach.hops(graph, node)
     passes = min(moment.view.node_outputs.shape[1], influence.MOST_PASSES)
     norms = computed(moment, passes, influence.influence, node)
@@ -27,7 +28,8 @@ def does_reach(moment: Moment) -> Board:
         cards = [Card("influence", "Who does reach it", figure, layout, note, 1.5), side]
         return Board(html("Working out who does reach <b>{}</b>…", moment.node_name), [Row(cards)], toolbar)
 
-    share, last = influence.shares(norms), min(depth, reach.farthest(distances))
+    share = influence.shares(norms)
+    last = min(depth, reach.farthest(distances))
     tight = influence.bottleneck(graph, node, depth, share) if share.any() else None
 
     def drawing(scene: Scene) -> Figure:
@@ -35,9 +37,14 @@ def does_reach(moment: Moment) -> Board:
 
     figure, layout, note = field_drawing(moment, depth, drawing)
     legend = [scale(f"{100 * 10**-draw.DECADES:g}%", draw.HEAT, "100% of the influence")]
-    legend += [html("<span>○ in reach, with none</span>")] * bool((share[distances <= depth] == 0).any())
-    legend += [html("<span>□ bottleneck</span>")] * bool(tight)
-    legend += [html("<span>by non-zero features only</span>")] * influence.only_stored(moment.view)
+    if (share[distances <= depth] == 0).any():
+        legend.append(html("<span>○ in reach, with none</span>"))
+    if tight:
+        legend.append(html("<span>□ bottleneck</span>"))
+    if influence.only_stored(moment.view):
+        legend.append(html("<span>by non-zero features only</span>"))
+    if passes < moment.view.node_outputs.shape[1]:
+        legend.append(html("<span>estimated from {} mixtures of the outputs</span>", passes))
     field = Card("influence", "Who does reach it", figure, layout, joined([*legend, note]), 1.5)
 
     heard = influence.by_hop(share, distances, last)
@@ -48,7 +55,9 @@ def does_reach(moment: Moment) -> Board:
     key = joined(swatch(colour, name) for name, _, colour in groups)
     summed = Card("by-hop", "By hop", bars(groups, "hops away", last=outside), key)
     dots = draw.influence_by_node(reach.in_rings(graph, node, depth), distances, last, share)
-    each = Card("by-node", "Node by node", dots, "size of ∂ output ÷ ∂ input, as a share")
+    each = Card(
+        "by-node", "Node by node", dots, f"size of ∂ {influence.outputs_name(moment.view)} ÷ ∂ input, as a share"
+    )
     return Board(_headline(moment, share, heard, tight), [Row([field, Column([summed, each])])], toolbar)
 
 
@@ -62,15 +71,15 @@ def _demonstration(moment: Moment) -> str:
 
 def _headline(moment: Moment, share: np.ndarray, heard: np.ndarray, tight: influence.Bottleneck | None) -> str:
     distances = reach.hops(moment.graph, moment.node)
-    size, name = int((distances <= reach.depth_of(moment.experiment)).sum()), capital(moment.node_name)
+    size = int((distances <= reach.depth_of(moment.experiment)).sum())
+    name = capital(moment.node_name)
     if not share.any():
         return html("<b>{}</b> can hear {}, but no input moves its output at all.", name, counted(size, "node"))
     if size == 1:
         return html("<b>{}</b> can hear only itself.{}", name, mixing_note(moment))
     few = influence.carriers(share)
-    text = html(
-        "<b>{}</b> can hear {:,} nodes; <b>{:,}</b> bring{} 90% of the influence. ", name, size, few, "s" * (few == 1)
-    )
+    verb = "brings" if few == 1 else "bring"
+    text = html("<b>{}</b> can hear {:,} nodes; <b>{:,}</b> {} 90% of the influence. ", name, size, few, verb)
     if moment.experiment.norm == "pair" and heard[-1]:
         return text + html("PairNorm lets in <b>{}</b> from outside the field.", percent(heard[-1]))
     if tight:

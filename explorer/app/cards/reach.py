@@ -21,7 +21,7 @@ LISTED_UP_TO = 200
 
 
 def name_of(moment: Moment, node: int) -> str:
-    """Any node in a sentence, as `Moment.node_name` has the selected one."""
+    """What to call any node in a sentence, in the way of `Moment.node_name`."""
     graph = moment.graph
     id, name = graph.ids[node], graph.captions[node]
     if moment.source.num_graphs > 1 and name != id:
@@ -30,7 +30,7 @@ def name_of(moment: Moment, node: int) -> str:
 
 
 def field_drawing(moment: Moment, hops: int, drawing: Callable[[Scene], Figure]) -> tuple[Figure, Control[str], str]:
-    """A drawing on the whole graph or on the field in rings, the control that says which, and what is left out."""
+    """Draw on the whole graph or on rings. Gives the figure, the layout's control, and a note of what is left out."""
     layouts = {"graph": "Whole graph", "rings": "Rings"}
     usual = "graph" if moment.graph.num_nodes <= SVG_UP_TO else "rings"
     layout = moment.choice("reach.layout", "", layouts, "The graph as ever, or the field with a ring a hop", usual)
@@ -56,19 +56,36 @@ def _after(moment: Moment, layers: int) -> str:
     depth = reach.depth_of(moment.experiment)
     if not layers:
         return "Before any layer" if depth else "Without message passing"
-    return f"After {counted(layers, 'layer')}" + f" (the model has {depth})" * (layers > depth)
+    text = f"After {counted(layers, 'layer')}"
+    if layers > depth:
+        text += f" (the model has {depth})" if depth else " (of message passing, which an MLP lacks)"
+    return text
+
+
+def _without_loops(moment: Moment, layers: int, field: int) -> str:
+    """A warning that part of the field never arrives, where layers drop a node's own embedding."""
+    experiment = moment.experiment
+    if unrolled.hears_itself(experiment) or experiment.skip != "none":
+        return ""
+    arrive = reach.exactly(moment.graph, moment.node, layers)
+    if arrive == field:
+        return ""
+    return f"Without self-loops, only the {arrive:,} with a walk of exactly {counted(layers, 'step')} get through."
 
 
 def can_reach(moment: Moment) -> Board:
     graph, node = moment.graph, moment.node
     distances = reach.hops(graph, node)
     layers, last = _layers(moment, distances)
-    hops, grown, others = layers.value, reach.growth(distances, last), reach.spread(graph)[:, : last + 1]
+    hops = layers.value
+    grown = reach.growth(distances, last)
+    others = reach.spread(graph)[:, : last + 1]
     ever = int(np.isfinite(distances).sum())
     remark = html("A typical {} hears {:,.0f}.", graph.noun, np.median(others[:, hops]))
     if grown[hops] == ever > 1:
         rest = "" if ever == graph.num_nodes else "; no route leads to it from the rest"
         remark = html("Its field stopped growing at {}{}.", counted(reach.farthest(distances), "hop"), rest)
+    remark = _without_loops(moment, hops, grown[hops]) or remark
     text = "{}, <b>{}</b> can hear <b>{:,} of {:,}</b> nodes. {}{}"
     sizes = grown[hops], graph.num_nodes
     headline = html(text, _after(moment, hops), moment.node_name, *sizes, remark, mixing_note(moment))
@@ -104,9 +121,11 @@ def _key(distances: np.ndarray, colour: np.ndarray, hops: int) -> str:
 
 def _tree(moment: Moment, hops: int, colour: np.ndarray, distinct: int) -> Card:
     about = moment.graph, moment.node, hops, unrolled.hears_itself(moment.experiment)
-    root, widths = unrolled.unroll(*about), unrolled.widths(*about)
+    root = unrolled.unroll(*about)
+    widths = unrolled.widths(*about)
     note = f"inputs: {count_text(widths[-1])}, from a field of {counted(distinct, 'node')}"
-    note += " · ▲ and +n are folded" * any(branch.folded for branch in root.walk())
+    if any(branch.folded for branch in root.walk()):
+        note += " · ▲ and +n are folded"
     return Card("tree", "Computation tree", computation_tree(root, moment.graph, colour, widths), note)
 
 
@@ -122,7 +141,8 @@ def _second(moment: Moment) -> Control[int]:
         visit.controls["reach.other"] = str(found[0] if len(found) else other)
 
     def swap() -> None:
-        visit.node, visit.controls["reach.other"] = other, str(moment.node)
+        visit.node = other
+        visit.controls["reach.other"] = str(moment.node)
 
     if graph.num_nodes <= LISTED_UP_TO:
         field = dropdown("reach.other", {n: name_of(moment, n) for n in range(graph.num_nodes)}, other, "Second node")
@@ -134,15 +154,25 @@ def _second(moment: Moment) -> Control[int]:
 
 
 def two_nodes(moment: Moment) -> Board:
-    graph, other, depth = moment.graph, _second(moment), moment.experiment.depth
+    graph = moment.graph
+    other = _second(moment)
+    depth = moment.experiment.depth
     pair = moment.node, other.value
     first, second = (reach.hops(graph, node) for node in pair)
     layers, last = _layers(moment, first, second)
-    hops, counts, names = layers.value, reach.overlap(first, second, last), [name_of(moment, node) for node in pair]
+    hops = layers.value
+    counts = reach.overlap(first, second, last)
+    names = [name_of(moment, node) for node in pair]
     share = counts[1] / counts.sum(axis=0)
     nearly = np.flatnonzero(share >= 0.9)
-    remark = f"By {counted(nearly[0], 'layer')} they share {percent(share[nearly[0]])}." if len(nearly) else ""
-    remark = "" if share[hops] >= 0.9 else remark or f"They never share more than {percent(share.max())}."
+    if share[hops] >= 0.9:
+        remark = ""
+    elif len(nearly):
+        remark = f"By {counted(nearly[0], 'layer')} they share {percent(share[nearly[0]])}."
+    elif last < max(reach.farthest(first), reach.farthest(second)):
+        remark = f"Up to {last} layers they share at most {percent(share.max())}."
+    else:
+        remark = f"They never share more than {percent(share.max())}."
     text = "{}, <b>{}</b> and <b>{}</b> share <b>{:,} of the {:,}</b> nodes that they hear. {}"
     headline = html(text, _after(moment, hops), *names, counts[1, hops], counts[:, hops].sum(), remark)
 
@@ -163,13 +193,14 @@ def two_nodes(moment: Moment) -> Board:
     ]
     low = -1 if any(value < -0.02 for value in cosines.values()) else 0
     curve = profile(lines, last, (low, 1), "layers", now=hops, send="reach.hops")
-    footer = "Overlap is shared ÷ heard; cosine is of the two embeddings"
+    footer = f"Overlap is shared ÷ heard; cosine is of the two embeddings at epoch {moment.epoch}"
     overlap = Card("overlap", "Overlap, and likeness", curve, footer=footer, grow=1.15)
     return Board(headline, [Row([fields, Column([stack, overlap])])], [layers, other])
 
 
 def thumbnail(moment: Moment) -> Card:
-    distances, depth = reach.hops(moment.graph, moment.node), reach.depth_of(moment.experiment)
+    distances = reach.hops(moment.graph, moment.node)
+    depth = reach.depth_of(moment.experiment)
     heard = int((distances <= depth).sum())
     footer = f"{capital(moment.node_name)} can hear {heard:,} of {moment.graph.num_nodes:,} nodes"
     if moment.graph.num_nodes <= SVG_UP_TO:

@@ -5,7 +5,7 @@ import numpy as np
 from explorer.analysis import reach, sampled, unrolled
 from explorer.app.board import Board, Card, Column, Row, html, joined, message, swatch
 from explorer.app.cards.reach import name_of
-from explorer.app.cards.stepping import counted
+from explorer.app.cards.stepping import capital, counted
 from explorer.app.moment import Moment
 from explorer.figures.network import network
 from explorer.figures.reach import hop_colours
@@ -35,7 +35,8 @@ def what_a_step_sees(moment: Moment) -> Board:
     if not step.inside[node] and step.inside.any():  # show one that is, rather than nothing
         node = int(np.argmax(step.inside.astype(int) + step.roots))
     distances = reach.hops(graph, node)
-    colour, about = hop_colours(distances), (graph, node, depth, unrolled.hears_itself(experiment))
+    colour = hop_colours(distances)
+    about = graph, node, depth, unrolled.hears_itself(experiment)
     full, few = unrolled.widths(*about), unrolled.walks(step.hops, node, graph.num_nodes)
     heard = sampled.field(step, node) & step.inside[node]
     trees = [
@@ -61,14 +62,15 @@ def what_a_step_sees(moment: Moment) -> Board:
 def _headline(moment: Moment, step: sampled.Step, node: int, full: float, few: float) -> str:
     experiment = moment.experiment
     if not (experiment.fanout or experiment.subgraph):
-        return html(
-            "Nothing is sampled: every step reads all <b>{}</b> inputs of {}'s tree.",
-            count_text(full),
-            moment.node_name,
-        )
+        tree = count_text(full), moment.node_name
+        if experiment.drop_edge:
+            return html("No neighbours are sampled, but DropEdge thins the <b>{}</b> inputs of {}'s tree.", *tree)
+        return html("Nothing is sampled: every step reads all <b>{}</b> inputs of {}'s tree.", *tree)
     text = html("")
     if experiment.subgraph:
         text = html("This step trains on <b>{:,} of {}</b>. ", step.inside.sum(), counted(len(step.inside), "node"))
+    if node != moment.node:
+        text += f"{capital(moment.node_name)} is not among them. "
     if step.inside[node]:
         words = "The tree of {} has <b>{} of its {}</b> inputs, drawn anew each epoch."
         text += html(words, name_of(moment, node), count_text(few), count_text(full))
@@ -76,7 +78,8 @@ def _headline(moment: Moment, step: sampled.Step, node: int, full: float, few: f
 
 
 def _graph(moment: Moment, step: sampled.Step, heard: np.ndarray) -> Card:
-    scene, batches = moment.scene, bool(moment.experiment.subgraph)
+    scene = moment.scene
+    batches = bool(moment.experiment.subgraph)
     near = step.inside if batches else reach.hops(moment.graph, moment.node) <= moment.experiment.depth
     colour = np.where(heard, ACCENT, np.where(near, ACCENT_PALE, FAINT)).astype(object)[scene.nodes]
     opacity = np.where(near | heard, 1, 0.35)[scene.nodes]
@@ -87,5 +90,6 @@ def _graph(moment: Moment, step: sampled.Step, heard: np.ndarray) -> Card:
         swatch(ACCENT, "heard in this step"),
         swatch(ACCENT_PALE, "in the subgraph" if batches else "in reach, not drawn"),
     ]
-    keys += [html("<span>■ training node that it grew from</span>")] * batches
+    if batches:
+        keys.append(html("<span>■ training node that it grew from</span>"))
     return Card("sampled", "On the graph", figure, footer=joined([*keys, scene.note]))

@@ -1,6 +1,7 @@
 """Over-smoothing's cards: one case layer by layer, and three side by side."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -8,12 +9,14 @@ import pandas as pd
 
 from explorer.analysis import portraits, smoothing
 from explorer.analysis.portraits import Portrait
+from explorer.analysis.scene import Scene
 from explorer.analysis.smoothing import COLLAPSED, Measures
 from explorer.app.board import Board, Card, Column, Row, html, joined, message
 from explorer.app.cards import cases
 from explorer.app.cards.cases import Case
 from explorer.app.cards.stepping import counted, in_graph, layer_key, scale, stepper
 from explorer.app.moment import Moment
+from explorer.app.owners import Owner, State
 from explorer.figures import smoothing as draw
 from explorer.figures.profiles import Series, decades, profile
 from explorer.figures.theme import ACCENT, CLASSES, INK, MUTED, WARM, Figure
@@ -29,6 +32,15 @@ DEEP = 16
 FLOOR = 1e-12  # an energy below this is rounding error
 TILES = 6
 IN_THUMBNAIL = 40  # nodes
+
+
+@dataclass
+class _LastPicture(State):
+    """It stays on show while a worker makes the next one, so that nothing flashes."""
+
+    owner = Owner.MODEL
+    scene: Scene | None = None
+    picture: Portrait | None = None
 
 
 def _case(moment: Moment, name: str, last: int, pictured: Sequence[int]) -> Case:
@@ -74,10 +86,10 @@ def _finding(now: Measures, layer: int, graph: Graph) -> str:
         return "fewer than two embeddings are left that are not zero."
     labelled, count = _class_counts(graph)
     if now.cosine >= COLLAPSED:
-        verb = html("have <b>collapsed</b>") if layer else "are alike from the start"
+        verb = html("have <b>collapsed</b> to one direction") if layer else "point one way from the start"
         said = html("the nodes {}: their mean cosine is <b>{:.3f}</b>.", verb, now.cosine)
         if now.separation >= APART:
-            text = " What is left still separates the classes: {:.3f} within one, {:z.3f} between two."
+            text = " The classes still differ: {:.3f} within a class and {:z.3f} between."
             said += html(text, now.within, now.between)
     elif np.isfinite(now.separation):
         if now.separation >= APART:
@@ -113,10 +125,9 @@ def layer_by_layer(moment: Moment) -> Board:
         where = html("At <b>layer {}</b> ({})", at, weights) if at else html("At the <b>input</b>")
         headline = html("{}{}, {}", where, in_graph(moment), _finding(case.measures[at], at, moment.graph))
 
-    # While a worker makes this layer's picture, the last one stays, so that nothing flashes.
-    kept = moment.visit.state.get("smooth.picture", (None, None))
-    picture = case.pictures[at] or (kept[1] if kept[0] is moment.scene else None)
-    moment.visit.state["smooth.picture"] = moment.scene, picture
+    kept = moment.visit.kept(_LastPicture)
+    picture = case.pictures[at] or (kept.picture if kept.scene is moment.scene else None)
+    kept.scene, kept.picture = moment.scene, picture
     pictures = _pictures(moment, picture) if picture else [Card("working", body=message("Propagating the features…"))]
 
     energy, rank = ([Series(measure, _values(case, measure), ACCENT)] for measure in ("energy", "rank"))

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 from markupsafe import Markup
@@ -9,6 +10,7 @@ from markupsafe import Markup
 from explorer.app.board import html
 from explorer.app.controls import Control
 from explorer.app.moment import Moment
+from explorer.app.owners import Owner, State
 
 T = TypeVar("T")
 BEAT = 0.55  # seconds for each step, at the least
@@ -23,36 +25,42 @@ def landmarks(last: int) -> list[int]:
     return [step for step in (0, 1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48) if step < last] + [last]
 
 
+@dataclass
+class _Playing(State):
+    """For each slider that is playing itself: the step that it shows, and since when."""
+
+    owner = Owner.PAGE
+    steps: dict[str, tuple[int, float]] = field(default_factory=dict)
+
+
 def stepper(moment: Moment, key: str, label: str, help: str, default: int, last: int, play: str) -> Control[int]:
-    """A slider from 0 to `last`, with a button that runs it from 0. It returns to `default` when that changes."""
-    controls, state = moment.visit.controls, moment.visit.state
-    name = f"playing {key}"
-    if state.setdefault(f"default {key}", default) != default:
-        state[f"default {key}"] = default
-        controls.pop(key, None)
+    """A slider from 0 to `last`, with a button that runs it from 0. Moving the slider by hand stops the run."""
+    controls = moment.visit.controls
+    playing = moment.visit.kept(_Playing).steps
     ahead: Sequence[int] = []
-    if name in state:
-        shown, since = state.pop(name)
+    if key in playing:
+        shown, since = playing.pop(key)
         ahead = [step for step in landmarks(last) if step > shown] if controls.get(key) == str(shown) else []
         if ahead and time.monotonic() - since >= BEAT:
             shown, since = ahead[0], time.monotonic()
         if ahead:
             controls[key] = str(shown)
-            state[name] = shown, since
+            playing[key] = shown, since
             moment.waiting = True
 
     def start_or_stop() -> None:
-        if state.pop(name, None) is None:
+        if playing.pop(key, None) is None:
             controls[key] = "0"
-            state[name] = 0, time.monotonic()
+            playing[key] = 0, time.monotonic()
 
     slider = moment.number(key, label, help, default, 0, last, slider=True)
-    button = moment.button(name, "Stop" if ahead else play, start_or_stop, "Go through every step from the start")
+    about = "Go through every step from the start"
+    button = moment.button(f"playing {key}", "Stop" if ahead else play, start_or_stop, about)
     return Control(slider.value, html('<span class="depth-steps">{}{}</span>', slider, button))
 
 
 def computed(moment: Moment, passes: int, function: Callable[..., T], *args: Any) -> T | None:
-    """`function(view, *args)`, which costs about this many forward passes: at once, or else from a worker."""
+    """`function(view, *args)`, which costs about `passes` forward passes. If that is slow, a worker does it."""
     graph, experiment = moment.graph, moment.experiment
     cost = passes * experiment.depth * (graph.num_nodes * experiment.hidden + graph.num_edges)
     return function(moment.view, *args) if cost <= BLINK else moment.background(function, *args)

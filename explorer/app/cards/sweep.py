@@ -1,6 +1,8 @@
 """The depth sweep: scores by depth, beside what tells over-smoothing from a failure to train."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Self
 
 import numpy as np
 
@@ -10,6 +12,7 @@ from explorer.analysis.sweep import DEPTHS, VARIANTS, Sweep, Trial, base_of, pla
 from explorer.app.board import Board, Card, Column, Row, html, joined, message
 from explorer.app.cards.stepping import counted
 from explorer.app.moment import Moment
+from explorer.app.owners import Owner, State
 from explorer.figures.profiles import Series, decades, dots, profile
 from explorer.figures.theme import CLASSES, INK, Figure
 
@@ -27,10 +30,21 @@ FAILED = 0.2  # such a fall in the training score is a failure to train
 KEPT = 4  # sweeps, for each visitor
 
 
+@dataclass
+class _Sweeps(State):
+    """The visitor's latest depth sweeps, the newest last."""
+
+    owner = Owner.VISITOR
+    latest: list[Sweep] = field(default_factory=list)
+
+    def copy(self) -> Self:
+        return type(self)([Sweep(each.graph, each.base, results=dict(each.results)) for each in self.latest])
+
+
 def _sweep(moment: Moment) -> Sweep:
     graph = moment.run.graph
     base = base_of(moment.experiment)
-    sweeps: list[Sweep] = moment.visit.state.setdefault("sweeps", [])
+    sweeps = moment.visit.kept(_Sweeps).latest
     found = next((each for each in sweeps if each.graph is graph and each.base == base), None) or Sweep(graph, base)
     sweeps[:] = [*[each for each in sweeps if each is not found][1 - KEPT :], found]
     return found

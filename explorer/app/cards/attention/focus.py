@@ -1,6 +1,7 @@
 """What the visitor has chosen on the Attention page, and where its slower work is done."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, TypeVar
 
@@ -12,6 +13,7 @@ from explorer.analysis.predictions import METRICS, score_text
 from explorer.app.board import html
 from explorer.app.cards.stepping import layer_key
 from explorer.app.moment import Moment
+from explorer.app.owners import Owner, State
 from explorer.experiment.model import ATTENTION
 from explorer.training.run import Metrics
 
@@ -21,6 +23,14 @@ WHILE_PLAYING = 0.4  # longer work waits for a pause
 UNASKED = 6.0  # longer work waits for a click
 LAYER, HEAD = "attention-layer", "attention-head"  # the pickers' keys
 TOGETHER = 8  # up to this many heads, all the layers are on show at once
+
+
+@dataclass
+class _Asked(State):
+    """The slow scoring of heads that the visitor has clicked for."""
+
+    owner = Owner.MODEL
+    about: tuple[Any, ...] = ()
 
 
 def name_of(head: Head) -> str:
@@ -126,11 +136,12 @@ class Focus:
         about = moment.run, moment.epoch, heads, ways
         if seconds > WHILE_PLAYING and moment.visit.playhead.playing:
             return {}, "Pause to score each head."
-        if seconds > UNASKED and moment.visit.state.get("attention-asked") != about:
+        asked = moment.visit.kept(_Asked)
+        if seconds > UNASKED and asked.about != about:
             return {}, moment.button(
                 "attention-rank",
                 "Score each head",
-                lambda: moment.visit.state.update({"attention-asked": about}),
+                lambda: setattr(asked, "about", about),
                 f"Runs the model {passes} times, which takes a while",
             )
         return self._work(passes, one_by_one, heads, ways) or {}, ""

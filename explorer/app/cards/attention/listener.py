@@ -17,6 +17,7 @@ from explorer.app.cards.attention import words
 from explorer.app.cards.attention.focus import BLINK, Focus, name_of
 from explorer.app.cards.attention.graphs import MOST_SENDERS
 from explorer.app.cards.stepping import counted
+from explorer.app.owners import Owner, State
 from explorer.figures.attention import node_colours, tone, weight_digits
 from explorer.figures.profiles import SampledLine, sampled_curves
 from explorer.figures.theme import ACCENT, FAINT, MUTED, WARM
@@ -108,8 +109,11 @@ def _head_title(focus: Focus, head: Head) -> Markup:
 
 
 @dataclass
-class _History:
-    about: tuple[Any, ...]
+class _History(State):
+    """The epochs that have been read for the curves, and the worker's job for more."""
+
+    owner = Owner.MODEL
+    about: tuple[Any, ...] = ()
     seen: dict[int, Glimpse] = field(default_factory=dict)
     future: Future[dict[int, Glimpse]] | None = None
     failed: bool = False
@@ -120,9 +124,9 @@ def _history(focus: Focus) -> dict[int, Glimpse]:
     moment = focus.moment
     run = focus.view.run
     question = moment.member, focus.layer, focus.node, focus.changes
-    history = moment.visit.state.get("attention-history")
-    if history is None or history.about != (run, *question):
-        history = moment.visit.state["attention-history"] = _History((run, *question))
+    history = moment.visit.kept(_History)
+    if history.about != (run, *question):
+        history = moment.visit.states[_History] = _History((run, *question))
     if history.future is not None and history.future.done():
         future, history.future = history.future, None
         try:

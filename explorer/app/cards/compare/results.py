@@ -21,16 +21,18 @@ from explorer.app.cards.stepping import counted
 from explorer.app.navigation import TITLES
 from explorer.figures.compare import banded, disagreements
 from explorer.figures.curves import Line
+from explorer.figures.data import table_of
 from explorer.figures.network import network
 from explorer.figures.theme import FAINT, INK, MUTED
 
 MEASURES = {"test": "Test", "val": "Validation", "train": "Training", "train_loss": "Loss", "link_loss": "Link loss"}
 BESIDE_ON = ("playground", "attention", "receptive-field", "over-smoothing")
-LONGEST_NAME, LISTED = 24, 10
+LONGEST_NAME = 24
+LISTED = 10
 
 
 def rows(standing: Standing, action: Callable[[int, Rival], str]) -> list[Row]:
-    """The table takes what it needs of the screen, up to a half, and the rest of it lies below."""
+    """Two figures above the table. The table gets up to half of the screen, and goes on below it."""
     lower = min(0.17 + 0.052 * len(standing.rivals), 0.45)
     return [Row([_curves(standing), _disagreements(standing)], 1 - lower), Row([_table(standing, action)], 0)]
 
@@ -55,12 +57,15 @@ def _curves(standing: Standing) -> Card:
     metric = standing.metric if measure.value in SPLITS else None
     figure = banded(lines, metric in ("accuracy", "auc"), metric == "accuracy")
     footer = "Lines are means over the seeds; bands are ± one standard deviation."
+    if any(len(run.metrics) <= run.experiment.epochs for rival in standing.field for run in rival.tally.runs):
+        footer += " A run that stopped early counts with its last value."
     return Card("curves", METRICS[metric] if metric else "Loss", figure, measure, footer)
 
 
 def _disagreements(standing: Standing) -> Card:
     moment, first, second = standing.moment, standing.first, standing.second
-    graph, title = first.entry.graph, "Where they disagree"
+    graph = first.entry.graph
+    title = "Where they disagree"
     shown = graph.digest == moment.source.digest
     member = moment.member if shown else 0
     original = member_of(graph, member)
@@ -72,21 +77,33 @@ def _disagreements(standing: Standing) -> Card:
         if ready:
             why = "These two score different pairs." if standing.metric else "Clusters have no names to disagree on."
         figure = network(scene, FAINT, selected=node, highlight=False)
-        return Card("disagree", title, figure, standing.pickers, why)
+        return Card(
+            "disagree",
+            title,
+            figure,
+            standing.pickers,
+            why,
+            data=partial(table_of, figure, original.ids, original.names),
+        )
 
-    run, level = first.tally.runs[0], first.entry.experiment.level
-    view, at = view_of(run, run.best, member), np.arange(len(scene.nodes))
+    run = first.tally.runs[0]
+    level = first.entry.experiment.level
+    view = view_of(run, run.best, member)
+    at = np.arange(len(scene.nodes))
     here = Placed(graph.starts[member] + scene.nodes, at) if level == "node" else placed(view, scene)
     figure = disagreements(scene, found, here, (first.name, second.name), (first.colour, second.colour), node)
     noun = "pairs" if first.entry.experiment.task == "link" else things(view)
+    if level == "edge":
+        noun = f"{SPLITS[first.split]} {noun}"
     said = html("On <b>{:,} of {:,}</b> {} at the first seed", found.count(), int(found.counted.sum()), noun)
     if len(first.tally.runs) > 1 and (itself := disagreement(*first.tally.runs[:2])):
         said += html("; two seeds of {} differ on {:,}", _short(first.name), itself.count())
     footer = [html('<span class="whole-line">{}.</span>', said), *_legend(found, first, second), keys(scene.note)]
+    data = partial(table_of, figure, original.ids, original.names)  # the pinned graph may not be the visitor's
     if level == "graph" and shown:
         link = '<button class="link" data-send="member" data-value="{0}">graph {0}</button>'
         footer += [html(link, item) for item in np.flatnonzero(found.verdicts)[:LISTED]]
-    return Card("disagree", title, figure, standing.pickers, joined(footer))
+    return Card("disagree", title, figure, standing.pickers, joined(footer), data=data)
 
 
 def _legend(found: Disagreement, first: Rival, second: Rival) -> list[str]:
@@ -111,15 +128,17 @@ def _table(standing: Standing, action: Callable[[int, Rival], str]) -> Card:
         template = '<button class="link run" data-send="{}" title="Put its settings in the sidebar">{}</button>'
         settings = joined(html("<span>{} <b>{}</b></span> ", title_of(k), value_text(k, v)) for k, v in own.items())
         remarks = [METRICS[tally.metric]] if tally.metric and tally.metric != standing.metric else []
-        remarks += [SPLITS[rival.split]] * (rival.split != "test")
-        remarks += [counted(len(runs), "seed")] * (0 < len(runs) < standing.seeds)
+        if rival.split != "test":
+            remarks.append(SPLITS[rival.split])
+        if 0 < len(runs) < standing.seeds:
+            remarks.append(counted(len(runs), "seed"))
         return [
             html(template, key, swatch(rival.colour, rival.name)),
             html('<div class="differs">{}</div>', settings),
             html("{} <small>{}</small>", spread(tally, rival.split), ", ".join(remarks)),
             _dots(rival, scores) if rival in standing.field else "",
             _verdict(standing, rival),
-            *[spread(tally, "val")] * validated,
+            *([spread(tally, "val")] if validated else []),
             spread(rival.baseline, rival.split),
             f"{size_of(runs[0]).parameters:,}" if runs else "–",
             f"{np.median([run.seconds for run in runs]):,.2f} s" if runs else "–",
@@ -127,10 +146,14 @@ def _table(standing: Standing, action: Callable[[int, Rival], str]) -> Card:
         ]
 
     score = f"Test {METRICS[standing.metric].replace('Accuracy', 'accuracy')}" if standing.metric else "Test score"
-    head = ["Run", "Settings that differ", score, "Seeds", "Gap to the best", *["Validation"] * validated]
+    head = ["Run", "Settings that differ", score, "Seeds", "Test gap to the best"]
+    if validated:
+        head.append("Validation")
     owns = differences([rival.entry for rival in rivals])
     body = table([*head, "No graph", "Parameters", "Time", ""], map(row, range(len(rivals)), rivals, owns))
     footer = "Mean ± standard deviation over the seeds, at the best validation epoch, or the last where there is none."
+    if not standing.same_items:
+        footer += " These runs have different test sets, so a gap also holds the luck of the split."
     if standing.faults:
         footer = f"{counted(len(standing.faults), 'run')} ended early: {standing.faults[0]}"
     return Card("scores", "Scores", html('<div class="scores">{}</div>', body), _side_by_side(standing), footer)
@@ -147,7 +170,8 @@ def _dots(rival: Rival, every: np.ndarray) -> Markup:
 
 
 def _verdict(standing: Standing, rival: Rival) -> Markup:
-    leader, tag = standing.leader, '{} <span class="gap-tag {}" title="{}">{}</span>'
+    leader = standing.leader
+    tag = '{} <span class="gap-tag {}" title="{}">{}</span>'
     if rival not in standing.field:
         other = "graph" if rival.entry.contest[0] != standing.first.entry.contest[0] else "task"
         return html(tag, "", "", "Only runs of one task on one graph are ranked", f"another {other}")
@@ -160,7 +184,7 @@ def _verdict(standing: Standing, rival: Rival) -> Markup:
     if np.isnan(gap.noise):
         return html(tag, size, "", "One seed cannot tell a gap from noise", "one seed")
     about = f"The noise is ±{amount(standing.metric, gap.noise)}"
-    return html(tag, size, "real" * gap.real, about, "beyond noise" if gap.real else "within noise")
+    return html(tag, size, "real" if gap.real else "", about, "beyond noise" if gap.real else "within noise")
 
 
 def _side_by_side(standing: Standing) -> str:

@@ -1,7 +1,7 @@
 """Where a comparison stands: what has been trained, who leads, and which two are set against each other."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from markupsafe import Markup
@@ -14,6 +14,7 @@ from explorer.app.board import html
 from explorer.app.cards.stepping import counted
 from explorer.app.controls import dropdown
 from explorer.app.moment import Moment
+from explorer.app.owners import Owner, State
 from explorer.figures.compare import RUN_COLOURS
 from explorer.training.run import Run
 
@@ -30,7 +31,7 @@ class Rival:
 
     @property
     def split(self) -> str:
-        """The one that its score is of."""
+        """The split that its score is of: test, or else validation, or else training."""
         return next((split for split in SPLITS if len(self.tally.scores(split))), "test")
 
 
@@ -42,29 +43,49 @@ def spread(tally: Tally, split: str) -> Markup:
     """The mean ± the standard deviation over the seeds."""
     if not len(scores := tally.scores(split)):
         return Markup("–")
-    mean = amount(tally.metric, scores.mean()) + "%" * (tally.metric == "accuracy")
+    mean = amount(tally.metric, scores.mean())
+    if tally.metric == "accuracy":
+        mean += "%"
     deviation = f" ± {amount(tally.metric, scores.std(ddof=1).round(9))}" if len(scores) > 1 else ""
     return html("<b>{}</b>{}", mean, deviation)
+
+
+@dataclass
+class _Finished(State):
+    """Each tab's finished runs."""
+
+    owner = Owner.VISITOR
+    by_tab: dict[str, dict[Key, Run]] = field(default_factory=dict)
+
+
+@dataclass
+class _Training(State):
+    """For each tab: the runs that the visitor last started or cancelled, and whether they are to be trained."""
+
+    owner = Owner.VISITOR
+    by_tab: dict[str, tuple[set[Key], bool]] = field(default_factory=dict)
 
 
 def training(
     moment: Moment, tab: str, entries: Sequence[Entry], seeds: int, at_once: bool
 ) -> tuple[dict[Key, Run], str]:
-    """The finished runs, and a button with the progress. Other entries or seeds start `at_once`, or wait for it."""
-    state, wanted = moment.visit.state, compare.plan(entries, seeds)
-    known = state.get("compare.pins", {}) | state.get("compare.sweep", {})
-    spare = [key for key in state.get(f"compare.{tab}", {}) if key not in wanted][-compare.MOST_RUNS // 2 :]
-    done = state[f"compare.{tab}"] = {key: known[key] for key in (*spare, *wanted) if key in known}
+    """The finished runs, and a button with the progress. New runs start `at_once`, or else at a click."""
+    results = moment.visit.kept(_Finished).by_tab
+    orders = moment.visit.kept(_Training).by_tab
+    wanted = compare.plan(entries, seeds)
+    known = results.get("pins", {}) | results.get("sweep", {})
+    spare = [key for key in results.get(tab, {}) if key not in wanted][-compare.MOST_RUNS // 2 :]
+    done = results[tab] = {key: known[key] for key in (*spare, *wanted) if key in known}
     if len(wanted) > compare.MOST_RUNS:
         text = "That is {} runs with the baselines; the most is {}. Use fewer seeds."
         return done, html('<span class="too-many" role="alert">{}</span>', text.format(len(wanted), compare.MOST_RUNS))
-    asked, going = state.get(f"compare.{tab}.going", (None, False))
+    asked, going = orders.get(tab, (None, False))
     going = going if asked == set(wanted) else at_once
     under_way = compare.advance(moment.registry, wanted, done, moment.who) if going else 0
     finished = sum(key in done for key in wanted)
 
     def turn() -> None:
-        state[f"compare.{tab}.going"] = set(wanted), not going
+        orders[tab] = set(wanted), not going
 
     action, bar = Markup(), Markup()
     if going and finished < len(wanted):
@@ -72,17 +93,20 @@ def training(
         action = moment.button("compare.run", "Cancel", turn, "Stop, and keep what is done")
         bar = html('<progress max="{}" value="{:.2f}"></progress>', len(wanted), finished + under_way)
     elif finished < len(wanted):
-        label, help = f"Train {counted(len(wanted) - finished, 'run')}", "Each seed of each, and its no-graph baseline"
+        label = f"Train {counted(len(wanted) - finished, 'run')}"
+        help = "Each seed of each, and its no-graph baseline"
         action = moment.button("compare.run", label, turn, help, primary=True)
     status = f"{finished}/{len(wanted)}" if bar else f"{finished} of {len(wanted)} runs" if finished else ""
     return done, html('<span class="depth-steps runs-done">{}{}<span>{}</span></span>', action, bar, status)
 
 
 class Standing:
-    """Only the rivals in the first one's `contest` are drawn and ranked."""
+    """The rivals, their ranking, and the chosen pair. Only rivals with the first one's graph and task are ranked."""
 
     def __init__(self, moment: Moment, tab: str, entries: Sequence[Entry], seeds: int, done: dict[Key, Run]) -> None:
-        self.moment, self.seeds, self.key = moment, seeds, f"compare.{tab}"
+        self.moment = moment
+        self.seeds = seeds
+        self.key = f"compare.{tab}"
         self.rivals = [
             Rival(entry, name, colour, Tally.of(entry, seeds, done), Tally.of(entry.baseline, seeds, done))
             for entry, name, colour in zip(entries, names(entries), RUN_COLOURS, strict=False)
@@ -120,6 +144,30 @@ class Standing:
         return compare.gap_between(first.tally, second.tally, first.split) if first.split == second.split else None
 
     @property
+    def same_items(self) -> bool:
+        """Whether all that are ranked are scored on the same nodes, pairs or graphs."""
+        return len({compare.size_of(rival.tally.runs[0]).checksum for rival in self.field if rival.tally.runs}) <= 1
+
+    def _points(self, size: float) -> str:
+        text = amount(self.metric, abs(size))
+        return f"{text} points" if self.metric == "accuracy" else text
+
+    def _other_gaps(self) -> str:
+        """The widest gap that the table marks as beyond the noise, besides that of the chosen pair."""
+        leader = self.leader
+        if leader is None:
+            return ""
+        others = [rival for rival in self.field if {rival, leader} not in ({leader}, {self.first, self.second})]
+        real = {rival: gap.size for rival in others if (gap := self.gap(rival, leader)) and gap.real}
+        if not real:
+            return ""
+        widest = max(real, key=lambda rival: abs(real[rival]))
+        side = "above" if real[widest] > 0 else "below"
+        text = " <b>{}</b> is {} {} {}, <b>beyond the noise</b>"
+        said = html(text, widest.name, self._points(real[widest]), side, leader.name)
+        return said + (f", as {'is' if len(real) == 2 else 'are'} {len(real) - 1} more." if len(real) > 1 else ".")
+
+    @property
     def headline(self) -> str:
         first, second, metric = self.first, self.second, self.metric
         if first.entry.experiment.task == "cluster":
@@ -135,11 +183,11 @@ class Standing:
                 return html("{}. The others have another graph or task, so they are not ranked against it.", said)
             return html("{}. Change a setting in the sidebar and pin that run too.", said)
         said += html(" and <b>{}</b> scores {}", second.name, spread(second.tally, second.split))
-        said += "" if metric == "accuracy" else f" ({METRICS[metric]})"
         if (gap := self.gap(first, second)) is None:
             return html("{}, but on different splits.", said)
+        said += f" in {SPLITS[first.split]} {METRICS[metric].replace('Accuracy', 'accuracy')}"
         if np.isnan(gap.noise):
             return html("{}. One seed cannot tell a gap from noise.", said)
-        size, noise = amount(metric, abs(gap.size)) + " points" * (metric == "accuracy"), amount(metric, gap.noise)
         verdict = "beyond the noise" if gap.real else "within the noise"
-        return html("{}. The gap of {} is <b>{}</b> (±{}).", said, size, verdict, noise)
+        text = "{}. Their gap of {} is <b>{}</b> (±{}).{}"
+        return html(text, said, self._points(gap.size), verdict, amount(metric, gap.noise), self._other_gaps())

@@ -49,7 +49,8 @@ def _small_button(key: str, label: str, about: str) -> Markup:
 
 def pinned(moment: Moment) -> Board:
     visit = moment.visit
-    entries, own = pins.pins(visit), pins.this_run(visit)
+    entries = pins.pins(visit)
+    own = pins.this_run(visit)
     help = "Keep the sidebar's experiment for comparison"
     add = moment.button("compare.pin", "Pin this run", partial(pins.pin, visit, own), help, primary=True)
     if not entries:
@@ -101,7 +102,8 @@ def _usual(own: Entry, key: str) -> str:
 
 
 def swept(moment: Moment) -> Board:
-    visit, own = moment.visit, pins.this_run(moment.visit)
+    visit = moment.visit
+    own = pins.this_run(visit)
     able = {
         key: title_of(key) for key in Experiment.model_fields if key not in UNSWEPT and shown(key).when(own.experiment)
     }

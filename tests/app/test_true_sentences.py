@@ -1,0 +1,206 @@
+"""What Attention, Over-smoothing, Receptive field and Compare say agrees with the numbers beside it."""
+
+import re
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+
+import networkx as nx
+import numpy as np
+import pytest
+
+from explorer import load_graph, train
+from explorer.analysis import attention, reach
+from explorer.analysis.entries import Entry
+from explorer.analysis.smoothing import Measures
+from explorer.analysis.sweep import Result, Sweep, plan
+from explorer.analysis.view import view_of
+from explorer.app import links
+from explorer.app.cards import smoothing, sweep
+from explorer.app.cards.attention import graphs, listener, matter, words
+from explorer.app.cards.attention.focus import Focus
+from explorer.app.cards.compare import results
+from explorer.app.cards.compare.standing import Standing
+from explorer.app.cards.reach import can_reach
+from explorer.app.moment import Moment
+from explorer.app.visit import Visit
+from explorer.figures.data import table_of
+from explorer.figures.profiles import Series, profile
+
+KARATE = load_graph("karate")
+NAMED = replace(KARATE, names=np.array([f"Person {id}" for id in KARATE.ids], dtype=object))
+
+
+@pytest.fixture(scope="module")
+def settled():
+    """settled(run, draw) is `draw(moment)` at the run's last epoch, once nothing is awaited."""
+
+    def drawn(run, draw, visit=None, **state):
+        visit = visit or Visit(graph=run.graph, **state)
+        visit.playhead.epoch = run.epoch
+        while True:
+            moment = Moment(visit, worker, run)
+            result = draw(moment)
+            if not moment.waiting:
+                return result
+            worker.submit(int).result()  # the one worker has finished what it was given
+
+    with ThreadPoolExecutor(1) as worker:
+        yield drawn
+
+
+@pytest.fixture(scope="module")
+def gat():
+    return train(NAMED, layer="gat", heads=12, hidden=2, epochs=40)
+
+
+def card(board, key):
+    return next(card for card in board.cards() if card.key == key)
+
+
+def table_rows(markup):
+    rows = re.findall(r"<tr.*?</tr>", markup.partition("<tbody>")[2])
+    return [[cell.strip() for cell in re.findall(r"<t[hd][^>]*>([^<]*)", row)] for row in rows]
+
+
+def test_a_hubs_weights_sum_to_one_with_a_row_for_the_rest(settled):
+    run = train(load_graph(nx.star_graph(168)), layer="gat", task="cluster", heads=2, epochs=1)
+    senders, star = settled(run, lambda m: (listener.senders(Focus(m), 1), graphs.enlarged(Focus(m))), node=0)
+    rows = table_rows(senders.body)
+    assert len(rows) == 61 and rows[-1][0] == "109 others"
+    assert np.array([row[1:] for row in rows], dtype=float).sum(axis=0) == pytest.approx([1, 1], abs=0.01)
+    assert f"60 of 169 senders, with {1 - float(rows[-1][1]):.0%} of the weight" in star.footer
+
+
+def test_twelve_heads_have_their_numbers(settled, gat):
+    rows = table_rows(settled(gat, lambda moment: listener.senders(Focus(moment), 1), node=5).body)
+    assert np.array([row[1:] for row in rows], dtype=float).sum(axis=0) == pytest.approx(np.ones(12), abs=0.025)
+
+
+def test_the_score_with_even_heads_says_that_it_is_of_all_layers(settled, gat):
+    def draw(moment):
+        switches, scores = matter.switches(Focus(moment))
+        return words.headline(Focus(moment), scores), switches.body
+
+    headline, table = settled(gat, draw)
+    assert "With every head of both layers made even, test accuracy" in headline
+    assert table_rows(table)[-1][0] == "All layers"
+
+
+def test_curves_and_their_csv_hold_only_measured_epochs(settled, gat):
+    curves = settled(gat, lambda moment: listener.over_epochs(Focus(moment), 1, of_heads=True))
+    table = curves.data()
+    assert table["series"].nunique() == 13 and 20 < table["x"].nunique() < 41
+    for _, row in table[table["series"] == "head 7"].iterrows():
+        assert row["y"] == pytest.approx(attention.by_layer(view_of(gat, row["x"]))[1].entropy[6])
+    assert {epoch for trace in curves.body["data"] for epoch in trace["x"]} == set(table["x"])
+
+
+def test_the_thumbnail_opens_the_head_that_it_shows(settled, gat):
+    visit = Visit(graph=gat.graph, controls={"attention-view": "rollout"})
+    thumbnail = settled(gat, graphs.thumbnail, visit)
+    key, value = thumbnail.send
+    visit.handlers[key](value)
+    focus = settled(gat, Focus, visit)
+    assert focus.head != (1, 1) and thumbnail.footer.startswith(focus.title(focus.head) + ":")
+    assert visit.next_page == "attention" and "attention-view" not in visit.controls
+
+
+def test_each_page_has_its_own_layer_and_an_old_link_sets_it(settled, gat):
+    visit = Visit(graph=gat.graph)
+    links.restore(visit, {"show.layer": "1"})
+    assert settled(gat, Focus, visit).layer == 1
+    assert "layer 2" in settled(gat, smoothing.layer_by_layer, visit).headline
+    links.restore(visit, {"show.layer": "0"})
+    assert "input" in settled(gat, smoothing.layer_by_layer, visit).headline
+    assert settled(gat, Focus, visit).layer == 1
+
+
+def test_tables_have_names_after_their_other_columns(settled, gat):
+    view = view_of(gat, 0)
+    weights = attention.tables(view)["attention.csv"]
+    assert list(weights) == ["layer", "head", "source", "target", "weight", "source_name", "target_name"]
+    fields = reach.tables(view)["receptive_field.csv"]
+    assert list(fields) == ["node", "layer", "size", "name"]
+    board = settled(gat, smoothing.layer_by_layer)
+    cosines = card(board, "cosines").data()
+    nodes = table_of(card(board, "tinted").body, NAMED.ids, NAMED.names)
+    pairs = [(weights, "source", "source_name"), (weights, "target", "target_name"), (fields, "node", "name")]
+    for table, id, name in [*pairs, (cosines, "row_node", "row_name"), (nodes, "node", "name")]:
+        assert (table[name] == "Person " + table[id]).all()
+    one, other = view_of(gat, 40).embedding(2)[[3, 30]]
+    cell = cosines.query("row_node == '3' and column_node == '30'")["value"].item()
+    assert cell == pytest.approx(one @ other / np.linalg.norm(one) / np.linalg.norm(other), abs=1e-5)
+
+
+def test_a_value_off_the_scale_is_exported_as_it_is():
+    figure = profile([Series("error", {1: 0.5, 2: 7.0}, "red")], 2, (0, 1), "depth")
+    assert table_of(figure, KARATE.ids)["y"].tolist() == [0.5, 7.0]
+
+
+def test_an_mlp_exports_a_field_of_one_node():
+    table = reach.tables(view_of(train(KARATE, layer="mlp", epochs=1), 0))["receptive_field.csv"]
+    assert table["layer"].tolist() == [0, 1, 2] * 34 and (table["size"] == 1).all()
+
+
+def test_without_self_loops_only_walks_of_full_length_arrive(settled):
+    run = train(load_graph(nx.path_graph(9)), layer="gcn-mean", self_loops=False, task="cluster", depth=2, epochs=1)
+    headline = settled(run, can_reach, node=4).headline.striptags()
+    assert "can hear 5 of 9" in headline and "only the 3 with a walk of exactly 2 steps" in headline
+
+
+@pytest.mark.parametrize(
+    ("cosines", "says"),
+    [
+        ((0.84, 0.98, 0.79), "the classes stand apart"),  # 16 residual layers that score 90%
+        ((0.06, 0.08, 0.05), "the classes mostly overlap"),
+        ((0.965, 0.995, 0.935), "The classes still differ"),
+        ((0.92, 0.92, 0.92), "collapsed"),  # which the depth sweep calls over-smoothed
+    ],
+)
+def test_the_verdict_on_classes_ignores_what_all_embeddings_share(cosines, says):
+    assert says in smoothing._finding(Measures(*cosines, 0.1, 2, 0), 16, KARATE)
+
+
+def test_informants_say_which_nodes_each_cosine_counts(settled):
+    run = train("informants", layer="gat", epochs=1)
+    board = settled(run, smoothing.layer_by_layer)
+    cosine = card(board, "cosine")
+    assert [trace["name"] for trace in cosine.body["data"]] == ["within", "between", "all 2,100 nodes"]
+    assert "only the 300 labelled nodes" in cosine.footer
+    assert "140 of the 300 labelled nodes" in card(board, "cosines").footer
+    at_input = settled(run, smoothing.layer_by_layer, controls={"layer": "0"})
+    assert "embeddings are all zero" in card(at_input, "cosines").body
+
+
+@pytest.mark.parametrize(
+    ("results", "says"),
+    [
+        ([Result(0.97, 1.0, 0.5), Result(0.97, 1.0, 0.5), Result(0.9, 0.94, 0.5)], "It fits less well (94%"),
+        ([Result(0.97, 1.0, 0.5), Result(0.5, 1.0, 0.5), Result(0.97, 1.0, 0.5)], "50% at 2 layers, but 97% at 4"),
+        ([Result(np.nan, 1.0, 0.5)] * 3, "training accuracy is 100%"),
+    ],
+)
+def test_the_depth_sweep_claims_no_more_than_its_scores_show(results, says):
+    trials = plan(4, [0], ["plain"])
+    swept = Sweep(KARATE, Visit().experiment, results=dict(zip(trials, results, strict=True)))
+    assert says in sweep._headline(swept, trials, ["plain"], "accuracy", {}).striptags()
+
+
+def test_the_gradient_is_not_said_to_stop_learning(settled, gat):
+    assert "cannot learn" not in settled(gat, sweep.depth_sweep).render({})
+
+
+def test_a_headline_within_the_noise_names_the_row_that_is_beyond_it(settled):
+    entries = [Entry(load_graph("communities"), {"epochs": 1, "split_seed": seed}) for seed in range(3)]
+    done = {}
+    for entry, val, test in zip(entries, (0.9, 0.8, 0.7), (0.8, 0.8, 0.856), strict=True):
+        run = train(entry.graph, **entry.settings)
+        scored = replace(run, metrics=[row | {"val": val, "test": test} for row in run.metrics])
+        done |= dict.fromkeys([*entry.seeded(3), *entry.baseline.seeded(3)], scored)
+    standing = settled(run, lambda moment: Standing(moment, "sweep", entries, 3, done))
+    headline = standing.headline.striptags()
+    table = results._table(standing, lambda at, rival: "")
+    assert "+5.6 beyond noise" in table.body.striptags()
+    assert "Their gap of 0.0 points is within the noise" in headline
+    assert "Split seed 2 is 5.6 points above Split seed 0, beyond the noise." in headline
+    assert "different test sets" in table.footer
