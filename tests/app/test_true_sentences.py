@@ -67,7 +67,7 @@ def test_a_hubs_weights_sum_to_one_with_a_row_for_the_rest(settled):
     senders, star = settled(run, lambda m: (listener.senders(Focus(m), 1), graphs.enlarged(Focus(m))), node=0)
     rows = table_rows(senders.body)
     assert len(rows) == 61 and rows[-1][0] == "109 others"
-    assert np.array([row[1:] for row in rows], dtype=float).sum(axis=0) == pytest.approx([1, 1], abs=0.01)
+    assert np.array([row[1:] for row in rows], dtype=float).sum(axis=0) == pytest.approx([1, 1], abs=61 * 0.0005)
     assert f"60 of 169 senders, with {1 - float(rows[-1][1]):.0%} of the weight" in star.footer
 
 
