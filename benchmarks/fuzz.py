@@ -114,7 +114,7 @@ def _hang(*_: Any) -> None:
 
 
 def _round(out: Path, seconds: float) -> None:
-    from explorer.graphs.shapes import SHAPES
+    from explorer.graphs.table_shapes import SHAPES
 
     end, chance, sound = time.time() + seconds, random.Random(), list(samples().values())
     signal.signal(signal.SIGPROF, _hang)

@@ -24,7 +24,7 @@ from explorer.graphs.readers.tables import Tables
 from explorer.graphs.readers.unpacking import File, unpack, zip_kind
 from explorer.graphs.readers.workbooks import read_workbook
 from explorer.graphs.readers.xml_graphs import read_xml
-from explorer.graphs.shapes import SHAPES
+from explorer.graphs.table_shapes import SHAPES
 
 EXTENSIONS: tuple[str, ...] = ("csv", "tsv", "txt", "xlsx", "graphml", "gexf", "gml", "net", "dot", "gv", "mtx")
 EXTENSIONS += ("json", "cyjs", "npz", "gz", "zip")

@@ -1,0 +1,10 @@
+"""The ways in which a table can hold a graph. This imports nothing, so the command's --help can list them."""
+
+SHAPES = {
+    "edges": "an edge list",
+    "matrix": "an adjacency matrix",
+    "two-mode": "a table of two kinds of node",
+    "adjacency-list": "an adjacency list",
+    "neighbours": "nodes with their neighbours",
+    "edge-index": "an edge_index of two rows",
+}
