@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from explorer.errors import Refusal
 from explorer.experiment import Experiment
+from explorer.files import write_whole
 from explorer.graphs import loading
 from explorer.graphs.fitting import experiment_for
 from explorer.graphs.graph import Graph
@@ -35,7 +36,7 @@ class TrainedRun(Run):
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a run.zip, which the app and `open_run` open."""
-        Path(path).expanduser().write_bytes(saved.to_bytes(self))
+        write_whole(path, saved.to_bytes(self))
 
     def _repr_html_(self) -> str:
         return self.show()._repr_html_()

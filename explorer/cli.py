@@ -49,8 +49,10 @@ def _inspect(args: argparse.Namespace) -> Report:
 
 
 def _train(args: argparse.Namespace) -> Report:
+    from explorer.analysis.export import OutFolder
     from explorer.api import train
     from explorer.experiment import Experiment, validated
+    from explorer.graphs.fitting import experiment_for
 
     settings = {}
     for pair in args.settings:
@@ -66,25 +68,25 @@ def _train(args: argparse.Namespace) -> Report:
             print(f"\rEpoch {run.epoch} of {run.end}", end="\n" * run.stopped, file=sys.stderr, flush=True)
 
     graph = _graph(args)
-    if args.out:
-        args.out.mkdir(parents=True, exist_ok=True)
+    experiment = experiment_for(graph, settings, args.preset)
+    out = OutFolder(args.out, filter(None, (args.graph, args.nodes))) if args.out else None
+    if out:
+        out.check(experiment)
     run = train(graph, preset=args.preset, device=args.device, progress=progress, **settings)
-    if args.out:
-        from explorer.analysis.export import write_tables
-
-        write_tables(run, args.out)
+    for note in out.write(run) if out else ():
+        _say(note)
     if run.failure:
         raise Refusal(run.failure + (f"\n{args.out} holds the tables of epoch {run.best}." if args.out else ""))
     return run.summary()
 
 
 def _export(args: argparse.Namespace) -> Report:
-    from explorer.analysis.export import write_tables
+    from explorer.analysis.export import OutFolder
     from explorer.api import open_run
 
     run = open_run(args.run)
-    args.out.mkdir(parents=True, exist_ok=True)
-    write_tables(run, args.out)
+    for note in OutFolder(args.out, [args.run]).write(run, source=args.run):
+        _say(note)
     return run.summary()
 
 

@@ -5,7 +5,6 @@ import runpy
 from collections.abc import Callable
 from concurrent.futures import Future
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -18,6 +17,7 @@ from explorer.app.standalone import standalone
 from explorer.app.visit import Visit
 from explorer.errors import Refusal
 from explorer.figures.network import FIT
+from explorer.files import write_whole
 from explorer.resources import PAGES
 from explorer.training.registry import Registry
 from explorer.training.run import Run
@@ -32,7 +32,7 @@ class Shown:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write it as one HTML file that works offline."""
-        Path(path).expanduser().write_text(self.page, encoding="utf-8")
+        write_whole(path, self.page.encode())
 
     def _repr_html_(self) -> str:
         frame = '<iframe srcdoc="{}" title="GNN Explorer" style="width:100%;height:620px;border:0"></iframe>'

@@ -16,6 +16,7 @@ import safetensors.numpy
 from pydantic import BaseModel, Field, FiniteFloat, NonNegativeInt
 
 from explorer.errors import Refusal
+from explorer.experiment.model import ATTENTION
 from explorer.graphs.fitting import experiment_for
 from explorer.graphs.packing import MALFORMED, MALFORMED_TENSORS, SETTINGS, flaw_of, pack, require, unpack
 from explorer.limits import limit
@@ -24,7 +25,7 @@ from explorer.training.run import Checkpoint, Run
 if TYPE_CHECKING:
     from explorer.training.trainer import Trainer
 
-FORMAT, VERSION = "gnn-explorer run", 1
+FORMAT, VERSION = "gnn-explorer run", 2
 PARTS = ("run.json", "graph.json", "graph.safetensors", "weights.safetensors", "checkpoint.safetensors")
 NOT_A_RUN = "This is not a saved run, or it is incomplete. Open a run.zip made by Export or by `train --out`."
 _BAD_ZIP = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, OSError)  # RuntimeError: it is encrypted
@@ -91,6 +92,15 @@ def from_file(path: Path) -> Run:
         return from_bytes(file.read(limit("file_mb") * 2**20 + 1))
 
 
+def is_saved_run(path: Path) -> bool:
+    """Whether this is a run.zip, of any size or version, with nothing added to it."""
+    try:
+        with zipfile.ZipFile(path) as archive:
+            return set(archive.namelist()) <= set(PARTS) and json.loads(archive.read("run.json"))["format"] == FORMAT
+    except (*MALFORMED, *_BAD_ZIP):
+        return False
+
+
 def read(data: bytes) -> tuple[Run, str]:
     """The run and what was `shown`, or a Refusal."""
     try:
@@ -144,7 +154,10 @@ def _header(text: bytes) -> _Header:
             f"This run was saved by a newer GNN Explorer, in version {content['version']} of the format, "
             f"and this one reads up to version {VERSION}. Update GNN Explorer to open it."
         )
-    return _Header.model_validate(content)
+    header = _Header.model_validate(content)
+    if content["version"] == 1 and header.settings.get("layer") in ATTENTION:
+        header.settings |= {"self_loops": True, "self_message": "sum"}  # version 1's attention read neither
+    return header
 
 
 def _check_history(run: Run) -> None:

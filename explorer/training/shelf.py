@@ -2,13 +2,14 @@
 
 import hashlib
 import os
-import tempfile
+import re
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
 from explorer.errors import Refusal
+from explorer.files import write_whole
 from explorer.graphs.datasets import data_dir
 from explorer.graphs.gallery import GALLERY
 from explorer.graphs.graph import Graph
@@ -17,6 +18,7 @@ from explorer.training import saved
 from explorer.training.run import Run
 
 WORTH_KEEPING = 1.0  # seconds of training
+SHELVED = re.compile(r"[0-9a-f]{12}-[0-9a-f]{64}\.zip")  # any other file in the folder is the user's, and stays
 
 
 @cache
@@ -48,10 +50,9 @@ class Shelf:
             return
         with suppress(OSError):
             self.folder.mkdir(parents=True, exist_ok=True)
-            with tempfile.NamedTemporaryFile(dir=self.folder, suffix=".part", delete=False) as file:
-                file.write(saved.to_bytes(run))
-            os.replace(file.name, self._path(key))
+            write_whole(self._path(key), saved.to_bytes(run))
+            shelved = [path for path in self.folder.iterdir() if SHELVED.fullmatch(path.name)]
             size = 0
-            for path in sorted(self.folder.glob("*.zip"), key=lambda path: -path.stat().st_mtime):
+            for path in sorted(shelved, key=lambda path: -path.stat().st_mtime):
                 if (size := size + path.stat().st_size) > limit("shelf_mb") * 2**20:
                     path.unlink()

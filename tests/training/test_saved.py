@@ -139,7 +139,7 @@ def test_a_run_that_was_unpacked_and_zipped_again_opens(paused):
 @pytest.mark.parametrize(
     ("part", "edit", "words"),
     [
-        ("run.json", lambda c: c.update(version=2, metrics=None), "newer GNN Explorer"),
+        ("run.json", lambda c: c.update(version=99, metrics=None), "newer GNN Explorer"),
         ("run.json", lambda c: c.update(format="other"), "not a saved run"),
         ("run.json", lambda c: c["settings"].update(depth=10**6), "depth cannot be"),
         ("run.json", lambda c: c["settings"].update(hidden=3), "weights do not fit"),
