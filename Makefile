@@ -1,5 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
+SUPPORTED := GNN Explorer needs Python 3.11 or later, and a torch 2.11 or later for it: 64-bit Linux, Windows, or a Mac \
+with Apple silicon. There is none for an Intel Mac. To try another Python: rm -r .venv; make run PYTHON=python3.13
 
 .PHONY: run install test test-all bench
 
@@ -9,12 +11,19 @@ run: install
 install: .venv/installed
 
 .venv/installed: requirements.txt pyproject.toml
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || { echo "$(SUPPORTED)" >&2; exit 1; }
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet -r requirements.txt
-	$(BIN)/pip install --quiet --no-deps --editable .
+	@echo "Installing the tested versions. This takes a few minutes."
+	@$(BIN)/pip install --quiet -r requirements.txt || \
+	  echo "The tested versions cannot be installed here. Trying the ranges in pyproject.toml." >&2
+	@$(BIN)/pip install --quiet --editable . || { echo "The install failed; pip says why above. $(SUPPORTED)" >&2; exit 1; }
 	touch $@
 
-test: install
+# Already there, unless the install fell back to the ranges.
+$(BIN)/pytest: | .venv/installed
+	test -x $@ || $(BIN)/pip install --quiet --editable ".[dask,test]"
+
+test: install $(BIN)/pytest
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/lint-imports

@@ -1,8 +1,10 @@
 """The public functions."""
 
+import logging
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import fields
+from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -21,6 +23,13 @@ if TYPE_CHECKING:
 
 class TrainedRun(Run):
     """A run that a notebook shows as the app's Playground, with a slider over its epochs."""
+
+    device_notes: tuple[str, ...] = ()
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """Settings that had no effect, and why a GPU was not used."""
+        return (*super().notes, *self.device_notes)
 
     def show(self, page: str = "playground", *, epoch: int | None = None, node: str | None = None) -> "Shown":
         """A page of the app, for a notebook to display or to `save`: at one epoch, or else with a slider."""
@@ -42,9 +51,35 @@ class TrainedRun(Run):
         return self.show()._repr_html_()
 
 
-def load_graph(source: Any, *, nodes: str | os.PathLike[str] | None = None, label: str | None = None) -> Graph:
-    """A gallery graph by name, a file by path, or a networkx or PyG graph."""
-    return loading.load(source, nodes=nodes, label=label)
+def load_graph(
+    source: Any,
+    *,
+    nodes: str | os.PathLike[str] | None = None,
+    label: str | None = None,
+    read_as: str | None = None,
+    ends: Sequence[str] | None = None,
+    weight: str | None = None,
+    features: Sequence[str] | None = None,
+    no_label: Sequence[str] | None = None,
+) -> Graph:
+    """A gallery graph by name, a file by path, or a networkx or PyG graph. Its `notes` say what was assumed.
+
+    Each choice that is left out is guessed:
+    `nodes` is the path of a node table, and `label` the node column or attribute to predict.
+    `read_as` is the table's shape, such as "edges" or "matrix".
+    `ends` are the source and the target column, and `weight` is the weight column, or "" for none.
+    `features` are the node columns to use as features, and `no_label` the values that mean "no label".
+    """
+    return loading.load(
+        source,
+        nodes=nodes,
+        label=label,
+        read_as=read_as,
+        ends=ends,
+        weight=weight,
+        features=features,
+        no_label=no_label,
+    )
 
 
 def train(
@@ -59,16 +94,39 @@ def train(
     """Train in this process. `graph` is anything that `load_graph` takes, and `settings` are Experiment's.
 
     If the loss turns NaN or memory runs out, the run keeps its epochs so far and says why in `failure`.
+    The graph's notes and the run's are logged as warnings, each once.
     """
-    graph = load_graph(graph)
     asked = experiment.model_dump(exclude_unset=True) if experiment else {}
-    run = TrainedRun(graph, experiment_for(graph, asked | settings, preset))
+    run = untrained(load_graph(graph), asked | settings, preset, device)
+    for note in (*run.graph.notes, *run.notes):
+        _log_once(run.graph.name, note)
+    return trained(run, device, progress)
 
+
+@lru_cache(1000)
+def _log_once(graph_name: str, note: str) -> None:
+    """A loop over seeds need not repeat itself."""
+    logging.getLogger("explorer").warning("%s: %s", graph_name, note)
+
+
+def untrained(graph: Graph, settings: dict[str, Any], preset: str | None, device: str) -> TrainedRun:
+    """The first half of `train`: everything that can be refused or noted before the first epoch."""
+    run = TrainedRun(graph, experiment_for(graph, settings, preset))
+
+    from explorer.training import devices
+
+    devices.choose(device)
+    run.device_notes = devices.notes(device)
+    return run
+
+
+def trained(run: TrainedRun, device: str, progress: Callable[[Run], None] | None = None) -> TrainedRun:
+    """The second half of `train`."""
     from explorer.training.devices import choose, out_of_memory
     from explorer.training.trainer import OUT_OF_MEMORY, Trainer
 
     try:
-        trainer = Trainer(graph, run.experiment, choose(device))
+        trainer = Trainer(run.graph, run.experiment, choose(device))
         while not run.stopped:
             run.add(trainer.advance(run.experiment.epochs, seconds=0.5))
             if progress:

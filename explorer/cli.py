@@ -1,6 +1,8 @@
 """The `gnn-explorer` command. Each subcommand imports what it needs, so that --help answers at once."""
 
 import argparse
+import csv
+import io
 import json
 import os
 import sys
@@ -9,6 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn
 
 from explorer.errors import Refusal
+from explorer.graphs.table_shapes import SHAPES
 
 if TYPE_CHECKING:
     from explorer.graphs.graph import Graph
@@ -30,7 +33,20 @@ def _say(message: str) -> None:
 def _graph(args: argparse.Namespace) -> "Graph":
     from explorer.graphs.loading import load
 
-    return load(args.graph, nodes=args.nodes, label=args.label, progress=_say)
+    choices = ("nodes", "label", "read_as", "ends", "weight", "features", "no_label")
+    return load(args.graph, progress=_say, **{name: getattr(args, name) for name in choices})
+
+
+def _names(text: str) -> list[str]:
+    """A,B as a list. A name with a comma in it goes in double quotes."""
+    return [name.strip() for name in next(csv.reader([text], skipinitialspace=True))]
+
+
+def _device(args: argparse.Namespace) -> str:
+    name = args.device or os.environ.get("GNN_EXPLORER_DEVICE") or "auto"
+    if name not in DEVICES:
+        raise Refusal(f"GNN_EXPLORER_DEVICE is {name!r}, which is no device. Choose from: {', '.join(DEVICES)}.")
+    return name
 
 
 def _serve(args: argparse.Namespace) -> Report:
@@ -38,7 +54,7 @@ def _serve(args: argparse.Namespace) -> Report:
 
     if args.passcode:
         os.environ["GNN_EXPLORER_PASSCODE"] = args.passcode
-    serve(args.host, args.port, args.device, not args.no_browser, args.scheduler)
+    serve(args.host, args.port, _device(args), not args.no_browser, args.scheduler)
     return None
 
 
@@ -50,9 +66,8 @@ def _inspect(args: argparse.Namespace) -> Report:
 
 def _train(args: argparse.Namespace) -> Report:
     from explorer.analysis.export import OutFolder
-    from explorer.api import train
+    from explorer.api import trained, untrained
     from explorer.experiment import Experiment, validated
-    from explorer.graphs.fitting import experiment_for
 
     settings = {}
     for pair in args.settings:
@@ -65,19 +80,22 @@ def _train(args: argparse.Namespace) -> Report:
 
     def progress(run: "Run") -> None:
         if sys.stderr.isatty():
-            print(f"\rEpoch {run.epoch} of {run.end}", end="\n" * run.stopped, file=sys.stderr, flush=True)
+            print(f"\rEpoch {run.epoch} of {run.end}", end="\n" if run.stopped else "", file=sys.stderr, flush=True)
 
-    graph = _graph(args)
-    experiment = experiment_for(graph, settings, args.preset)
+    device = _device(args)
+    run = untrained(_graph(args), settings, args.preset, device)
     out = OutFolder(args.out, filter(None, (args.graph, args.nodes))) if args.out else None
     if out:
-        out.check(experiment)
-    run = train(graph, preset=args.preset, device=args.device, progress=progress, **settings)
+        out.check(run.experiment)
+    notes = [*run.graph.notes, *run.notes]
+    for note in notes:
+        _say(f"Note: {note}")
+    trained(run, device, progress)
     for note in out.write(run) if out else ():
         _say(note)
     if run.failure:
         raise Refusal(run.failure + (f"\n{args.out} holds the tables of epoch {run.best}." if args.out else ""))
-    return run.summary()
+    return run.summary() | {"notes": notes} if args.json else run.summary()
 
 
 def _export(args: argparse.Namespace) -> Report:
@@ -96,12 +114,12 @@ def _fetch(args: argparse.Namespace) -> Report:
     for name in args.names or [name for name, entry in GALLERY.items() if entry.download and not args.lessons]:
         _say(f"{name} is ready: {gallery_graph(name, _say).num_nodes:,} nodes")
     if args.lessons:
-        _fetch_lessons()
+        _fetch_lessons(_device(args))
     return None
 
 
-def _fetch_lessons() -> None:
-    from explorer.api import train
+def _fetch_lessons(device: str) -> None:
+    from explorer.api import TrainedRun, trained
     from explorer.lessons.library import library, trained_in
     from explorer.training.registry import run_key
     from explorer.training.shelf import Shelf
@@ -111,7 +129,9 @@ def _fetch_lessons() -> None:
         try:
             for graph, experiment in trained_in(lesson):
                 key = run_key(graph, experiment)
-                if key not in seen and not shelf.get(key, graph) and (run := train(graph, experiment)).finished:
+                if key in seen or shelf.get(key, graph):
+                    continue
+                if (run := trained(TrainedRun(graph, experiment), device)).finished:
                     shelf.put(key, run)
                 seen.add(key)
             _say(f"“{lesson.front.title}” is ready")
@@ -127,12 +147,17 @@ def _parser() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentParse
 
     def command(name: str, action: Any, text: str, reads_graph: bool = False) -> argparse.ArgumentParser:
         sub = commands.add_parser(name, help=text, description=text)
-        sub.set_defaults(action=action, json=False, lesson_dir=None)
+        sub.set_defaults(action=action, json=False, lesson_dir=None, device=None)
         sub.add_argument("--data-dir", metavar="DIR", help="where data sets are kept (or set GNN_EXPLORER_DATA)")
         if reads_graph:
             sub.add_argument("graph", metavar="GRAPH", help="a gallery name, such as karate, or a file")
             sub.add_argument("--nodes", metavar="FILE", help="a table of nodes to go with a table of edges")
             sub.add_argument("--label", metavar="COLUMN", help="the column or attribute to predict")
+            sub.add_argument("--read-as", metavar="SHAPE", help=f"the table's shape: {', '.join(SHAPES)}")
+            sub.add_argument("--ends", type=_names, metavar="SOURCE,TARGET", help="the columns with each edge's ends")
+            sub.add_argument("--weight", metavar="COLUMN", help='the column of edge weights, or "" for none')
+            sub.add_argument("--features", type=_names, metavar="A,B", help='the node columns to use, or "" for none')
+            sub.add_argument("--no-label", type=_names, metavar="A,B", help='the values that mean "no label"')
             sub.add_argument("--json", action="store_true", help="print one JSON object")
         return sub
 
@@ -148,7 +173,7 @@ def _parser() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentParse
     train.add_argument("--preset", metavar="NAME", help="a paper's settings, such as gcn-paper")
     train.add_argument("--out", type=Path, metavar="DIR", help="write predictions and other tables here")
     for sub in (serve, train):
-        sub.add_argument("--device", choices=DEVICES, default="auto", help="where to train (default: %(default)s)")
+        sub.add_argument("--device", choices=DEVICES, help="where to train (default: GNN_EXPLORER_DEVICE, or auto)")
     export = command("export", _export, "write a saved run's tables again")
     export.add_argument("run", type=Path, metavar="RUN", help="a run.zip")
     export.add_argument("--out", type=Path, metavar="DIR", required=True, help="the folder to write to")
@@ -169,6 +194,8 @@ def _parse(argv: list[str]) -> argparse.Namespace:
 
 
 def main(argv: list[str] | None = None) -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # as stderr does, for names that its encoding lacks
     try:
         args = _parse(sys.argv[1:] if argv is None else argv)
         if args.data_dir:

@@ -1,3 +1,4 @@
+import io
 import json
 import subprocess
 import sys
@@ -6,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import explorer
 from explorer.cli import main
 
 
@@ -51,6 +53,55 @@ def test_train_writes_tables_of_the_epoch_that_it_reports(capsys, tmp_path):
     main(["export", str(out / "run.zip"), "--out", str(tmp_path / "again")])
     for table in out.glob("*.csv"):
         assert (tmp_path / "again" / table.name).read_bytes() == table.read_bytes()
+
+
+@pytest.fixture
+def unlabelled(tmp_path):
+    path = tmp_path / "друзья.csv"
+    rows = "".join(f"Женя {i},Женя {(i + 1) % 20},1,{i}\n" for i in range(20))
+    path.write_text("source,target,weight,заметка\n" + rows, encoding="utf-8")
+    return path
+
+
+def test_train_tells_the_readers_notes_and_the_runs(capsys, unlabelled):
+    read = report(capsys, "inspect", str(unlabelled))["notes"]
+    main(["train", str(unlabelled), "epochs=1", "heads=3", "--device", "cpu", "--json"])
+    out, error = capsys.readouterr()
+    *first, last = notes = json.loads(out)["notes"]
+    assert read and first == read and "heads" in last.lower()
+    assert all(error.count(note) == 1 for note in notes)
+
+
+def test_the_api_tells_each_note_once(caplog, unlabelled):
+    for seed in range(2):
+        run = explorer.train(unlabelled, epochs=1, heads=5, seed=seed, device="cpu")
+    assert run.notes and all(caplog.text.count(note) == 1 for note in (*run.graph.notes, *run.notes))
+
+
+def test_names_that_the_outputs_encoding_lacks_are_escaped(monkeypatch, unlabelled):
+    monkeypatch.setattr(sys, "stdout", io.TextIOWrapper(printed := io.BytesIO(), "cp1252", write_through=True))
+    main(["inspect", str(unlabelled)])
+    assert "заметка".encode("ascii", "backslashreplace") in printed.getvalue()
+
+
+def test_the_reading_options_reach_the_reader(monkeypatch):
+    karate, asked = explorer.load_graph("karate"), []
+    monkeypatch.setattr("explorer.graphs.loading.load", lambda source, **choices: asked.append(choices) or karate)
+    choices = {"read_as": "edges", "ends": ["a", "b"], "weight": "", "features": ["x, cm", "y"], "no_label": []}
+    main(["inspect", "f", "--read-as=edges", "--ends=a, b", "--weight=", '--features="x, cm",y', "--no-label="])
+    explorer.load_graph("f", **choices)
+    assert [each.items() >= choices.items() for each in asked] == [True, True]
+
+
+@pytest.mark.parametrize("command", ["train karate", "serve"])
+@pytest.mark.parametrize(("device", "words"), [("mps", "no MPS device"), ("gpu", "GNN_EXPLORER_DEVICE is 'gpu'")])
+def test_the_device_comes_from_the_environment_unless_it_is_given(capsys, monkeypatch, command, device, words):
+    monkeypatch.setattr("explorer.training.devices.fault", lambda name: "There is no MPS device.")
+    monkeypatch.setenv("GNN_EXPLORER_DEVICE", device)
+    with pytest.raises(SystemExit, match="2"):
+        main(command.split())
+    assert words in capsys.readouterr().err
+    assert report(capsys, "train", "karate", "epochs=1", "--device", "cpu")["device"] == "cpu"
 
 
 def test_clustering_has_no_scores(capsys):

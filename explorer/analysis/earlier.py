@@ -12,9 +12,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from explorer.analysis import reach
 from explorer.analysis.tables import table_files
+from explorer.analysis.view import view_of
 from explorer.errors import Refusal
+from explorer.graphs.writers import csv_bytes
 from explorer.training import saved
+from explorer.training.run import Run
 
 # How each table begins. Later releases only add columns at the end.
 HEADERS = {
@@ -34,28 +38,40 @@ class EarlierOutput:
         self.run_file = run_file
 
     @cached_property
-    def _tables(self) -> dict[str, bytes]:
+    def _tables(self) -> dict[str, list[bytes]]:
+        """What each file may hold."""
         try:
             run = saved.from_file(self.run_file)
         except (OSError, Refusal):
             return {}
-        return dict(table_files(run, run.best))
+        tables = {name: [content] for name, content in table_files(run, run.best)}
+        if run.experiment.layer == "mlp":
+            tables["receptive_field.csv"].append(_hops_counted(run))
+        return tables
 
     def wrote(self, path: Path) -> bool:
         """Whether the file is one of the saved run's tables, unedited."""
         if (path.name in HEADERS and not _begins_as_ours(path)) or path.name not in self._tables:
             return False
         if path.name == "curves.csv":  # copied from the run, and not computed
-            return path.read_bytes() == self._tables[path.name]
+            return path.read_bytes() in self._tables[path.name]
         same = _same_table if path.name in HEADERS else _same_arrays
         try:
-            return same(path.read_bytes(), self._tables[path.name])
+            return any(same(path.read_bytes(), expected) for expected in self._tables[path.name])
         except (ValueError, TypeError, EOFError, zipfile.BadZipFile, zlib.error):
             return False
 
     def is_left_over(self, path: Path) -> bool:
         """Whether it looks like a table of a run before the saved one. Nothing can tell if such a one was edited."""
         return path.name in HEADERS and _begins_as_ours(path) and bool(self._tables) and path.name not in self._tables
+
+
+def _hops_counted(run: Run) -> bytes:
+    """The first release counted the nodes within reach for an MLP too, although it hears none of them."""
+    view = view_of(run, run.best)
+    nodes = view.task.own[reach.sample(len(view.task.own), reach.SAMPLE)]
+    sizes = reach.sizes(view.task.graph, nodes, run.experiment.depth)
+    return csv_bytes(reach.tables(view)["receptive_field.csv"].assign(size=sizes.ravel()))
 
 
 def _begins_as_ours(path: Path) -> bool:

@@ -41,6 +41,10 @@ def _warm(workers: Sequence[Executor] | None) -> None:
         atexit.register(registry.close)
         import torch
 
+        from explorer.training import devices
+
+        for note in () if workers else devices.notes(device):
+            print(note, flush=True)
         torch.set_num_threads(1)  # views are small, and each visitor has a thread already
         for module in pkgutil.iter_modules([str(ENTRY_POINT.with_name("cards"))]):
             import_module(f"explorer.app.cards.{module.name}")
@@ -59,12 +63,15 @@ def serve(host: str, port: int | None, device: str, browser: bool, scheduler: st
         choose(device)
     os.environ["GNN_EXPLORER_DEVICE"] = device
     port = _free_port(host, port)
-    start(dask_workers(scheduler) if scheduler else None)
+    start(dask_workers(scheduler, device) if scheduler else None)
     print(welcome(host, port), flush=True)
     options = {"address": host, "port": port, "maxUploadSize": limit("file_mb")} | ({} if browser else {"headless": 1})
     flags = [f"--server.{name}={value}" for name, value in options.items()]
     flags.append("--logger.hideWelcomeMessage=true")  # Streamlit's own would ask a web service for our address
-    sys.exit(cli.main(["run", str(ENTRY_POINT), *flags], prog_name="streamlit"))
+    try:
+        sys.exit(cli.main(["run", str(ENTRY_POINT), *flags], prog_name="streamlit"))
+    finally:
+        _registry.result().close()  # now, or Python would first wait for the workers to finish what they are doing
 
 
 def _free_port(host: str, wanted: int | None) -> int:

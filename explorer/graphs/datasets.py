@@ -1,23 +1,15 @@
 """Published data sets, downloaded on first use through PyG's classes."""
 
-import os
-import shutil
-from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import replace
-from http.client import HTTPException
-from pathlib import Path
 from typing import Any
 
 import numpy as np
-from filelock import FileLock
-from platformdirs import user_cache_path
 from scipy import sparse
 
-from explorer.errors import Refusal
+from explorer.graphs.downloads import Progress, data_dir, fetch
 from explorer.graphs.graph import Graph, Labels, Role, numbered
 
-Progress = Callable[[str], None]
+__all__ = ["Progress", "data_dir"]
 
 CORA_TOPICS = (
     "Theory",
@@ -30,72 +22,6 @@ CORA_TOPICS = (
 )
 ATOMS = ("C", "N", "O", "F", "I", "Cl", "Br")
 ELEMENTS = ("type 1", "type 2", "type 3")  # of secondary structure
-
-
-class Unreachable(Refusal):
-    """A data set is not on disk, and its download failed."""
-
-
-def data_dir() -> Path:
-    return Path(os.environ.get("GNN_EXPLORER_DATA") or user_cache_path("gnn-explorer")).expanduser()
-
-
-def fetch(kind: str, folder: str, progress: Progress, **options: Any) -> Any:
-    """PyG's data set of class `kind`, kept in `folder`.
-
-    One thread or process at a time works on a data set, and a download gets its place only once it is whole.
-    """
-    import torch_geometric.datasets
-
-    def load(root: Path) -> Any:
-        where = [str(root / folder)] if kind == "IMDB" else [str(root), folder]
-        return getattr(torch_geometric.datasets, kind)(*where, **options)
-
-    root = data_dir()
-    try:
-        root.mkdir(parents=True, exist_ok=True)
-        with FileLock(root / f".{folder}.lock"):
-            if not (root / folder).is_dir():
-                progress(f"Downloading {folder} to {root / folder}")
-                _download(load, root, folder)
-            progress(f"Reading {folder}")
-            return _read(load, root, folder)
-    except Refusal:
-        raise
-    except Exception as error:  # whatever a damaged file makes PyG's parsers raise
-        raise Refusal(
-            f"{folder} cannot be read from {root / folder} ({error}). "
-            "Delete that folder to download it again, or choose another with --data-dir."
-        ) from error
-
-
-def _download(load: Callable[[Path], Any], root: Path, folder: str) -> None:
-    from aiohttp import ClientError
-
-    scratch = root / f".download-{folder}"
-    shutil.rmtree(scratch, ignore_errors=True)  # left by a program that was stopped half way
-    try:
-        load(scratch)
-        shutil.move(scratch / folder, root / folder)
-    except Exception as error:
-        offline = isinstance(error, OSError | ClientError | HTTPException)
-        cause = "there seems to be no network" if offline else "it arrived incomplete"
-        raise Unreachable(
-            f"{folder} could not be downloaded: {cause}. "
-            f"Connect and try again, or put its raw files in {root / folder / 'raw'}."
-        ) from error
-    finally:
-        shutil.rmtree(scratch, ignore_errors=True)
-
-
-def _read(load: Callable[[Path], Any], root: Path, folder: str) -> Any:
-    """PyG keeps a processed copy, and trusts it even if it was cut short. It can be made again."""
-    processed = root / folder / "processed"
-    if any(processed.glob("*")):
-        with suppress(Exception):
-            return load(root)
-        shutil.rmtree(processed)
-    return load(root)
 
 
 def planetoid(name: str, progress: Progress, classes: tuple[str, ...] = ()) -> Graph:

@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from explorer.errors import Refusal
 from explorer.graphs import classics, datasets, generators, planted
-from explorer.graphs.datasets import Progress, Unreachable
+from explorer.graphs.downloads import Progress, Unreachable, data_dir, missing_files
 from explorer.graphs.friends import friends_and_foes
 from explorer.graphs.graph import Graph
 from explorer.graphs.lookup import lookup
@@ -31,7 +31,7 @@ class Entry:
     @property
     def at_hand(self) -> bool:
         """Whether it can be had without a network."""
-        return not self.folder or any((datasets.data_dir() / self.folder / "raw").glob("*"))
+        return not (self.folder and missing_files(self.folder, data_dir()))
 
 
 def _generated(title: str, good_for: str, draw: Callable[..., Graph]) -> Entry:
@@ -142,7 +142,7 @@ def gallery_graph(name: str, progress: Progress = lambda message: None) -> Graph
         raise Refusal(f"The gallery has no graph {name!r}. Choose from: {', '.join(GALLERY)}.")
     if name not in GALLERY:
         return _from_recipe(generators.parse(name))
-    key = name, str(datasets.data_dir())
+    key = name, str(data_dir())
     if key not in _built:
         try:
             _built.setdefault(key, replace(GALLERY[name].build(progress), recipe=name))

@@ -10,6 +10,8 @@ from torch import Tensor
 warnings.filterwarnings("ignore", message="Sparse (CSR tensor support|invariant checks)")
 
 SAFE_EXPONENT = 30  # e³⁰ can be summed over any neighbourhood in float32
+NO_SPARSE_KERNELS = ("mps", "meta")  # there a product gathers its rows, as message passing does
+AT_ONCE = 2**22  # numbers gathered at a time
 
 
 class Pattern:
@@ -28,6 +30,16 @@ class Pattern:
         """The transpose's pattern, and the order that takes this one's values to it."""
         col, order = self.col.sort(stable=True)
         return Pattern(col, self.row[order], self.shape[::-1]), order.int()
+
+    @property
+    def crowded(self) -> bool:
+        """Repeated edges can make more entries than cells. cuSPARSE refuses that, and torch drops the surplus."""
+        return len(self.row) > self.shape[0] * self.shape[1]
+
+    def parts(self, width: int) -> list[slice]:
+        """The entries, so few at a time that a row of this width can be gathered for each."""
+        size = max(1, AT_ONCE // max(1, width))
+        return [slice(start, start + size) for start in range(0, len(self.row), size)]
 
     @property
     def starts(self) -> Tensor:
@@ -59,22 +71,25 @@ class SparseMatrix:
     def __matmul__(self, dense: Tensor) -> Tensor:
         if torch.is_grad_enabled():
             return _Product.apply(self, self.values, dense)
-        return _multiply(self.csr, dense)
+        return _multiply(self, dense)
 
     @cached_property
     def csr(self) -> Tensor:
         return self.pattern.csr(self.values.detach())
 
+    @property
+    def transposed(self) -> "SparseMatrix":
+        """Without gradients."""
+        return self if self.symmetric else self._flipped
+
     @cached_property
-    def transposed_csr(self) -> Tensor:
-        if self.symmetric:
-            return self.csr
+    def _flipped(self) -> "SparseMatrix":
         pattern, order = self.pattern.flipped
-        return pattern.csr(self.values.detach().index_select(0, order))
+        return SparseMatrix(pattern, self.values.detach().index_select(0, order))
 
     def to_dense(self) -> Tensor:
-        index = self.pattern.row, self.pattern.col
-        return self.values.new_zeros(self.shape).index_put(index, self.values, accumulate=True)
+        cell = self.pattern.row.long() * self.shape[1] + self.pattern.col
+        return self.values.new_zeros(self.shape[0] * self.shape[1]).index_add_(0, cell, self.values).view(self.shape)
 
 
 Rows = Tensor | SparseMatrix  # one row per node; only a model's input can be sparse
@@ -95,14 +110,27 @@ def row_softmax(pattern: Pattern, values: Tensor) -> Tensor:
 
 
 def _sample(pattern: Pattern, a: Tensor, b: Tensor) -> Tensor:
-    if len(pattern.row) > pattern.shape[0] * pattern.shape[1]:  # repeated entries; torch would drop the surplus
+    if pattern.crowded:
         return (a @ b.T)[pattern.row, pattern.col]
-    return torch.sparse.sampled_addmm(pattern.csr(a.new_zeros(len(pattern.row))), a, b.T).values()
+    out = a.new_zeros(len(pattern.row))
+    if a.device.type in NO_SPARSE_KERNELS:
+        for part in pattern.parts(a.shape[1]):
+            out[part] = (a[pattern.row[part]] * b[pattern.col[part]]).sum(dim=1)
+        return out
+    return torch.sparse.sampled_addmm(pattern.csr(out), a, b.T).values()
 
 
-def _multiply(csr: Tensor, x: Tensor) -> Tensor:
-    out = x.new_empty(csr.shape[0], x.shape[1])
-    return torch.addmm(out, csr, x.contiguous(), beta=0, out=out)  # `csr @ x` would copy the result once more
+def _multiply(matrix: SparseMatrix, x: Tensor) -> Tensor:
+    pattern = matrix.pattern
+    if pattern.crowded:
+        return matrix.to_dense() @ x
+    out = x.new_empty(matrix.shape[0], x.shape[1])
+    if x.device.type in NO_SPARSE_KERNELS:
+        out.zero_()
+        for part in pattern.parts(x.shape[1]):
+            out.index_add_(0, pattern.row[part], matrix.values[part, None] * x[pattern.col[part]])
+        return out
+    return torch.addmm(out, matrix.csr, x.contiguous(), beta=0, out=out)  # `csr @ x` would copy the result once more
 
 
 class _Product(torch.autograd.Function):
@@ -111,7 +139,7 @@ class _Product(torch.autograd.Function):
         ctx.matrix = matrix
         if values.requires_grad:
             ctx.save_for_backward(x)
-        return _multiply(matrix.csr, x)
+        return _multiply(matrix, x)
 
     @staticmethod
     def backward(ctx: Any, grad: Tensor) -> tuple[None, Tensor | None, Tensor | None]:
@@ -119,7 +147,7 @@ class _Product(torch.autograd.Function):
         if ctx.needs_input_grad[1]:
             for_values = _sample(ctx.matrix.pattern, grad, ctx.saved_tensors[0])
         if ctx.needs_input_grad[2]:
-            for_x = _multiply(ctx.matrix.transposed_csr, grad)
+            for_x = _multiply(ctx.matrix.transposed, grad)
         return None, for_values, for_x
 
 
@@ -133,7 +161,7 @@ class _SampledProduct(torch.autograd.Function):
     @staticmethod
     def backward(ctx: Any, grad: Tensor) -> tuple[None, Tensor, Tensor]:
         (a, b), matrix = ctx.saved_tensors, SparseMatrix(ctx.pattern, grad.contiguous())
-        return None, _multiply(matrix.csr, b), _multiply(matrix.transposed_csr, a)
+        return None, _multiply(matrix, b), _multiply(matrix.transposed, a)
 
 
 class _RowSoftmax(torch.autograd.Function):

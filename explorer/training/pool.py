@@ -1,6 +1,7 @@
 """Local worker processes. One that dies is replaced, and takes nothing else down."""
 
 import os
+import signal
 import threading
 from collections.abc import Callable
 from concurrent.futures import BrokenExecutor, Executor, Future
@@ -23,7 +24,10 @@ class Worker(Executor):
         self._start()
 
     def _start(self) -> None:
-        self._process = ProcessPoolExecutor(1, initializer=worker.warm, initargs=self._arguments, env=NO_RECYCLING)
+        # A terminal sends Ctrl-C to the workers too. They ignore it before any slow import, and the server ends them.
+        ignore_ctrl_c = signal.SIGINT, signal.SIG_IGN
+        self._process = ProcessPoolExecutor(1, initializer=signal.signal, initargs=ignore_ctrl_c, env=NO_RECYCLING)
+        self._process.submit(worker.warm, *self._arguments)
         self.pid: Future[int] = self._process.submit(os.getpid)
 
     def submit(self, fn: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Future[Any]:
@@ -39,14 +43,14 @@ class Worker(Executor):
 
 
 def local_workers(device: str) -> list[Executor]:
-    """One worker for each GPU, or up to four on the CPU, leaving a core for the server."""
+    """One worker for each GPU that works, or up to four on the CPU, leaving a core for the server."""
     if device != "cpu":
         import torch
 
-        from explorer.training.devices import choose
+        from explorer.training.devices import choose, fault
 
         if choose(device).type == "cuda":
-            return [Worker(gpu=index) for index in range(torch.cuda.device_count())]
+            return [Worker(gpu=index) for index in range(torch.cuda.device_count()) if not fault(f"cuda:{index}")]
         if choose(device).type == "mps":
             return [Worker()]
     spare = max(1, cpu_count() - 1)

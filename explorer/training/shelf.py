@@ -10,7 +10,7 @@ from pathlib import Path
 
 from explorer.errors import Refusal
 from explorer.files import write_whole
-from explorer.graphs.datasets import data_dir
+from explorer.graphs.downloads import data_dir
 from explorer.graphs.gallery import GALLERY
 from explorer.graphs.graph import Graph
 from explorer.limits import limit

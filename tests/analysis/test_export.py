@@ -172,6 +172,7 @@ def test_a_failure_at_any_step_leaves_the_folder_as_it_was(tmp_path, monkeypatch
         assert contents(tmp_path) == before
 
 
+@pytest.mark.slow
 def test_a_failed_save_leaves_the_file_as_it_was(tmp_path, monkeypatch, runs):
     monkeypatch.setattr(shelf, "WORTH_KEEPING", 0)
     path = tmp_path / "kept"

@@ -54,7 +54,9 @@ def test_without_a_network_the_refusal_names_what_works(server):
     assert not GALLERY["mutag"].at_hand
 
 
-@pytest.mark.parametrize(("error", "message"), [(ConnectionResetError(), "no network"), (None, "arrived incomplete")])
+@pytest.mark.parametrize(
+    ("error", "message"), [(ConnectionResetError(), "connection was lost"), (None, "arrived incomplete")]
+)
 def test_a_half_finished_download_leaves_nothing_and_can_be_repeated(server, error, message):
     server.files, server.error = {**FILES, "A": "1, 2\n2,"}, error
     with pytest.raises(Refusal, match=message):
