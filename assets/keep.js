@@ -1,24 +1,47 @@
-// This tab's token, by which a reload finds its visit again (explorer/app/keeping.py).
+// This tab's token, by which a reload or a new connection finds its visit again (explorer/app/keeping.py).
 const KEY = "gnn-explorer-visit";
+const CONNECTION = "data-test-connection-state"; // Streamlit's
 
 export default function ({ data, setTriggerValue }) {
-  if (window.top !== window) return; // the frames of a course page share one sessionStorage
-  const tab = (window.gnnExplorerTab ??= {});
-  const former = JSON.parse(sessionStorage.getItem(KEY));
-  // A new token on a page that has had one: the connection was lost for so long that the session ended.
-  const reloaded = Boolean(tab.token) || ["reload", "back_forward"].includes(arrival()?.type) && former?.url === arrival().name;
+  const tab = (window.gnnExplorerTab ??= { watcher: watchConnection() });
+  tab.send = setTriggerValue;
+  const former = formerVisit(tab);
   if (former && former.token !== data.token && !data.settled) {
-    if (tab.asked !== data.token) setTriggerValue("former", { token: former.token, reloaded });
+    if (tab.asked !== data.token) setTriggerValue("former", former);
     tab.asked = data.token;
     document.documentElement.classList.add("resuming");
     return;
   }
   tab.token = data.token;
-  tab.store = () => sessionStorage.setItem(KEY, JSON.stringify({ ...data, url: location.href }));
-  tab.store();
-  window.onpagehide = tab.store;
+  if (!embedded()) {
+    window.onpagehide = () => sessionStorage.setItem(KEY, JSON.stringify({ token: data.token, url: location.href }));
+    window.onpagehide();
+  }
   document.documentElement.classList.remove("resuming");
   document.documentElement.classList.toggle("resumed", data.settled);
 }
 
-const arrival = () => performance.getEntriesByType("navigation")[0];
+const embedded = () => window.top !== window; // the frames of a course page share one sessionStorage
+
+/** The token that this tab had before, and how it came to need another. */
+function formerVisit(tab) {
+  if (tab.token) return { token: tab.token, how: "reconnected", query: tab.query ?? location.search };
+  const stored = !embedded() && JSON.parse(sessionStorage.getItem(KEY));
+  if (!stored) return null;
+  const [arrival] = performance.getEntriesByType("navigation");
+  const reloaded = ["reload", "back_forward"].includes(arrival?.type) && stored.url === arrival.name;
+  return { token: stored.token, how: reloaded ? "reloaded" : "linked" };
+}
+
+// Streamlit does not always run the page on a new connection. A restarted server would then know nothing of the
+// stage, and ignore its events. Any message from this component makes it run the whole page.
+function watchConnection() {
+  const app = document.querySelector(`[${CONNECTION}]`);
+  const watcher = new MutationObserver(() => {
+    const tab = window.gnnExplorerTab;
+    if (app.getAttribute(CONNECTION) === "CONNECTED") tab.send("connected", Date.now());
+    else tab.query = location.search; // Streamlit itself remembers only the address that the page was opened at
+  });
+  watcher.observe(app, { attributeFilter: [CONNECTION] });
+  return watcher;
+}

@@ -16,9 +16,9 @@ QUIET_CHROMIUM = ["--disable-quic", "--disable-background-networking", "--disabl
 
 
 @contextmanager
-def started(command: Sequence[Any], log: Path, **options: Any) -> Iterator[tuple[str, int]]:
-    """Run `command` with the port appended, and give its address and process id."""
-    with socket.create_server(("127.0.0.1", 0)) as probe:
+def started(command: Sequence[Any], log: Path, port: int = 0, **options: Any) -> Iterator[tuple[str, int]]:
+    """Run `command` with the port appended, or a free one, and give its address and process id."""
+    with socket.create_server(("127.0.0.1", port)) as probe:
         port = probe.getsockname()[1]
     with log.open("w") as output:
         process = subprocess.Popen([*command, str(port)], stdout=output, stderr=subprocess.STDOUT, **options)

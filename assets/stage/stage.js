@@ -17,6 +17,7 @@ export function show(newHost, newFrame, base) {
   if (newFrame.wire === frame?.wire && newFrame.number < frame.number) return; // while scripts load, frames can swap places
   const { download } = newFrame;
   if (download && newFrame.number !== frame?.number) save(download.name, Uint8Array.from(atob(download.data), (letter) => letter.charCodeAt(0)));
+  if (newFrame.wire !== frame?.wire) events = []; // they were meant for a page of another session
   host = newHost;
   frame = newFrame;
   count = Math.max(count, frame.handled);

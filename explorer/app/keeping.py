@@ -1,7 +1,7 @@
 """A visit outlives a reload of its tab, under a random token that only that tab holds.
 
 Streamlit starts a new session on a reload. The tab keeps its token in `sessionStorage`, never in the URL,
-and hands it over the new connection.
+and hands it over the new connection. If the server has lost the visit, it begins again at the tab's address.
 """
 
 import secrets
@@ -11,6 +11,7 @@ import weakref
 from collections import OrderedDict
 from functools import cache
 from typing import Any
+from urllib.parse import parse_qsl
 
 import streamlit as st
 
@@ -18,6 +19,11 @@ from explorer.app import links
 from explorer.app.visit import Visit
 from explorer.resources import ASSETS
 from explorer.training.heap import give_back
+
+LOST = (
+    "The server has restarted, or was out of reach for too long, so this page was set up again from its address. "
+    "Uploads, pins and finished lessons are not part of an address."
+)
 
 
 class Keeper:
@@ -78,26 +84,34 @@ def greet() -> None:
     state.setdefault("token", secrets.token_urlsafe(24))
     state.setdefault("arrival", st.query_params.to_dict())
     data = {"token": state.token, "settled": state.get("settled", False)}
-    _component()(data=data, key="keep", on_former_change=_receive)
+    _component()(data=data, key="keep", on_former_change=_receive, on_connected_change=lambda: None)
 
 
 def arrive(former: Visit | None = None) -> None:
     """Begin at the link that this session came by, with what belongs to the visitor of this tab's `former` visit."""
     visit = former.afresh() if former else Visit()
     links.restore(visit, st.session_state.arrival)
+    if st.session_state.get("lost"):
+        visit.notice = f"{LOST} {visit.notice}".strip()
     st.session_state.visit = visit
 
 
 def _receive() -> None:
-    state, former = st.session_state, st.session_state.keep.get("former")
+    state = st.session_state
+    former = state.keep.get("former")
     if not isinstance(former, dict) or state.get("settled"):
         return
     state.settled = True
-    if (visit := _keeper().take(str(former.get("token")))) is None:
-        return
-    state.admitted = True  # only a visitor who has been let in has a visit
-    if former.get("reloaded"):
-        visit.playhead.playing = False
-        state.visit = visit
-    else:  # another link, opened in the same tab
-        arrive(visit)
+    visit = _keeper().take(str(former.get("token")))
+    if visit is not None:
+        state.admitted = True  # only a visitor who has been let in has a visit
+        if former.get("how") == "linked":
+            arrive(visit)
+        else:
+            visit.playhead.playing = False
+            state.visit = visit
+    elif former.get("how") == "reconnected":
+        state.arrival = dict(parse_qsl(str(former.get("query")).removeprefix("?")))
+        state.lost = True
+        if "visit" in state:  # else the passcode comes first
+            arrive()

@@ -26,7 +26,7 @@ WIDEST_DRAWING = 5_000  # features
 MOST_NAMED = 3  # unknown parts of a link that a notice lists
 NOT_IN_LINK = (
     "This link is of an uploaded graph, which links do not carry. "
-    "Ask for the saved run (run.zip), and open it under Export."
+    "Upload it again on the Graph page, or ask for the saved run (run.zip) and open it under Export."
 )
 
 

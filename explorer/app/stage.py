@@ -21,6 +21,8 @@ from explorer.resources import ASSETS
 MOST_CONTROLS = 500
 BOOT = """export default function (host) {
   const frame = JSON.parse(host.data);
+  // The server came back with other scripts, which must not run beside the old ones.
+  if ((window.stageScripts ??= frame.scripts) !== frame.scripts) return location.reload();
   const root = new URL(`./component/`, location.href);
   import(new URL(`${frame.scripts}/stage.js`, root)).then((stage) => stage.show(host, frame, root));
 }"""

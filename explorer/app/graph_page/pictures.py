@@ -4,10 +4,12 @@ import json
 from collections.abc import Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
+from dataclasses import dataclass, field
 from typing import NamedTuple
 from urllib.parse import quote
 
 from explorer.app.graph_page.showing import size
+from explorer.app.owners import Owner, State
 from explorer.app.visit import Visit
 from explorer.figures.thumbnail import thumbnail
 from explorer.graphs.datasets import data_dir
@@ -37,6 +39,14 @@ def _painted(name: str) -> Picture:
     return picture
 
 
+@dataclass
+class _Sent(State):
+    """The pictures in the page's style sheet."""
+
+    owner = Owner.PAGE
+    names: set[str] = field(default_factory=set)
+
+
 def ready(names: Iterable[str]) -> tuple[dict[str, Picture], bool]:
     """The pictures that are done, and whether more are to come. Nothing is downloaded for a picture."""
     wanted = [name for name in names if name not in GALLERY or GALLERY[name].at_hand]
@@ -50,14 +60,14 @@ def ready(names: Iterable[str]) -> tuple[dict[str, Picture], bool]:
 def watch(visit: Visit, names: Iterable[str]) -> tuple[dict[str, Picture], bool]:
     """`ready`, for a board. A new picture makes the page run again, and the frame after that is the last needed."""
     pictures, more = ready(names)
-    visit.changed |= not visit.state.get("pictures", set()).issuperset(pictures)
+    visit.changed |= not visit.kept(_Sent).names.issuperset(pictures)
     return pictures, more or visit.changed
 
 
 def styles(visit: Visit, names: Iterable[str]) -> str:
     """Pictures travel as a style sheet, which is sent once, and not with every frame."""
     pictures = ready(names)[0]
-    visit.state["pictures"] = set(pictures)
+    visit.kept(_Sent).names = set(pictures)
     rules = (
         f'.stage [data-picture="{name}"]{{background-image:url("data:image/svg+xml,{quote(picture.svg, " =/:")}")}}'
         for name, picture in pictures.items()
