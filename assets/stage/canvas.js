@@ -1,4 +1,6 @@
 // Paints scatter traces on a 2D canvas. A page can hold any number of these, and needs no WebGL.
+import { clearestPlace } from "./caption.js";
+
 export const at = (value, index) => (typeof value === "object" && value !== null ? value[index] : value);
 export const unescaped = (text) => String(text).replaceAll("&lt;", "<").replaceAll("&gt;", ">").replaceAll("&amp;", "&");
 
@@ -43,8 +45,32 @@ export function paint(plot) {
     if (trace.mode.includes("lines") || trace.fill) lines(view, trace);
     if (trace.meta?.arrows) heads(view, trace);
     if (trace.mode.includes("markers")) markers(view, trace);
-    if (trace.mode.includes("text")) words(view, trace, plot.graph._fullLayout.font);
+    if (trace.mode.includes("text") && !trace.meta?.caption) words(view, trace, plot.graph._fullLayout.font);
   }
+  const taken = [];
+  for (const trace of plot.painted) if (trace.meta?.caption) caption(whole, trace, plot, taken);
+}
+
+const textBox = (text, size) => ({ width: 0.54 * size * unescaped(text).length, height: size });
+
+/** A name beside its node, on the side where it hides least. `taken` collects the boxes of a figure's captions. */
+function caption({ context, x, y }, trace, plot, taken) {
+  const panel = plot.graph._fullLayout;
+  const node = { x: x(trace.x[0]), y: y(trace.y[0]), radius: trace.marker.size / 2 };
+  if (!(node.x >= 0 && node.x <= panel.width && node.y >= 0 && node.y <= panel.height)) return; // zoomed away
+  const marks = [...taken];
+  for (const other of plot.data) {
+    const isText = other.mode?.includes("text") && other.visible !== false && !other.meta?.caption;
+    if (!isText && !other.meta?.nodes) continue;
+    for (let i = 0; i < other.x.length; i++) {
+      const size = at(isText ? other.textfont?.size : other.marker.size, i) ?? 12;
+      const box = isText ? textBox(at(other.text, i), size) : { width: size, height: size };
+      marks.push({ x: x(other.x[i]), y: y(other.y[i]), ...box });
+    }
+  }
+  const place = clearestPlace(node, textBox(trace.text[0], trace.textfont.size), marks, panel);
+  taken.push(place);
+  words({ context, x: () => place.x, y: () => place.y }, trace, panel.font);
 }
 
 function lines({ context, x, y }, trace) {

@@ -3,9 +3,10 @@ const SYMBOLS = /^(circle|square|diamond|x-thin|triangle-up|arrow)(-open)?$/;
 const every = (value, test) => (typeof value === "object" && value !== null ? Array.prototype.every.call(value, test) : test(value));
 const isColour = (colour) => colour === undefined || typeof colour === "string";
 const isPlain = (text) => !String(text).includes("<");
+const alwaysPainted = ({ type, meta }) => type === "scattergl" || Boolean(meta?.caption);
 
-function paintable({ type, mode, x, y, xaxis, yaxis, fill = "toself", line, marker, text, textposition }) {
-  if (type === "scattergl") return true;
+function paintable({ type, meta, mode, x, y, xaxis, yaxis, fill = "toself", line, marker, text, textposition }) {
+  if (alwaysPainted({ type, meta })) return true;
   if (type !== "scatter" || !mode || xaxis || yaxis || fill !== "toself" || line?.shape || textposition) return false;
   if (typeof x[0] === "string" || typeof y[0] === "string" || (mode.includes("text") && !every(text, isPlain))) return false;
   return every(marker?.color, isColour) && every(marker?.symbol ?? "circle", (symbol) => SYMBOLS.test(symbol));
@@ -17,10 +18,10 @@ function paintable({ type, mode, x, y, xaxis, yaxis, fill = "toself", line, mark
  */
 export function divide(data, layout, pointedAt) {
   const whole = Boolean(layout.xaxis?.range && layout.yaxis?.range) && !layout.showlegend && data.every(paintable);
-  const svg = data.filter((trace) => trace.type !== "scattergl");
+  const svg = data.filter((trace) => !alwaysPainted(trace));
   if (!whole) {
     const traces = svg.map((trace) => (trace.meta?.nodes ? { ...trace, hoverinfo: "skip" } : trace));
-    return { whole, painted: data.filter((trace) => trace.type === "scattergl"), traces, layout };
+    return { whole, painted: data.filter(alwaysPainted), traces, layout };
   }
   const telling = pointedAt ? svg.filter((trace) => !trace.meta?.nodes && trace.hoverinfo !== "skip") : [];
   const isRule = (shape) => shape.type === "line" && shape.yref === "paper" && !shape.xref;

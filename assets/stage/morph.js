@@ -43,6 +43,7 @@ function update(node, want, options) {
     return;
   }
   if (node.matches(".plot")) return;
+  if (want.dataset.version && want.dataset.version === node.dataset.version) return; // what the browser marked in it stays
   const field = node.matches("input, select");
   if (field && (options.keepInputs || node.typing || node.matches("[type=range]:active"))) return;
   if (options.keepInputs && node.matches(".epoch, .segments")) return;

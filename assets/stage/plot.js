@@ -89,7 +89,7 @@ const LARGE_TYPE = 1.3;
 const MODEBAR = { bgcolor: "rgba(0,0,0,0)", color: "#8790a3", activecolor: "#7c74f0", orientation: "v" };
 const times = (value, by) => (typeof value === "number" ? value * by : Array.from(value, (each) => each * by));
 
-/** Markers, lines and names follow the size of the panel. Names that would be too small to read go. */
+/** Markers, lines and names follow the size of the panel. Names that would be too small to read go, but for the selected node's. */
 function fit(data, ratio) {
   const by = Math.min(Math.max(ratio, 0.36), 1.7);
   for (const { marker, line, textfont, meta } of data) {

@@ -198,5 +198,5 @@ def tables(view: View) -> dict[str, pd.DataFrame]:
     for level, each in enumerate(zip(*of_members(view, np.arange(graph.num_graphs)), strict=True), start=1):
         s = np.vstack([clusters.shares for clusters in each])
         columns = {"graph": graph_of, "level": level, "node": graph.ids, "cluster": s.argmax(1) + 1, "weight": s.max(1)}
-        frames.append(pd.DataFrame(columns).iloc[own])
+        frames.append(pd.DataFrame(columns | {"name": graph.captions}).iloc[own])
     return {"clusters.csv": pd.concat(frames).sort_values(["graph", "level"], kind="stable")}

@@ -73,11 +73,53 @@ class Predictions:
 
 @memo(1)
 def predictions(view: View) -> Predictions:
-    truth, scores = view.task.labels, view.outputs
+    return _answers(view, view.outputs, slice(None))
+
+
+def _answers(view: View, scores: np.ndarray, items: slice | list[int]) -> Predictions:
+    truth = view.task.labels[items] if view.task.labels else None
+    roles = view.task.roles[items]
     if truth and not truth.classes:
-        return Predictions(Labels(scores[:, 0], name=truth.name), scores, truth, view.task.roles)
+        return Predictions(Labels(scores[:, 0], name=truth.name), scores, truth, roles)
     classes = truth.classes if truth else tuple(f"cluster {k + 1}" for k in range(scores.shape[1]))
-    return Predictions(Labels(scores.argmax(axis=1), classes), scores, truth, view.task.roles)
+    return Predictions(Labels(scores.argmax(axis=1), classes), scores, truth, roles)
+
+
+@dataclass(frozen=True)
+class NodeFacts:
+    lines: dict[str, str]  # such as {"label": "Officer", "predicted": "Mr. Hi, 61%"}
+    longest: int  # letters that a line may need, for any node at any epoch
+
+
+def node_facts(view: View, node: int) -> NodeFacts:
+    """The label of a node of the graph shown, and its prediction where nodes are what the model predicts."""
+    graph = view.graph
+    if graph.virtual_nodes is not None and graph.virtual_nodes[node]:
+        return NodeFacts({"label": "none"}, len("none"))
+    label = graph.node_labels[[node]] if graph.node_labels else None
+    answer = None
+    if view.experiment.level == "node":
+        item = view.task.graph.starts[view.member] + node
+        answer = _answers(view, view.node_outputs[[node]], [item])
+        label = answer.truth or label
+    lines, longest = {}, 0
+    if label is not None:
+        lines["label"], longest = _label_text(label), _longest(label)
+    if answer is not None:
+        sure = f", {answer.confidence[0]:.0%}" if answer.predicted.classes else ""
+        lines["predicted"] = _label_text(answer.predicted) + sure
+        longest = max(longest, _longest(answer.predicted) + len(", 100%"))
+    return NodeFacts(lines, longest)
+
+
+def _label_text(label: Labels) -> str:
+    if not label.known[0]:
+        return "none"
+    return label.text()[0] if label.classes else number_text(label.values[0])
+
+
+def _longest(labels: Labels) -> int:
+    return max(map(len, [*labels.classes, "none"])) if labels.classes else len("-0.0123")
 
 
 def tables(view: View) -> dict[str, pd.DataFrame]:
@@ -85,6 +127,7 @@ def tables(view: View) -> dict[str, pd.DataFrame]:
     task, answers = view.task, predictions(view)
     graph = task.original
     nodes = {"node": graph.ids, "label": graph.node_labels.text() if graph.node_labels else ""}
+    names = {"name": graph.captions}
     said = {
         "role": ROLE_NAMES[answers.roles],
         "prediction": _cells(answers.predicted),
@@ -92,14 +135,15 @@ def tables(view: View) -> dict[str, pd.DataFrame]:
     }
     if isinstance(task, EdgeTask):
         side = "unused" if task.split.sides is None else ROLE_NAMES[task.split.sides]
-        frame = pd.DataFrame(nodes | {"role": side, "prediction": "", "confidence": np.nan})
+        frame = pd.DataFrame(nodes | {"role": side, "prediction": "", "confidence": np.nan} | names)
         return {"nodes.csv": frame, "edges.csv": _edges(task, answers)}
     if view.experiment.level == "node":
         label = {"label": _cells(answers.truth[task.own])} if answers.truth else {}
-        return {"nodes.csv": pd.DataFrame(nodes | label | {name: column[task.own] for name, column in said.items()})}
+        own = {name: column[task.own] for name, column in said.items()}
+        return {"nodes.csv": pd.DataFrame(nodes | label | own | names)}
     assert answers.truth is not None
     return {
-        "nodes.csv": pd.DataFrame(nodes | {name: column[graph.graph_of] for name, column in said.items()}),
+        "nodes.csv": pd.DataFrame(nodes | {name: column[graph.graph_of] for name, column in said.items()} | names),
         "graphs.csv": pd.DataFrame({"graph": range(graph.num_graphs), "label": _cells(answers.truth), **said}),
     }
 
@@ -121,4 +165,5 @@ def _edges(task: EdgeTask, answers: Predictions) -> pd.DataFrame:
         columns |= {"label": _cells(task.labels), "score": score, "prediction": _cells(answers.predicted)}
     if graph.relations and task.kinds is not None:
         columns["relation"] = np.array(graph.relations.classes, dtype=object)[task.kinds]
+    columns["source_name"], columns["target_name"] = graph.captions[task.pairs]
     return pd.DataFrame(columns)

@@ -62,7 +62,7 @@ class Card:
         click = html(' data-send="{}" data-value="{}" tabindex="0" role="button"', *self.send) if self.send else ""
         return html(
             '<section class="card{}" data-key="{}" style="{}"{}>{}{}{}{}</section>',
-            " selected" * self.selected,
+            " selected" if self.selected else "",
             self.key,
             _flex(self.grow),
             click,
@@ -99,7 +99,8 @@ class Column:
 
     def render(self, figures: dict[str, Figure]) -> Markup:
         cards = joined(card.render(figures) for card in self.cards)
-        return html('<div class="column{}" style="{}">{}</div>', " merged" * self.merged, _flex(self.grow), cards)
+        kind = "column merged" if self.merged else "column"
+        return html('<div class="{}" style="{}">{}</div>', kind, _flex(self.grow), cards)
 
 
 @dataclass

@@ -2,11 +2,11 @@
 
 from typing import TYPE_CHECKING
 
-import numpy as np
 from markupsafe import Markup
 
 from explorer.app.board import html, joined
-from explorer.app.controls import Controls, dropdown, labelled
+from explorer.app.controls import Controls, labelled
+from explorer.app.node_search import node_search
 from explorer.app.visit import Visit
 from explorer.training.run import Run
 
@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from explorer.app.moment import Moment
 
 LISTED_UP_TO = 200  # nodes; beyond, the visitor types a name
+MOST_LETTERS = 24  # of a label in the bar
 
 
 def transport(visit: Visit, run: Run, moment: "Moment | None", others: int = 0) -> Markup:
@@ -56,7 +57,7 @@ def transport(visit: Visit, run: Run, moment: "Moment | None", others: int = 0) 
         reset=controls.button("reset", "Reset", lambda: head.seek(0), "Go back to the untrained model"),
         epoch=head.epoch if seeking else epoch,
         status=status,
-        seeking=" seeking" * (seeking and run.epoch >= 0),
+        seeking=" seeking" if seeking and run.epoch >= 0 else "",
         seek=controls.on("epoch", seek),
         end=run.end,
         at=epoch / max(run.end, 1),
@@ -69,7 +70,7 @@ def transport(visit: Visit, run: Run, moment: "Moment | None", others: int = 0) 
 
 def _device(visit: Visit, run: Run, others: int) -> str:
     if others > 0:
-        return f"in turn with {others} other{'s' * (others > 1)}"
+        return f"in turn with {others} other{'s' if others > 1 else ''}"
     where = "saved run" if run is visit.opened else run.device.upper()
     return " · ".join(filter(None, [where, f"seed {run.experiment.seed}"]))
 
@@ -77,31 +78,32 @@ def _device(visit: Visit, run: Run, others: int) -> str:
 def _pickers(moment: "Moment") -> Markup:
     visit, graph, count = moment.visit, moment.graph, moment.source.num_graphs
 
-    def select(text: str) -> None:
-        visit.node = max(0, int(text))
-
-    def find(text: str) -> None:
-        found = np.flatnonzero((graph.ids == text.strip()) | (graph.captions == text.strip()))
-        visit.notice = "" if len(found) else f"{graph.name} has no {graph.noun} called {text.strip()!r}."
-        visit.node = int(found[0]) if len(found) else visit.node
+    def select(node: int | str) -> None:
+        visit.node = max(0, int(node))
 
     def show(text: str) -> None:
-        visit.member, visit.node = min(max(int(text), 0), count - 1), None
+        visit.show_member(min(max(int(text), 0), count - 1))
 
     moment.on("node", select)
-    if graph.num_nodes <= LISTED_UP_TO:
-        pairs = enumerate(zip(graph.ids, graph.captions, strict=True))
-        names = {node: name if name == id or count == 1 else f"{id} {name}" for node, (id, name) in pairs}
-        field = dropdown("node", names, moment.node, "Selected node")
-    else:
-        template = '<input type="text" aria-label="Selected node" data-send="{}" value="{}">'
-        field = html(template, moment.on("find", find), graph.captions[moment.node])
-    parts = [labelled(graph.noun.capitalize(), "The selected node. Clicking one in a picture selects it too.", field)]
+    field = node_search(moment, "node", "Selected node", graph, moment.node, select)
+    help = "The selected node. Type a name or an id, or click one in a picture."
+    parts = [labelled(graph.noun.capitalize(), help, field), _about_node(moment)]
     if count > 1:
         template = '<input type="number" aria-label="Shown graph" data-send="{}" min="0" max="{}" value="{}">'
         field = html(template, moment.on("member", show), count - 1, moment.member)
         parts.insert(0, labelled("Graph", f"Which of the {count:,} graphs is shown.", field))
     return joined(parts)
+
+
+def _about_node(moment: "Moment") -> Markup:
+    """The selected node's label and prediction."""
+    from explorer.analysis.predictions import node_facts  # it imports torch, which the first paint does not wait for
+
+    facts = node_facts(moment.view, moment.node)
+    if not facts.lines:
+        return Markup()
+    lines = joined(html('<span>{0}</span><b title="{1}">{1}</b>', *line) for line in facts.lines.items())
+    return html('<span class="about" style="--letters:{}">{}</span>', min(facts.longest, MOST_LETTERS), lines)
 
 
 def notices(visit: Visit, run: Run) -> Markup:
@@ -113,7 +115,7 @@ def notices(visit: Visit, run: Run) -> Markup:
         parts.append((run.failure, controls.button("retry", "Try again", lambda: _retry(visit, run))))
     if visit.applied_to is not None:
         text = f"These are the weights trained on {run.graph.name}, applied to {visit.applied_to.name}."
-        parts.append((text, controls.button("unapply", "Go back", lambda: setattr(visit, "applied_to", None))))
+        parts.append((text, controls.button("unapply", "Go back", lambda: visit.apply_to(None))))
     return joined(html('<div class="notice" role="alert"><span>{}</span>{}</div>', *part) for part in parts)
 
 

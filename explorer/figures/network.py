@@ -1,8 +1,9 @@
 """A graph as a figure, and the traces that other figures draw graphs with.
 
-The stage reads three things beyond Plotly's own. `layout.meta.fit` is the panel size for which marker
+The stage reads four things beyond Plotly's own. `layout.meta.fit` is the panel size for which marker
 sizes are given. A trace with `meta.nodes` is of nodes, numbered by `customdata`: they can be hovered
 and selected, and light up together in every figure. `scattergl` traces are painted on a 2D canvas.
+A trace with `meta.caption` is a name that the browser sets beside its point, wherever it hides least.
 """
 
 from collections.abc import Mapping, Sequence
@@ -12,11 +13,13 @@ import numpy as np
 
 from explorer.analysis.scene import Scene
 from explorer.figures.theme import ACCENT, FAINT, INK, MUTED, PAPER, Figure, Trace, figure, hidden_axis, plain
+from explorer.graphs.names import distinct_names
 from explorer.memo import memo
 
 SVG_UP_TO = 150  # nodes; above, a canvas is many times faster
 FIT = (640, 430)
 MOST_STRETCH = 1.45  # how much more one axis may be stretched than the other, to fill a panel
+LONGEST_CAPTION = 32  # letters
 Tips = Mapping[str, np.ndarray]
 
 
@@ -75,6 +78,26 @@ def ring(xy: np.ndarray, size: float, colour: str = ACCENT) -> Trace:
     return points(xy, colour, size + 9, among=1, symbol="circle-open", line={"width": 2.2})
 
 
+def caption(scene: Scene, at: int, size: float, xy: np.ndarray | None = None, colour: str = ACCENT) -> Trace:
+    """The name of the scene's node `at`, clear of a `ring` of this size. `xy` are places other than the scene's."""
+    x, y = (scene.xy if xy is None else xy)[at]
+    name = distinct_names(scene.graph)[at]
+    if name.isdigit():
+        name = f"{scene.graph.noun} {name}"
+    return {
+        "type": "scatter",
+        "mode": "markers+text",
+        "marker": {"size": size + 12, "opacity": 0},
+        "textposition": "top center",
+        "x": [float(x)],
+        "y": [float(y)],
+        "text": [plain(name if len(name) <= LONGEST_CAPTION else name[: LONGEST_CAPTION - 1] + "…")],
+        "textfont": {"color": colour, "size": 14, "weight": 700, "shadow": f"0 0 3px {PAPER}"},
+        "hoverinfo": "skip",
+        "meta": {"caption": True},
+    }
+
+
 def frame(traces: list[Trace], xy: np.ndarray, key: str, pad: float = 0.05) -> Figure:
     """A figure without axes around these points. Its zoom is kept for as long as `key` stays the same."""
     low, high = xy.min(axis=0), xy.max(axis=0)
@@ -119,10 +142,11 @@ def network(
         shape["line"] = {"color": INK, "width": np.where(square, 2 if count <= SVG_UP_TO else 1, 0)}  # type: ignore[arg-type]
     traces.append(pickable(points(xy, colour, size, opacity=opacity, **shape), scene, tips, links=True))
     if captions and count <= SVG_UP_TO:
-        traces.append(_captions(scene, colour, opacity))
+        traces.append(_captions(scene, colour, opacity, at))
     traces += over
     if at >= 0:
-        traces.append(ring(xy[[at]], float(np.broadcast_to(size, count)[at])))
+        own_size = float(np.broadcast_to(size, count)[at])
+        traces += [ring(xy[[at]], own_size), caption(scene, at, own_size)]
     drawing = frame(traces, xy, f"{graph.name} {count} {scene.nodes[0]}", 0.05 if count <= SVG_UP_TO else 0.02)
     drawing["layout"]["meta"]["stretch"] = MOST_STRETCH
     return drawing
@@ -155,7 +179,7 @@ def _titles(scene: Scene) -> np.ndarray:
     return np.array(titles, dtype=object)
 
 
-def _captions(scene: Scene, colour: Any, opacity: Any) -> Trace:
+def _captions(scene: Scene, colour: Any, opacity: Any, selected: int) -> Trace:
     """Short names go inside their nodes. Long ones go below the best-connected nodes, where there is room."""
     xy, names, count = scene.xy, scene.graph.captions, len(scene.nodes)
     trace = {"type": "scatter", "mode": "text", "hoverinfo": "skip"}
@@ -165,7 +189,7 @@ def _captions(scene: Scene, colour: Any, opacity: Any) -> Trace:
         ink = np.where(np.isin(colour, [FAINT, PAPER]), INK, np.where(np.isin(colour, [INK]), PAPER, ink))
         font = {"color": ink.astype(object), "size": 0.42 * node_size(count) + 1.5, "weight": 600}
         return trace | {"x": xy[:, 0], "y": xy[:, 1], "text": [plain(name) for name in names], "textfont": font}
-    named = _roomy(scene)
+    named = [node for node in _roomy(scene) if node != selected]
     below = xy[named, 1] - np.ptp(xy[:, 1]) * (node_size(count) / 2 + 8) / FIT[1]
     font = {"color": INK if count <= 80 else MUTED, "size": 12, "shadow": f"0 0 3px {PAPER}, 0 0 2px {PAPER}"}
     return trace | {"x": xy[named, 0], "y": below, "text": [plain(n[:18]) for n in names[named]], "textfont": font}

@@ -26,6 +26,8 @@ from explorer.figures.theme import (
 )
 
 MOST_LINKS_NAMED = 8
+NARROW_PANEL = np.array([480, 360])  # what is clear here is clear in a panel of any usual shape
+MOST_COVERED = 0.35  # of that panel, by the squares around the clusters
 LABEL_ROOM = 0.09  # of the graph's width
 
 
@@ -38,16 +40,21 @@ def clustered(scene: Scene, clusters: Clusters, selected: int | None, small: boo
 
 
 def pooled(scene: Scene, clusters: Clusters, named: bool = False) -> Figure:
-    """Each cluster in use at its members' centre, as large as its share of the nodes. Lines are as wide as A′."""
+    """Each cluster in use near its members' centre, as large as its share of the nodes. Lines are as wide as A′."""
     strongest = clusters.strongest[scene.nodes]
     used, members = np.unique(strongest, return_counts=True)
+    drawing = frame([], scene.xy, "pooled", 0.09)
+    corner, far_corner = np.transpose([drawing["layout"][name]["range"] for name in ("xaxis", "yaxis")])
+    per_pixel = (far_corner - corner) / NARROW_PANEL
+    size = 22 + 55 * np.sqrt(members / members.sum())
+    size *= min(1, np.sqrt(MOST_COVERED * NARROW_PANEL.prod() / (size**2).sum()))
     centres = np.array([scene.xy[strongest == k].mean(axis=0) for k in used])
+    centres = corner + per_pixel * _moved_apart((centres - corner) / per_pixel, size / 2)
     between = np.triu((clusters.adjacency + clusters.adjacency.T)[np.ix_(used, used)], 1)
     between = between if scene.graph.directed else between / 2
     strength = np.ceil(5 * between / max(between.max(), 0.5) - 0.4)
     links = [lines(centres, np.argwhere(strength == width).T, MUTED, 1.6 * width) for width in range(1, 6)]
     nodes = points(scene.xy, colours(strongest, CLUSTERS), 0.5 * node_size(len(strongest)), opacity=0.4)
-    size = 22 + 55 * np.sqrt(members / members.sum())
     hubs = points(centres, colours(used, CLUSTERS), size, line={"color": INK, "width": 1.5})
     tips = [f"cluster {k + 1}: {n} nodes" for k, n in zip(used, members, strict=True)]
     traces = [nodes, *links, hubs | {"hoverinfo": "text", "hovertext": tips}]
@@ -55,7 +62,24 @@ def pooled(scene: Scene, clusters: Clusters, named: bool = False) -> Figure:
         pairs = np.argwhere(strength > 0)
         traces[-1:-1] = _weights(centres, pairs, between[*pairs.T], LABEL_ROOM * np.ptp(scene.xy, axis=0).max())
         traces.append(_text(centres, used + 1, "#ffffff"))
-    return frame(traces, scene.xy, "pooled", 0.09)
+    return drawing | {"data": traces}
+
+
+def _moved_apart(centres: np.ndarray, radii: np.ndarray) -> np.ndarray:
+    """Push overlapping discs apart inside NARROW_PANEL, in pixels. A disc that touches no other stays where it is."""
+    needed = 1.15 * (radii[:, None] + radii)
+    np.fill_diagonal(needed, 0)
+    turn = 2.4 * np.arange(len(radii))  # discs on one spot leave it in different directions
+    centres = centres + 0.01 * np.column_stack([np.cos(turn), np.sin(turn)])
+    for _ in range(200):
+        offsets = centres[:, None] - centres
+        distances = np.maximum(np.linalg.norm(offsets, axis=2), 1e-9)
+        overlaps = np.maximum(needed - distances, 0)
+        if overlaps.max() < 0.5:
+            break
+        centres = centres + 0.5 * (offsets * (overlaps / distances)[..., None]).sum(axis=1)
+        centres = np.clip(centres, radii[:, None], NARROW_PANEL - radii[:, None])
+    return centres
 
 
 def _weights(centres: np.ndarray, pairs: np.ndarray, weights: np.ndarray, room: float) -> list[Trace]:

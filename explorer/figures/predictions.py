@@ -9,7 +9,18 @@ from explorer.analysis.predictions import ROLE_NAMES, Predictions, predictions
 from explorer.analysis.results import beaten, placed
 from explorer.analysis.scene import Scene
 from explorer.analysis.view import View
-from explorer.figures.network import SVG_UP_TO, arrows, frame, lines, network, node_size, pickable, points, ring
+from explorer.figures.network import (
+    SVG_UP_TO,
+    arrows,
+    caption,
+    frame,
+    lines,
+    network,
+    node_size,
+    pickable,
+    points,
+    ring,
+)
 from explorer.figures.theme import ACCENT, CLASSES, CLUSTERS, FAINT, INK, MUTED, PAPER, WARM, Figure, Trace, colours
 from explorer.graphs.graph import Labels, Role
 
@@ -136,5 +147,5 @@ def embedding_map(xy: np.ndarray, scene: Scene, labels: Labels | None, square: n
     dots = points(xy, label_colours(labels) if labels else MUTED, size, symbol=symbol, line=outline)
     traces = [pickable(dots, scene, {"true": tip(labels)} if labels else None)]
     if (at := int(scene.local(selected))) >= 0:
-        traces.append(ring(xy[[at]], size + 6))
+        traces += [ring(xy[[at]], size + 6), caption(scene, at, size + 6, xy)]
     return frame(traces, CORNERS, "embeddings", 0.06)

@@ -53,3 +53,15 @@ def test_a_projection_does_not_flip_when_the_embedding_is_turned_or_scaled():
     h, places = random.normal(size=(50, 6)) * [5, 3, 1, 1, 1, 1], anchors(random.normal(size=(50, 2)), None)
     turn = np.linalg.qr(random.normal(size=(6, 6)))[0]
     np.testing.assert_allclose(project(-1e-9 * h @ turn, places), project(h, places), atol=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("name", "node", "text"), [("karate", 2, "member 2"), ("les-miserables", 0, "Napoleon"), ("digits", 900, None)]
+)
+def test_the_selected_node_is_named_once_at_its_place(name, node, text):
+    scene = scene_of(load_graph(name))
+    traces = network(scene, "#000000", selected=node)["data"]
+    (caption,) = (trace for trace in traces if trace.get("meta", {}).get("caption"))
+    assert (caption["x"][0], caption["y"][0]) == tuple(scene.xy[node])
+    assert caption["text"] == [text or f"{scene.graph.noun} {node}"]
+    assert sum(caption["text"][0] in trace.get("text", ()) for trace in traces) == 1

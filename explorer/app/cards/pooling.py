@@ -119,7 +119,7 @@ def clusters_board(moment: Moment) -> Board:
     levels, (index, picker) = by_level(view), chosen_level(moment, view)
     main = cluster_cards(moment, levels[index])[0]
     main.note, main.footer, main.grow = html("{}{}", main.note, picker), verdict(view) or main.footer, 1
-    note = "at its members' centre; lines are A′ = SᵀAS"
+    note = "near its members' centre; lines are A′ = SᵀAS"
     graphs = [
         Card(f"pooled-{at + 1}", f"Level {at + 1}", pooled(moment.scene, level, True), f"{level.count} clusters")
         if len(levels) > 1

@@ -104,7 +104,7 @@ def collection_board(moment: Moment) -> Board:
     found = list(of_members(view, shown)) if view.experiment.has_clusters and len(shown) else []
 
     def pick(text: str) -> None:
-        moment.visit.member, moment.visit.node = max(0, int(text)), None
+        moment.visit.show_member(max(0, int(text)))
         moment.visit.controls["pool.view"] = "clusters"
 
     cards = [Card(f"member-{at}") for at in range(size)]

@@ -1,6 +1,7 @@
 """DiffPool beside other ways: Louvain's communities, global pooling, and the toy example."""
 
-from concurrent.futures import BrokenExecutor
+from concurrent.futures import BrokenExecutor, Future
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from explorer.analysis.view import view_of
 from explorer.app.board import Board, Card, Column, Row, html, joined, message
 from explorer.app.cards import contest, pooling
 from explorer.app.moment import Moment
+from explorer.app.owners import Owner, State
 from explorer.errors import Refusal
 from explorer.experiment.task import POOLS
 from explorer.figures.network import network
@@ -22,20 +24,27 @@ AT_ONCE_UP_TO = 2_000  # edges; beyond, Louvain runs on a worker
 TOYS = {"A": "-1, -2 | 0, 1, 2", "B": "-10, -20 | 0, 10, 20"}
 
 
+@dataclass
+class LouvainJob(State):
+    owner = Owner.GRAPH
+    digest: str = ""  # of the graph that it is about
+    future: Future[np.ndarray] | None = None
+
+
 def _communities(moment: Moment, graph: Graph) -> np.ndarray | None:
     if graph.num_edges <= AT_ONCE_UP_TO:
         return louvain(graph)
-    digest, future = moment.visit.state.get("louvain", (None, None))
-    if digest != graph.digest:
-        future = moment.registry.submit(louvain, graph)
-        moment.visit.state["louvain"] = graph.digest, future
-    if not future.done():
+    job = moment.visit.kept(LouvainJob)
+    if job.future is None or job.digest != graph.digest:
+        job.digest = graph.digest
+        job.future = moment.registry.submit(louvain, graph)
+    if not job.future.done():
         moment.waiting = True
         return None
     try:
-        return future.result()
+        return job.future.result()
     except (BrokenExecutor, MemoryError):
-        del moment.visit.state["louvain"]
+        job.future = None
         raise Refusal("A worker ended while it ran Louvain's method, perhaps for lack of memory.") from None
 
 

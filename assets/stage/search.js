@@ -1,0 +1,81 @@
+// The field that finds a node (explorer/app/node_search.py). The server lists the matches; this opens and steers the list.
+const STEPS = { ArrowDown: 1, ArrowUp: -1, PageDown: 10, PageUp: -10 };
+
+const isOpen = (field) => field.getAttribute("aria-expanded") === "true";
+const keyOf = (field) => field.parentElement.dataset.search;
+
+/** The list's entries, or none while it still answers an earlier text. */
+function entries(field) {
+  const list = field.nextElementSibling;
+  return list?.dataset.text === field.asked ? [...list.querySelectorAll("[role=option]")] : [];
+}
+
+const marked = (field) => entries(field).find((entry) => entry.getAttribute("aria-selected") === "true");
+
+function mark(field, entry) {
+  if (!entry) return field.removeAttribute("aria-activedescendant");
+  for (const other of entries(field)) other.setAttribute("aria-selected", other === entry);
+  field.setAttribute("aria-activedescendant", entry.id);
+  entry.scrollIntoView({ block: "nearest" });
+}
+
+export function watchSearch(root, send) {
+  const arrivals = new MutationObserver(() => {
+    const field = root.querySelector(".search [aria-expanded=true]");
+    if (field) mark(field, marked(field));
+  });
+
+  function ask(field, text) {
+    field.typing = true; // frames leave the field alone
+    field.asked = text;
+    field.setAttribute("aria-expanded", true);
+    arrivals.observe(field.parentElement, { childList: true, subtree: true, attributeFilter: ["data-version"] });
+    send(`${keyOf(field)} typing`, text, true);
+  }
+
+  function finish(field, action, value = "") {
+    arrivals.disconnect();
+    field.typing = false;
+    field.setAttribute("aria-expanded", false);
+    field.removeAttribute("aria-activedescendant");
+    send(`${keyOf(field)} ${action}`, value);
+  }
+
+  /** Enter may be quicker than the list. The server then takes the best match for the text. */
+  function accept(field, entry = marked(field)) {
+    if (entry) finish(field, "pick", entry.dataset.value);
+    else finish(field, "find", field.asked);
+  }
+
+  const on = (kind, handle) =>
+    root.addEventListener(kind, (event) => event.target.matches(".search input") && handle(event.target, event), true);
+
+  on("click", (field) => {
+    if (isOpen(field)) return;
+    field.select();
+    ask(field, "");
+  });
+  on("input", (field) => ask(field, field.value));
+  on("change", (field, event) => event.isTrusted && event.stopPropagation()); // leaving the field is handled below
+  on("focusout", (field) => isOpen(field) && (field.asked ? accept(field) : finish(field, "close")));
+  on("keydown", (field, event) => {
+    const step = STEPS[event.key];
+    if (event.isComposing) return;
+    if (!isOpen(field)) {
+      if (!step) return;
+      field.select();
+      ask(field, "");
+    } else if (step) {
+      const all = entries(field);
+      mark(field, all[Math.min(Math.max(all.indexOf(marked(field)) + step, 0), all.length - 1)]);
+    } else if (event.key === "Enter") accept(field);
+    else if (event.key === "Escape") finish(field, "close");
+    else return;
+    event.preventDefault();
+  });
+  root.addEventListener("mousedown", (event) => event.target.closest(".search [role=listbox]") && event.preventDefault()); // the field keeps the focus
+  root.addEventListener("click", ({ target }) => {
+    const entry = target.closest(".search [role=option]");
+    if (entry) accept(entry.closest(".search").firstElementChild, entry);
+  });
+}

@@ -1,0 +1,60 @@
+import csv
+import io
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import explorer
+from explorer.analysis import clusters
+from explorer.analysis.predictions import node_facts, predictions, tables
+from explorer.analysis.view import view_of
+from explorer.graphs.graph import Labels
+from explorer.graphs.writers import csv_bytes
+from tests.training.every_task import CAMPS, EVERY_TASK, RINGS
+
+
+def view_after_an_epoch(graph, member=0, **settings):
+    return view_of(explorer.train(graph, device="cpu", epochs=1, **settings), 1, member)
+
+
+def read(table):
+    return list(csv.DictReader(io.StringIO(csv_bytes(table).decode())))
+
+
+@pytest.mark.parametrize(("graph", "settings"), EVERY_TASK)
+def test_tables_end_with_the_names_of_their_nodes_safe_for_a_spreadsheet(graph, settings):
+    view = view_after_an_epoch(replace(graph, names="=Zoë, " + graph.ids), **settings)
+    found = tables(view) | clusters.tables(view)
+    assert list(found["nodes.csv"]) == ["node", "label", "role", "prediction", "confidence", "name"]
+    for row in [row for file in found.keys() & {"nodes.csv", "clusters.csv"} for row in read(found[file])]:
+        assert row["name"] == f"'=Zoë, {row['node']}"
+    if view.experiment.level == "edge":
+        assert list(found["edges.csv"])[-2:] == ["source_name", "target_name"]
+        for row in read(found["edges.csv"]):
+            assert (row["source_name"], row["target_name"]) == (f"'=Zoë, {row['source']}", f"'=Zoë, {row['target']}")
+
+
+def test_a_node_without_a_name_is_called_by_its_id():
+    nodes = tables(view_after_an_epoch(replace(CAMPS, names=None)))["nodes.csv"]
+    assert nodes["name"].equals(nodes["node"])
+
+
+@pytest.mark.parametrize(("graph", "member"), [(CAMPS, 0), (RINGS, 3)])
+def test_what_is_said_of_a_node_is_its_row_of_the_table(graph, member):
+    view = view_after_an_epoch(graph, member, augment="virtual-node")
+    rows = tables(view)["nodes.csv"].iloc[slice(*graph.starts[member : member + 2])]
+    for node, row in enumerate(rows.itertuples()):
+        facts = node_facts(view, node)
+        assert facts.lines == {"label": row.label, "predicted": f"{row.prediction}, {row.confidence:.0%}"}
+        assert facts.longest >= max(map(len, facts.lines.values()))
+    assert node_facts(view, len(rows)).lines == {"label": "none"}
+
+
+def test_a_number_is_told_without_a_confidence_and_a_link_task_predicts_no_node():
+    ages = np.arange(CAMPS.num_nodes, dtype=np.float32)
+    ages[1] = np.nan
+    view = view_after_an_epoch(replace(CAMPS, node_labels=Labels(ages)))
+    assert node_facts(view, 7).lines == {"label": "7", "predicted": f"{predictions(view).predicted.values[7]:.3g}"}
+    assert node_facts(view, 1).lines["label"] == "none"
+    assert node_facts(view_after_an_epoch(CAMPS, task="link"), 7).lines == {"label": CAMPS.node_labels.text()[7]}
