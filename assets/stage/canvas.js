@@ -1,5 +1,6 @@
 // Paints scatter traces on a 2D canvas. A page can hold any number of these, and needs no WebGL.
 import { clearestPlace } from "./caption.js";
+import { drawnLayout } from "./internals.js";
 
 export const at = (value, index) => (typeof value === "object" && value !== null ? value[index] : value);
 export const unescaped = (text) => String(text).replaceAll("&lt;", "<").replaceAll("&gt;", ">").replaceAll("&amp;", "&");
@@ -12,18 +13,19 @@ const CORNERS = {
 
 /** A cleared context in CSS pixels, and the functions from a figure's coordinates to those. */
 export function surface(plot, canvas) {
-  const { width, height, xaxis, yaxis } = plot.graph._fullLayout;
+  const { width, height, xaxis } = drawnLayout(plot.graph);
   const density = window.devicePixelRatio;
   Object.assign(canvas, { width: width * density, height: height * density });
   const context = canvas.getContext("2d");
   context.scale(density, density);
-  return { context, ...(xaxis && project(plot, { xaxis, yaxis })) };
+  return { context, ...(xaxis && project(plot)) };
 }
 
-export function project(plot, { xaxis, yaxis } = plot.graph._fullLayout) {
-  const scale = ({ range: [low, high], type, _length, _offset }, flip) => (given) => {
+export function project(plot) {
+  const { xaxis, yaxis } = drawnLayout(plot.graph);
+  const scale = ({ range, type, length, offset }, flip) => (given) => {
     const value = type === "log" ? Math.log10(given ?? NaN) : (given ?? NaN);
-    return _offset + (flip ? high - value : value - low) * (_length / (high - low));
+    return offset + (flip ? range[1] - value : value - range[0]) * (length / (range[1] - range[0]));
   };
   const zoom = plot.span ? plot.span / (xaxis.range[1] - xaxis.range[0]) : 1;
   const share = { range: [0, 1], type: "linear" };
@@ -45,7 +47,7 @@ export function paint(plot) {
     if (trace.mode.includes("lines") || trace.fill) lines(view, trace);
     if (trace.meta?.arrows) heads(view, trace);
     if (trace.mode.includes("markers")) markers(view, trace);
-    if (trace.mode.includes("text") && !trace.meta?.caption) words(view, trace, plot.graph._fullLayout.font);
+    if (trace.mode.includes("text") && !trace.meta?.caption) words(view, trace, drawnLayout(plot.graph).font);
   }
   const taken = [];
   for (const trace of plot.painted) if (trace.meta?.caption) caption(whole, trace, plot, taken);
@@ -55,7 +57,7 @@ const textBox = (text, size) => ({ width: 0.54 * size * unescaped(text).length, 
 
 /** A name beside its node, on the side where it hides least. `taken` collects the boxes of a figure's captions. */
 function caption({ context, x, y }, trace, plot, taken) {
-  const panel = plot.graph._fullLayout;
+  const panel = drawnLayout(plot.graph);
   const node = { x: x(trace.x[0]), y: y(trace.y[0]), radius: trace.marker.size / 2 };
   if (!(node.x >= 0 && node.x <= panel.width && node.y >= 0 && node.y <= panel.height)) return; // zoomed away
   const marks = [...taken];
@@ -117,7 +119,7 @@ function markers({ context, x, y, grow }, trace) {
     context.beginPath();
     if (shape.startsWith("square")) context.rect(cx - r, cy - r, 2 * r, 2 * r);
     else if (corners) for (const [a, b] of [...corners, corners[0]]) context.lineTo(cx + a * r, cy + b * r);
-    else if (cross) for (const side of [-r, r]) context.moveTo(cx - r, cy - side), context.lineTo(cx + r, cy + side);
+    else if (cross) diagonals(context, cx, cy, r);
     else context.arc(cx, cy, r, 0, 2 * Math.PI);
     if (!open && !cross) {
       context.fillStyle = at(color, i);
@@ -127,6 +129,13 @@ function markers({ context, x, y, grow }, trace) {
     if (!lineWidth) continue;
     Object.assign(context, { strokeStyle: at(open ? color : (line.color ?? color), i), lineWidth });
     context.stroke();
+  }
+}
+
+function diagonals(context, x, y, radius) {
+  for (const side of [-radius, radius]) {
+    context.moveTo(x - radius, y - side);
+    context.lineTo(x + radius, y + side);
   }
 }
 

@@ -10,7 +10,7 @@ const keyOf = (node) => node.dataset?.key;
 
 function children(parent, wanted, options) {
   let next = parent.firstChild;
-  for (const want of [...wanted.childNodes]) {
+  for (const want of Array.from(wanted.childNodes)) {
     let match = options.cards.get(keyOf(want));
     options.cards.delete(keyOf(want));
     if (!keyOf(want) && next && !keyOf(next) && alike(next, want)) match = next;
@@ -49,7 +49,7 @@ function update(node, want, options) {
   if (options.keepInputs && node.matches(".epoch, .segments")) return;
   const { value, checked } = want;
   if (!node.isEqualNode(want)) {
-    for (const { name } of [...node.attributes]) if (!want.hasAttribute(name)) node.removeAttribute(name);
+    for (const { name } of Array.from(node.attributes)) if (!want.hasAttribute(name)) node.removeAttribute(name);
     for (const { name, value } of want.attributes) if (node.getAttribute(name) !== value) node.setAttribute(name, value);
     children(node, want, options);
   } else if (node.querySelector("input, select")) {

@@ -2,7 +2,7 @@
 import { paint } from "./canvas.js";
 import { plots } from "./plot.js";
 
-const escaped = (text) => String(text).replace(/[<>&"]/g, (letter) => `&#${letter.charCodeAt(0)};`).replace(/[\0-\x1f]/g, " ");
+const escaped = (text) => String(text).replace(/[<>&"]/g, (letter) => `&#${letter.charCodeAt(0)};`).replace(/\p{Cc}/gu, " ");
 const short = (number) => +number.toFixed(2);
 const LEFT_OUT = '.plot, .take, .link, .button, [aria-pressed="false"], select, label:has(input:not(:checked))';
 

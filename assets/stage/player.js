@@ -15,17 +15,20 @@ document.head.append(Object.assign(document.createElement("script"), { text: awa
 const [{ colours, autoplay }, ...frames] = JSON.parse(await unsqueezed("frames"));
 const chunks = new Chunks();
 chunks.texts = new Map(frames.flatMap((frame) => Object.entries(frame.chunks)));
-const [bar, play, slider, main] = [".transport", ".play", ".transport input", "main"].map((css) => document.querySelector(css));
+const bar = /** @type {HTMLElement} */ (document.querySelector(".transport"));
+const play = bar.querySelector("button");
+const slider = bar.querySelector("input");
+const main = document.querySelector("main");
 const last = frames.length - 1;
 let drawing, timer;
 
 async function draw() {
   const frame = frames[slider.value];
   bar.querySelector("b").textContent = frame.epoch;
-  slider.style.setProperty("--at", `${(100 * slider.value) / last}%`);
+  slider.style.setProperty("--at", `${(100 * slider.valueAsNumber) / last}%`);
   morph(main, Chunks.recolour(frame.html, colours), {});
   dropPlots();
-  for (const element of main.querySelectorAll(".plot")) {
+  for (const element of /** @type {NodeListOf<HTMLElement>} */ (main.querySelectorAll(".plot"))) {
     const name = frame.figures[element.dataset.figure].$;
     await drawPlot(element, name, () => chunks.read(name, colours), () => {});
   }
@@ -37,14 +40,14 @@ function go(index, playing) {
   slider.value = index;
   playing &&= index < last;
   play.textContent = playing ? "Pause" : "Play";
-  play.dataset.value = !playing;
+  play.dataset.value = String(!playing);
   const turn = (drawing = Promise.resolve(drawing).then(draw));
   if (playing) timer = setTimeout(() => turn.then(() => turn === drawing && go(index + 1, true)), FRAME_MS);
 }
 
 bar.hidden = !last;
 bar.querySelector("small").textContent = `of ${frames[last].epoch}`;
-slider.max = last;
+slider.max = String(last);
 slider.addEventListener("input", () => go(+slider.value, false));
 play.addEventListener("click", () => go(+slider.value === last ? 0 : +slider.value, play.dataset.value === "true"));
 watchPointer(document.body, () => {});

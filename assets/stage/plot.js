@@ -1,6 +1,7 @@
 // One figure, updated in place: a canvas paints what it can, and Plotly draws the rest.
 import { paint } from "./canvas.js";
 import { divide } from "./divide.js";
+import { drawnLayout, isDragged } from "./internals.js";
 
 export const plots = new Map(); // by the .plot element
 let loading;
@@ -16,7 +17,7 @@ const resized = new ResizeObserver((entries) => {
   for (const { target } of entries) if (target.isConnected && plots.has(target)) render(plots.get(target));
 });
 
-document.fonts.addEventListener("loadingdone", () => plots.forEach((plot) => plot.graph._fullLayout && paint(plot)));
+document.fonts.addEventListener("loadingdone", () => plots.forEach((plot) => drawnLayout(plot.graph) && paint(plot)));
 
 export function dropPlots() {
   for (const [element, plot] of plots) {
@@ -49,7 +50,7 @@ async function render(plot) {
   const [width, height] = [element.clientWidth, element.clientHeight];
   const state = `${plot.version} ${width} ${height} ${plot.pointedAt === true && plot.whole}`;
   if (state === plot.state || !width || !height) return;
-  if (graph._dragging) return void setTimeout(render, 100, plot); // a redraw would end the drag
+  if (isDragged(graph)) return void setTimeout(render, 100, plot); // a redraw would end the drag
   const first = !plot.state;
   plot.state = state;
 

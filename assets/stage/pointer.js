@@ -1,5 +1,6 @@
 // Hovering a node names it, and lights it and its edges in every figure and table. None of it needs the server.
 import { at, project, surface, unescaped } from "./canvas.js";
+import { drawnLayout } from "./internals.js";
 import { plots } from "./plot.js";
 
 const tip = Object.assign(document.createElement("div"), { className: "stage-tip", hidden: true });
@@ -30,7 +31,7 @@ export function watchPointer(root, send) {
 
 function nodeAt({ target, clientX, clientY }) {
   const plot = plots.get(target.closest(".plot"));
-  if (!plot?.nodes?.length || !plot.graph._fullLayout || target.closest(".modebar")) return;
+  if (!plot?.nodes?.length || !drawnLayout(plot.graph) || target.closest(".modebar")) return;
   const box = plot.element.getBoundingClientRect();
   const { x, y } = project(plot);
   let best;
@@ -57,7 +58,7 @@ function describe(hit, event) {
 }
 
 function outline(plot, node, style) {
-  if (node === undefined || !plot.graph._fullLayout) return void (plot.overlay.width = 0);
+  if (node === undefined || !drawnLayout(plot.graph)) return void (plot.overlay.width = 0);
   const { context, x, y, grow } = surface(plot, plot.overlay);
   Object.assign(context, { strokeStyle: style.getPropertyValue("--accent"), lineWidth: 2 });
   for (const trace of plot.nodes) {

@@ -22,8 +22,8 @@ export function watchMenus(root, send) {
     if (event.key === "Tab") menu.hidePopover();
     if (!step) return;
     event.preventDefault();
-    const items = [...menu.children];
-    items.at((items.indexOf(event.target) + step) % items.length).focus();
+    const items = [...menu.querySelectorAll("button")];
+    items.at((items.findIndex((item) => item === event.target) + step) % items.length).focus();
   });
   document.body.append(menu);
   root.addEventListener("click", ({ target }) => {
@@ -35,11 +35,11 @@ export function watchMenus(root, send) {
     const { right, top, bottom } = opener.getBoundingClientRect();
     menu.style.left = `${Math.max(4, right - menu.offsetWidth)}px`;
     menu.style.top = `${top > menu.offsetHeight + 8 ? top - menu.offsetHeight - 4 : bottom + 4}px`;
-    menu.firstChild.focus();
+    menu.querySelector("button").focus();
   });
   document.addEventListener("click", ({ target }) => {
-    if (!target.matches("[data-copy]")) return;
-    target.previousElementSibling.select();
+    if (!(target instanceof HTMLElement && target.matches("[data-copy]"))) return;
+    target.parentElement.querySelector("textarea").select();
     // navigator.clipboard is withheld from a classroom's plain http address.
     if (document.execCommand("copy")) target.textContent = "Copied";
     setTimeout(() => (target.textContent = "Copy"), 1500);

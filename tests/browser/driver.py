@@ -16,6 +16,24 @@ def serving(command, log, **options):
         yield url
 
 
+def on_figure(key, script):
+    """JavaScript that calls `script(plot, pixel)`. `pixel(x, y)` is where a point of the figure is in the window."""
+    return f"""(async () => {{
+        const url = performance.getEntriesByType("resource").find(r => r.name.endsWith("/plot.js")).name;
+        const plot = (await import(url)).plots.get(document.querySelector('.plot[data-figure="{key}"]'));
+        const {{ project }} = await import(new URL("canvas.js", url));
+        const pixel = (x, y) => {{
+            const box = plot.graph.getBoundingClientRect(), to = project(plot);
+            return [box.left + to.x(x), box.top + to.y(y)];
+        }};
+        return ({script})(plot, pixel);
+    }})()"""
+
+
+def node_place(node):
+    return f"({{ nodes: [t] }}, pixel) => pixel(t.x[t.customdata.indexOf({node})], t.y[t.customdata.indexOf({node})])"
+
+
 class App:
     def __init__(self, page, base):
         self.page, self.base, self.errors = page, base, []
@@ -78,25 +96,10 @@ class App:
 
     def figure(self, key, script):
         """Evaluate `script`, a function of the stage's record of that figure: `.graph`, `.nodes`, `.painted`."""
-        return self.page.evaluate(
-            f"""async key => {{
-                const url = performance.getEntriesByType("resource").find(r => r.name.endsWith("/plot.js")).name;
-                const plot = (await import(url)).plots.get(document.querySelector(`.plot[data-figure="${{key}}"]`));
-                return ({script})(plot);
-            }}""",
-            key,
-        )
+        return self.page.evaluate(on_figure(key, script))
 
     def place_of(self, key, node):
-        return self.figure(
-            key,
-            f"""({{ graph, nodes: [trace] }}) => {{
-                const i = trace.customdata.indexOf({node}), box = graph.getBoundingClientRect();
-                const {{ xaxis, yaxis }} = graph._fullLayout;
-                const along = (axis, value) => axis._offset + axis.l2p(value);
-                return [box.left + along(xaxis, trace.x[i]), box.top + along(yaxis, trace.y[i])];
-            }}""",
-        )
+        return self.figure(key, node_place(node))
 
     def click_node(self, key, node):
         self.page.mouse.click(*self.place_of(key, node))

@@ -22,10 +22,7 @@ def test_a_click_moves_the_field_and_edits_it(app):
     app.settle().press("Undo all")
     app.settle().click_node("edited", 25)
     expect(app.headline).to_contain_text("Blanking member 25 moves the output")
-    dot = """({ graph, nodes: [, dots] }) => {
-        const box = graph.getBoundingClientRect(), { xaxis: x, yaxis: y } = graph._fullLayout;
-        return [box.left + x._offset + x.l2p(dots.x[0]), box.top + y._offset + y.l2p(dots.y[0])];
-    }"""
+    dot = "({ nodes: [, dots] }, pixel) => pixel(dots.x[0], dots.y[0])"
     app.page.mouse.click(*app.figure("edited", dot))
     expect(app.card("edits")).to_contain_text("cut 5 – 16")
 

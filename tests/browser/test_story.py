@@ -5,7 +5,7 @@ import re
 from playwright.sync_api import expect
 
 COLOURS = "plot => Array.from(plot.nodes[0].marker.color)"
-X_RANGE = "plot => plot.graph._fullLayout.xaxis.range"
+X_RANGE = "plot => plot.graph.layout.xaxis.range"
 
 
 def test_train_scrub_and_carry_the_run_through_every_view(app):

@@ -25,11 +25,7 @@ def test_a_student_cuts_the_graph_finds_a_mistake_and_tries_another_graph(app):
     worst.click()
     expect(worst).to_have_class("chosen")
     assert app.node == worst.locator("td").first.inner_text()
-    corner = app.figure(
-        "confusion",
-        """({ graph }) => { const box = graph.getBoundingClientRect(), { xaxis, yaxis } = graph._fullLayout;
-            return [box.left + xaxis._offset + xaxis.l2p(0), box.top + yaxis._offset + yaxis.l2p(1)]; }""",
-    )
+    corner = app.figure("confusion", "(plot, pixel) => pixel(0, 1)")
     app.page.mouse.click(*corner)
     expect(app.card("picked")).to_contain_text("B, called A")
 
