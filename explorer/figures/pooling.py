@@ -77,7 +77,8 @@ def _moved_apart(centres: np.ndarray, radii: np.ndarray) -> np.ndarray:
         overlaps = np.maximum(needed - distances, 0)
         if overlaps.max() < 0.5:
             break
-        centres = centres + 0.5 * (offsets * (overlaps / distances)[..., None]).sum(axis=1)
+        pushes = (offsets * (overlaps / distances)[..., None]).sum(axis=1)
+        centres = centres + 0.5 * pushes / np.maximum(np.count_nonzero(overlaps, axis=1), 1)[:, None]
         centres = np.clip(centres, radii[:, None], NARROW_PANEL - radii[:, None])
     return centres
 

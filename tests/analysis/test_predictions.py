@@ -42,7 +42,7 @@ def test_a_node_without_a_name_is_called_by_its_id():
 
 @pytest.mark.parametrize(("graph", "member"), [(CAMPS, 0), (RINGS, 3)])
 def test_what_is_said_of_a_node_is_its_row_of_the_table(graph, member):
-    view = view_after_an_epoch(graph, member, augment="virtual-node")
+    view = view_after_an_epoch(graph, member, augment="virtual-node", target="class")
     rows = tables(view)["nodes.csv"].iloc[slice(*graph.starts[member : member + 2])]
     for node, row in enumerate(rows.itertuples()):
         facts = node_facts(view, node)
