@@ -1,4 +1,4 @@
-"""Nodes by name: telling namesakes apart, searching, and name columns for tables."""
+"""Nodes by name: telling namesakes apart, and searching."""
 
 import numpy as np
 import pandas as pd
@@ -8,7 +8,6 @@ from explorer.memo import memo
 
 # Letters whose stroke or ligature is not an accent to Unicode, and what people type in their place.
 PLAIN_LETTERS = {"ø": "o", "ł": "l", "đ": "d", "ð": "d", "ħ": "h", "ı": "i", "ß": "ss", "æ": "ae", "œ": "oe", "ς": "σ"}
-NAME_COLUMNS = {"node": "name", "source": "source_name", "target": "target_name"}
 DIGITS = 20  # numbers up to this long are sorted by their value
 
 
@@ -62,13 +61,3 @@ def _padded(texts: pd.Series) -> pd.Series:
     """Zeros before each number, so that all are equally long."""
     longer = texts.str.replace("([0-9]+)", "0" * DIGITS + r"\1", regex=True)
     return longer.str.replace(f"0*([0-9]{{{DIGITS},}})", r"\1", regex=True)
-
-
-def with_names(table: pd.DataFrame, graph: Graph) -> pd.DataFrame:
-    """A table about one graph, with a last column of names for each of its `node`, `source` and `target` columns."""
-    named = table.copy(deep=False)
-    name_of = dict(zip(graph.ids, graph.captions, strict=True))
-    for column, title in NAME_COLUMNS.items():
-        if column in table:
-            named.insert(len(named.columns), title, table[column].map(name_of), allow_duplicates=True)
-    return named

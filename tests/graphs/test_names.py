@@ -1,9 +1,8 @@
 import numpy as np
-import pandas as pd
 import pytest
 
 from explorer.graphs.graph import Graph, numbered
-from explorer.graphs.names import distinct_names, search, with_names
+from explorer.graphs.names import distinct_names, search
 
 NAMES = ["gene 10", "Zoë", "Anna", "gene 2", "Łukasz Weiß", "Anna", "Joanna", "émile", "a.*(", "Ἀθηνᾶ", "3", "Йосип"]
 
@@ -53,10 +52,3 @@ def test_with_no_text_all_nodes_are_listed_in_natural_order():
 def test_an_exact_id_comes_before_the_many_that_contain_it():
     graph = graph_of(None, numbered(30_000)[::-1])
     assert found(graph, "135")[:3] == ["135", "1350", "1351"]
-
-
-def test_names_follow_a_tables_own_columns():
-    table = pd.DataFrame({"source": ["1", "2"], "target": ["3", "1"], "weight": [0.5, 1]})
-    named = with_names(table, graph_of(NAMES))
-    assert list(named) == [*table, "source_name", "target_name"] and len(table.columns) == 3
-    assert named.iloc[0].tolist() == ["1", "3", 0.5, "Zoë", "gene 2"]
