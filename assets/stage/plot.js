@@ -1,5 +1,5 @@
 // One figure, updated in place: a canvas paints what it can, and Plotly draws the rest.
-import { paint } from "./canvas.js";
+import { paint, project } from "./canvas.js";
 import { divide } from "./divide.js";
 import { drawnLayout, isDragged } from "./internals.js";
 
@@ -41,6 +41,9 @@ export async function drawPlot(element, version, read, send) {
     }
     // The wheel scrolls the page; with Ctrl, or as a pinch, it zooms.
     element.addEventListener("wheel", (event) => event.ctrlKey || event.stopPropagation(), { capture: true });
+    // Likewise a finger scrolls the page, and moves the picture only once that is zoomed in.
+    const scrolls = (plot = plots.get(element)) => plot.zooms && drawnLayout(graph) && project(plot).grow < 1.001;
+    element.addEventListener("touchstart", (event) => scrolls() && event.stopPropagation(), { capture: true, passive: true });
   }
   await render(Object.assign(plots.get(element), { version, read }));
 }
@@ -68,6 +71,7 @@ async function render(plot) {
   if (axes && axes === plot.axes) return paint(plot);
   plot.axes = axes;
   const zooms = layout.dragmode === "pan";
+  plot.zooms = zooms;
   await Plotly.react(graph, traces.length ? traces : [{ x: [], y: [] }], { ...rest, width, height, modebar: MODEBAR }, {
     displayModeBar: zooms && height > 220 ? "hover" : false,
     modeBarButtons: [["zoomIn2d", "zoomOut2d", "resetScale2d"]],

@@ -29,16 +29,17 @@ export function watchPointer(root, send) {
   });
 }
 
-function nodeAt({ target, clientX, clientY }) {
+function nodeAt({ target, clientX, clientY, pointerType }) {
   const plot = plots.get(target.closest(".plot"));
   if (!plot?.nodes?.length || !drawnLayout(plot.graph) || target.closest(".modebar")) return;
   const box = plot.element.getBoundingClientRect();
   const { x, y } = project(plot);
+  const reach = pointerType === "touch" ? 18 : 8; // pixels by which a small node may be missed
   let best;
   for (const trace of plot.nodes) {
     for (let i = 0; i < trace.x.length; i++) {
       const distance = Math.hypot(x(trace.x[i]) + box.left - clientX, y(trace.y[i]) + box.top - clientY);
-      if (distance > Math.max(at(trace.marker.size, i) / 2 + 2, 8) || distance > best?.distance) continue;
+      if (distance > Math.max(at(trace.marker.size, i) / 2 + 2, reach) || distance > best?.distance) continue;
       best = { distance, trace, index: i, node: trace.customdata[i] };
     }
   }

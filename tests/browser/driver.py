@@ -1,13 +1,20 @@
 """The real app, started by its command, and a visitor's ways of using it."""
 
+import shutil
 from contextlib import contextmanager
 
+import pytest
 from playwright.sync_api import expect
 
 from benchmarks.serving import started
 
 PATIENCE_MS = 90_000
 expect.set_options(timeout=PATIENCE_MS)
+
+
+def program(*names):
+    """The path of the first of these that is installed. Without one, the test is skipped."""
+    return next(filter(None, map(shutil.which, names)), None) or pytest.skip(f"needs {names[0]} on PATH")
 
 
 @contextmanager
