@@ -4,7 +4,6 @@ Streamlit starts a new session on a reload. The tab keeps its token in `sessionS
 and hands it over the new connection. If the server has lost the visit, it begins again at the tab's address.
 """
 
-import secrets
 import threading
 import time
 import weakref
@@ -16,7 +15,8 @@ from urllib.parse import parse_qsl
 import streamlit as st
 
 from explorer.app import links
-from explorer.app.visit import Visit
+from explorer.app.session import session
+from explorer.app.visit import Visit, current
 from explorer.resources import ASSETS
 from explorer.training.heap import give_back
 
@@ -75,23 +75,20 @@ def _component() -> Any:
 
 def keep() -> None:
     """Note that this session's visit is in use."""
-    _keeper().keep(st.session_state.token, st.session_state.visit)
+    _keeper().keep(session().token, current())
 
 
 def greet() -> None:
     """Give the tab this session's token, and hear of the one that it had before."""
-    state = st.session_state
-    state.setdefault("token", secrets.token_urlsafe(24))
-    state.setdefault("arrival", st.query_params.to_dict())
-    data = {"token": state.token, "settled": state.get("settled", False)}
+    data = {"token": session().token, "settled": session().settled}
     _component()(data=data, key="keep", on_former_change=_receive, on_connected_change=lambda: None)
 
 
 def arrive(former: Visit | None = None) -> None:
     """Begin at the link that this session came by, with what belongs to the visitor of this tab's `former` visit."""
     visit = former.afresh() if former else Visit()
-    links.restore(visit, st.session_state.arrival)
-    if st.session_state.get("lost"):
+    links.restore(visit, session().arrival)
+    if session().lost:
         visit.notice = f"{LOST} {visit.notice}".strip()
     st.session_state.visit = visit
 
@@ -99,9 +96,9 @@ def arrive(former: Visit | None = None) -> None:
 def _receive() -> None:
     state = st.session_state
     former = state.keep.get("former")
-    if not isinstance(former, dict) or state.get("settled"):
+    if not isinstance(former, dict) or session().settled:
         return
-    state.settled = True
+    session().settled = True
     visit = _keeper().take(str(former.get("token")))
     if visit is not None:
         state.admitted = True  # only a visitor who has been let in has a visit
@@ -111,7 +108,7 @@ def _receive() -> None:
             visit.playhead.playing = False
             state.visit = visit
     elif former.get("how") == "reconnected":
-        state.arrival = dict(parse_qsl(str(former.get("query")).removeprefix("?")))
-        state.lost = True
+        session().arrival = dict(parse_qsl(str(former.get("query")).removeprefix("?")))
+        session().lost = True
         if "visit" in state:  # else the passcode comes first
             arrive()

@@ -7,7 +7,8 @@ from dataclasses import replace
 from typing import Any
 from urllib.parse import parse_qsl, urlencode
 
-from explorer.app.visit import FIRST_GRAPH, Visit, misfit
+from explorer.app.causes import left_out, misfit
+from explorer.app.visit import FIRST_GRAPH, GENERATED, Visit
 from explorer.errors import Refusal
 from explorer.experiment import Experiment
 from explorer.graphs.gallery import GALLERY, gallery_graph
@@ -18,7 +19,6 @@ from explorer.memo import memo
 from explorer.training.run import Run
 
 CONTROL = "show."
-GENERATED = "Generated graph"
 OWN = "own"  # stands for a graph that does not travel
 LONGEST_DRAWING = 6_000  # characters; proxies commonly refuse a URL past 8,000
 LARGEST_DRAWING = 2**18  # bytes, once inflated
@@ -107,8 +107,7 @@ def _use_settings(visit: Visit, wanted: Mapping[str, str], preset: str | None) -
     causes = {}
     if kept_preset != preset:
         causes["preset"] = misfit(visit.graph, {}, preset)
-    for key in [key for key in wanted if key not in settings]:
-        causes[key] = misfit(visit.graph, settings | {key: wanted[key]}, kept_preset)
+    causes |= left_out(visit.graph, wanted, settings, kept_preset)
     return [cause if cause.startswith(key) else f"{key}: {cause}" for key, cause in causes.items()]
 
 

@@ -12,6 +12,7 @@ from explorer.app import keeping, lesson_panel, links, navigation, server, takea
 from explorer.app.board import Board, Card, Row, joined, message
 from explorer.app.course import course_of
 from explorer.app.pacing import Pacer
+from explorer.app.session import session
 from explorer.app.stage import stage
 from explorer.app.transport import notices, transport
 from explorer.app.visit import Visit, current
@@ -46,7 +47,9 @@ def warming_up() -> None:
 def _frame(draw: Callable[["Moment"], Board]) -> None:
     from explorer.app.moment import Moment
 
-    visit, registry = _visit(), server.start().result()
+    began = time.thread_time()
+    visit = _visit()
+    registry = server.start().result()
     head, experiment = visit.playhead, visit.experiment
     run = visit.opened or registry.want(visit.graph, experiment, head.epoch, who=id(visit))
     visit.run, visit.draw = registry.resume(run, head.needs(run), id(visit)), draw
@@ -57,7 +60,7 @@ def _frame(draw: Callable[["Moment"], Board]) -> None:
     if run.epoch < 0:
         building = not run.failure  # read now: the model may arrive while a large graph is being drawn
         board = _untrained(visit, "Building the model…" if building else "This model cannot start.")
-        _show(visit, run, board, None, building, registry.others(run))
+        _show(visit, run, board, None, began, starting=building, others=registry.others(run))
         return
     moment = None
     with _pacer.turn():
@@ -66,19 +69,21 @@ def _frame(draw: Callable[["Moment"], Board]) -> None:
             board = draw(moment)
         except Refusal as refusal:
             board = Board("", [Row([Card("refusal", body=message(str(refusal)))], 0.4)])
-        _show(visit, run, board, moment, False, registry.others(run))
+        _show(visit, run, board, moment, began, others=registry.others(run))
 
 
 def _warming_frame() -> None:
+    began = time.thread_time()
     visit = _visit()
     if server.start().done():
         st.rerun()
-    _show(visit, Run(visit.graph, visit.experiment), _untrained(visit, "Starting the engine…"), None, starting=True)
+    board = _untrained(visit, "Starting the engine…")
+    _show(visit, Run(visit.graph, visit.experiment), board, None, began, starting=True)
 
 
 def _visit() -> Visit:
     """The visit, once anything that the last events changed outside this fragment has been seen to."""
-    visit, st.session_state.began = current(), time.thread_time()
+    visit = current()
     keeping.keep()
     course_of(visit)  # a link to a lesson sets up its first step
     if visit.next_page:
@@ -96,14 +101,17 @@ def _untrained(visit: Visit, headline: str) -> Board:
     return Board(headline, [Row([Card("untrained", visit.graph.name, network(scene_of(graph), FAINT))], 0.8)])
 
 
-def _show(visit: Visit, run: Run, board: Board, moment: "Moment | None", starting: bool, others: int = 0) -> None:
+def _show(
+    visit: Visit, run: Run, board: Board, moment: "Moment | None", began: float, starting: bool = False, others: int = 0
+) -> None:
     figures: dict[str, Figure] = {}
-    course, at_home = course_of(visit), st.session_state.get("at home")
+    course = course_of(visit)
+    at_home = visit.page == "playground" and not session().arrival
     lesson = lesson_panel.panel(course, moment) if course else lesson_panel.offer(visit) if at_home else ""
     markup = joined([transport(visit, run, moment, others), lesson, notices(visit, run), board.render(figures)])
     takeaway.offer(visit, board, (moment.graph if moment else visit.graph).ids)
     head = visit.playhead
     waiting = starting or head.seeking(run) or (moment is not None and moment.waiting)
     tick = PLAYING_TICK if head.playing and run.epoch >= 0 else WAITING_TICK if waiting else None
-    tick = _pacer.pause(id(visit), time.thread_time() - st.session_state.began, tick)
+    tick = _pacer.pause(id(visit), time.thread_time() - began, tick)
     stage(markup, figures, tick=tick, query=None if head.playing else links.query(visit))

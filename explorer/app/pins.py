@@ -52,9 +52,12 @@ def unpin(visit: Visit, *entries: Entry) -> None:
 
 def load(visit: Visit, entry: Entry) -> None:
     """Make it the sidebar's experiment."""
+    about_the_graph = ""
     if entry.graph.digest != visit.graph.digest:
         visit.use_run(Run(entry.graph, entry.experiment))
+        about_the_graph = visit.notice
     visit.use_preset(entry.preset, **entry.settings)
+    visit.tell(about_the_graph)
 
 
 def set_beside(visit: Visit, left: Entry, right: Entry) -> None:

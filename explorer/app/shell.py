@@ -35,7 +35,6 @@ def show() -> None:
     current().enter(page.url_path or "playground")
     ready = engine.done()
     course = course_of(current())
-    st.session_state["at home"] = not page.url_path and not st.session_state.arrival
     with st.sidebar:
         sidebar(current())
         if course:  # unlike the lesson itself, this stays while one page gives way to the next

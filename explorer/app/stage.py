@@ -4,7 +4,6 @@
 """
 
 import hashlib
-from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -12,9 +11,10 @@ from typing import Any
 import streamlit as st
 from streamlit.components.v1 import declare_component
 
+from explorer.app.session import session
 from explorer.app.standalone import package_folder
 from explorer.app.visit import Visit, current
-from explorer.app.wire import Wire
+from explorer.errors import Refusal
 from explorer.figures.theme import DARK, Figure
 from explorer.resources import ASSETS
 
@@ -48,15 +48,19 @@ def _parts() -> tuple[Any, dict[str, Any]]:
 def stage(markup: str, figures: dict[str, Figure], *, tick: float | None, query: str | None) -> None:
     """Show this. With `tick`, the browser asks for the next frame after that many seconds, once it has drawn."""
     host, where = _parts()
-    wire = st.session_state.setdefault("wire", Wire())
-    handled = st.session_state.get("handled", 0)
-    content = {"html": markup, "figures": figures, "tick": tick, "query": query, "handled": handled, **where}
+    wire = session().wire
     visit = current()
-    content |= {
+    content = {
+        "html": markup,
+        "figures": figures,
+        "tick": tick,
+        "query": query,
+        "handled": session().handled,
         "wire": wire.name,
         "download": visit.download,
         "presenting": visit.presenting,
-        "resumed": "settled" in st.session_state,
+        "resumed": session().settled,
+        **where,
     }
     visit.download = None
     host(data=wire.pack(content), key="stage", on_events_change=_receive)
@@ -66,16 +70,20 @@ def _receive() -> None:
     """The browser repeats each event until a frame says that it has been handled."""
     if not (report := st.session_state.get("stage", {}).get("events")) or "visit" not in st.session_state:
         return
-    st.session_state.wire.confirm(report["frame"])
+    session().wire.confirm(report["frame"])
     for number, key, value in report["events"]:
-        if number > st.session_state.get("handled", 0):
-            st.session_state.handled = number
+        if number > session().handled:
+            session().handled = number
             _handle(current(), str(key), str(value))
 
 
 def _handle(visit: Visit, key: str, value: str) -> None:
     if key in visit.handlers:
-        with suppress(ValueError):  # a number field left empty
+        try:
             visit.handlers[key](value)
+        except Refusal as refusal:
+            visit.notice = str(refusal)
+        except ValueError:  # a number field left empty
+            pass
     elif key in visit.controls or len(visit.controls) < MOST_CONTROLS:
         visit.controls[key] = value

@@ -1,6 +1,6 @@
 """What one visitor holds: a graph, settings, a playhead and a selection. Runs belong to the server."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import count
@@ -10,6 +10,7 @@ import numpy as np
 import streamlit as st
 
 from explorer.app import server
+from explorer.app.causes import left_out, misfit, titled
 from explorer.app.owners import GRAPH_SETTINGS, MODEL_SHAPE, Owner, State, owner_of
 from explorer.app.playhead import Playhead
 from explorer.errors import Refusal
@@ -22,6 +23,7 @@ from explorer.memo import memo
 from explorer.training.run import Run
 
 FIRST_GRAPH = "karate"
+GENERATED = "Generated graph"  # the key of the one generated graph among the visitor's own
 MOST_UPLOADS = 8
 MOST_DRAWINGS = 50
 S = TypeVar("S", bound=State)
@@ -143,11 +145,11 @@ class Visit:
         """Add it to the visitor's own. Files make room only for files, drawings for drawings, and never unannounced."""
         is_new = source not in self.uploads
         self.uploads[source] = graph
-        if graph.recipe or not is_new:
+        if source == GENERATED or not is_new:
             return
         is_drawing = source in self.by_hand
         most, kind = (MOST_DRAWINGS, "drawings") if is_drawing else (MOST_UPLOADS, "uploads")
-        alike = [key for key, kept in self.uploads.items() if not kept.recipe and (key in self.by_hand) == is_drawing]
+        alike = [key for key in self.uploads if key != GENERATED and (key in self.by_hand) == is_drawing]
         if len(alike) < most:
             return
         oldest = [key for key in alike if key not in (source, self.source)]
@@ -183,6 +185,7 @@ class Visit:
         else:
             same = (source for source, upload in self.uploads.items() if upload.digest == graph.digest)
             self.use_graph(next(same, None) or self.free_name(graph.name), graph, **settings)
+        self._forget(Owner.GRAPH, Owner.NODES, Owner.MODEL, Owner.PAGE)
         self.opened = run
 
     def free_name(self, name: str) -> str:
@@ -219,7 +222,7 @@ class Visit:
         before = self.graph
         staying = [] if edited else [key for key in GRAPH_SETTINGS if self.settings.get(key) and key not in changes]
         former = {key: value for key, value in self.settings.items() if key not in staying}
-        names = [_title(key, getattr(self.experiment, key)) for key in staying]
+        names = [titled(key, getattr(self.experiment, key)) for key in staying]
         if not self._settle(graph, changes, former, self.preset):
             return False
         self.source = source
@@ -245,44 +248,35 @@ class Visit:
         if self.node is not None and self.node >= self.node_count:
             self._forget_nodes()
 
+    def _model_shape(self) -> list[Any] | None:
+        """None where the settings have been emptied on the way to others, and the graph cannot do without them."""
+        try:
+            experiment = self.experiment
+        except Refusal:
+            return None
+        return [getattr(experiment, key) for key in MODEL_SHAPE]
+
     def _settle(self, graph: Graph, changes: dict[str, Any], former: dict[str, Any], preset: str | None) -> bool:
         try:
             settings, kept_preset = reconcile(graph, changes, former, preset)
         except Refusal as refusal:
             self.notice = str(refusal)
             return False
-        before = self.experiment
+        shape = self._model_shape()
         same_graph = graph is self.graph
         self.apply_to(None)
         self.graph, self.settings, self.preset = graph, settings, kept_preset
         self.notice, self.opened, self.changed = "", None, True
         self.playhead.rewind()
-        after = self.experiment
-        if any(getattr(before, key) != getattr(after, key) for key in MODEL_SHAPE):
+        if shape != self._model_shape():
             self._forget(Owner.MODEL)
         if same_graph:
             self._check_node()
         if kept_preset != preset:
             self.tell(f"The preset {preset} no longer fits, and is off. {misfit(graph, changes, preset)}")
-        for key in [key for key in former if key not in settings]:
-            cause = misfit(graph, settings | {key: former[key]}, kept_preset)
-            self.tell(f"{_title(key, former[key])} no longer fits, and is back at its default. {cause}")
+        for key, cause in left_out(graph, former, settings, kept_preset).items():
+            self.tell(f"{titled(key, former[key])} no longer fits, and is back at its default. {cause}")
         return True
-
-
-def misfit(graph: Graph, settings: Mapping[str, Any], preset: str | None) -> str:
-    """Why these settings cannot be used on this graph. It is empty if they can."""
-    try:
-        experiment_for(graph, settings, preset)
-    except Refusal as refusal:
-        return str(refusal)
-    return ""
-
-
-def _title(key: str, value: Any) -> str:
-    """A setting as the sidebar calls it, with its value: "Depth (64)"."""
-    text = ", ".join(value) if isinstance(value, tuple) else str(value)
-    return f"{Experiment.model_fields[key].title or key} ({text})"
 
 
 @memo(4)

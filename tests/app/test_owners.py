@@ -6,10 +6,11 @@ from urllib.parse import parse_qsl
 import numpy as np
 import pytest
 
-from explorer import load_graph
-from explorer.app import links, pins
+from explorer import load_graph, train
+from explorer.app import links, pins, stage
 from explorer.app.owners import Owner, State
 from explorer.app.visit import MOST_UPLOADS, Visit
+from explorer.errors import Refusal
 
 
 def followed(query):
@@ -140,6 +141,21 @@ def test_a_setting_or_preset_that_stops_fitting_is_announced_with_its_cause():
     assert "Task (graph) no longer fits" in visit.notice and "needs a collection" in visit.notice
     visit.change(depth=4)
     assert visit.notice == ""
+
+
+def test_a_saved_run_opens_without_the_heads_that_were_switched_off_in_another():
+    visit = followed("layer=gat&show.attention-off=1.2")
+    links.open_saved(visit, train("karate", layer="gat", epochs=1), "epoch=1&show.attention-even=1.1")
+    assert visit.controls == {"attention-even": "1.1"}
+
+
+def test_an_action_that_is_refused_says_why():
+    def refuse(text):
+        raise Refusal(f"Not {text}.")
+
+    visit = Visit(handlers={"act": refuse})
+    stage._handle(visit, "act", "this")
+    assert visit.notice == "Not this."
 
 
 def test_a_link_past_the_memory_limit_says_so(monkeypatch):
