@@ -3,11 +3,12 @@ import { Chunks } from "./chunks.js";
 import { morph } from "./morph.js";
 import { drawPlot, dropPlots, loadPlotly } from "./plot.js";
 import { watchPointer } from "./pointer.js";
+import { watchSearch } from "./search.js";
 import { save, watchMenus } from "./takeaway.js";
 
 const RESEND_MS = 4000;
 const chunks = new Chunks();
-let host, root, frame, drawing, timer;
+let host, root, frame, drawing, timer, retry;
 let held = 0; // the last frame whose chunks are all here
 let events = []; // [number, key, value], until a frame says that the server has handled them
 let count = 0;
@@ -70,8 +71,8 @@ function flush() {
   if (events[0][0] <= sent.number && performance.now() - sent.at < RESEND_MS) return;
   sent = { number: count, at: performance.now() };
   host.setTriggerValue("events", { frame: held, events });
-  clearTimeout(flush.retry);
-  flush.retry = setTimeout(flush, RESEND_MS + 50);
+  clearTimeout(retry);
+  retry = setTimeout(flush, RESEND_MS + 50);
 }
 
 function mount() {
@@ -81,6 +82,7 @@ function mount() {
     listen();
     watchPointer(root, send);
     watchMenus(root, send);
+    watchSearch(root, send);
     document.addEventListener("keydown", present);
   }
   host.parentElement.append(root);

@@ -109,7 +109,7 @@ def _show(
     at_home = visit.page == "playground" and not session().arrival
     lesson = lesson_panel.panel(course, moment) if course else lesson_panel.offer(visit) if at_home else ""
     markup = joined([transport(visit, run, moment, others), lesson, notices(visit, run), board.render(figures)])
-    takeaway.offer(visit, board, (moment.graph if moment else visit.graph).ids)
+    takeaway.offer(visit, board, moment.graph if moment else visit.graph)
     head = visit.playhead
     waiting = starting or head.seeking(run) or (moment is not None and moment.waiting)
     tick = PLAYING_TICK if head.playing and run.epoch >= 0 else WAITING_TICK if waiting else None

@@ -4,16 +4,15 @@ import base64
 import json
 from dataclasses import replace
 
-import numpy as np
-
 from explorer.app.board import Board, Row
 from explorer.app.standalone import standalone
 from explorer.app.visit import Visit
 from explorer.figures.data import table_of
+from explorer.graphs.graph import Graph
 from explorer.graphs.writers import csv_bytes
 
 
-def offer(visit: Visit, board: Board, ids: np.ndarray) -> None:
+def offer(visit: Visit, board: Board, graph: Graph) -> None:
     """Answer the menus of this board's cards. The file goes to the browser with the next frame."""
 
     def take(text: str) -> None:
@@ -22,7 +21,7 @@ def offer(visit: Visit, board: Board, ids: np.ndarray) -> None:
             if card.key != key or not isinstance(card.body, dict):
                 continue
             if kind == "csv":
-                content = csv_bytes(card.data() if card.data else table_of(card.body, ids))
+                content = csv_bytes(card.data() if card.data else table_of(card.body, graph.ids, graph.captions))
             else:
                 alone = Board("", [Row([replace(card, grow=1, send=None, selected=False)])])
                 content = standalone(card.title or visit.graph.name, {0: alone}, bool(dark)).encode()
