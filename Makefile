@@ -3,7 +3,7 @@ BIN := .venv/bin
 SUPPORTED := GNN Explorer needs Python 3.11 or later, and a torch 2.11 or later for it: 64-bit Linux, Windows, or a Mac \
 with Apple silicon. There is none for an Intel Mac. To try another Python: rm -r .venv; make run PYTHON=python3.13
 
-.PHONY: run install test test-all bench
+.PHONY: run install test test-js test-all bench
 
 run: install
 	$(BIN)/gnn-explorer $(ARGS)
@@ -23,12 +23,23 @@ install: .venv/installed
 $(BIN)/pytest: | .venv/installed
 	test -x $@ || $(BIN)/pip install --quiet --editable ".[dask,test]"
 
-test: install $(BIN)/pytest
+test: install $(BIN)/pytest test-js
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/lint-imports
 	$(BIN)/mypy
 	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadgroup -m 'not slow'
+
+ifneq ($(shell command -v npm),)
+test-js: node_modules/.package-lock.json
+	npm test
+else
+test-js:
+	@echo "Skipped the browser code's checks: they need Node.js 20.19 or newer."
+endif
+
+node_modules/.package-lock.json: package.json package-lock.json
+	npm ci --no-audit --no-fund
 
 test-all: test
 	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadgroup -m slow

@@ -4,6 +4,7 @@ import atexit
 import gc
 import os
 import pkgutil
+import signal
 import socket
 import sys
 import threading
@@ -63,7 +64,9 @@ def serve(host: str, port: int | None, device: str, browser: bool, scheduler: st
         choose(device)
     os.environ["GNN_EXPLORER_DEVICE"] = device
     port = _free_port(host, port)
-    start(dask_workers(scheduler, device) if scheduler else None)
+    workers = dask_workers(scheduler, device) if scheduler else None
+    signal.signal(signal.SIGINT, _repeat_later)
+    registry = start(workers)
     print(welcome(host, port), flush=True)
     options = {"address": host, "port": port, "maxUploadSize": limit("file_mb")} | ({} if browser else {"headless": 1})
     flags = [f"--server.{name}={value}" for name, value in options.items()]
@@ -71,7 +74,15 @@ def serve(host: str, port: int | None, device: str, browser: bool, scheduler: st
     try:
         sys.exit(cli.main(["run", str(ENTRY_POINT), *flags], prog_name="streamlit"))
     finally:
-        _registry.result().close()  # now, or Python would first wait for the workers to finish what they are doing
+        if not registry.exception():
+            registry.result().close()  # now, or Python would first wait for the workers to finish their slices
+
+
+def _repeat_later(number: int, frame: object) -> None:
+    """Ctrl-C half way through Streamlit's start is a traceback. Once started, it puts its own handler in this place."""
+    timer = threading.Timer(0.2, signal.raise_signal, [number])
+    timer.daemon = True
+    timer.start()
 
 
 def _free_port(host: str, wanted: int | None) -> int:
