@@ -14,8 +14,9 @@ export default function ({ data, setTriggerValue }) {
   }
   tab.token = data.token;
   if (!embedded()) {
-    window.onpagehide = () => sessionStorage.setItem(KEY, JSON.stringify({ token: data.token, url: location.href }));
-    window.onpagehide();
+    const store = () => sessionStorage.setItem(KEY, JSON.stringify({ token: data.token, url: location.href }));
+    store();
+    window.onpagehide = store;
   }
   document.documentElement.classList.remove("resuming");
   document.documentElement.classList.toggle("resumed", data.settled);
