@@ -15,10 +15,11 @@ from explorer.figures.network import network
 def heads(focus: Focus) -> Board:
     switches, scores = matter.switches(focus)
     strip = 0 if not focus.attends or len(focus.shown) == 1 else 0.27 if len(focus.shown) <= TOGETHER else 0.34
-    width = max(1, len(focus.in_layer) / TOGETHER) ** 0.8  # room for a number under each head
-    node = Column([listener.senders(focus, 1.55), listener.over_epochs(focus, 1)], width, merged=True)
+    extra = 0.05 * max(len(focus.in_layer) - TOGETHER, 0)  # the graph gives up room for a number under each head
+    graph = graphs.enlarged(focus, (1.15 if strip else 1.35) - extra / 2)
+    node = Column([listener.senders(focus, 1.55), listener.over_epochs(focus, 1)], 1 + extra, merged=True)
     side = Column([switches, words.equations(focus, brief=len(focus.shown) > TOGETHER)], merged=True)
-    main = Row([graphs.enlarged(focus, 1.15 if strip else 1.35), node, side], 1 - strip)
+    main = Row([graph, node, side], 1 - strip)
     return Board(words.headline(focus, scores), [*(graphs.small_heads(focus, strip) if strip else []), main])
 
 

@@ -188,7 +188,7 @@ def tables(view: View) -> dict[str, pd.DataFrame]:
 
 
 def weights_table(graph: Graph, layers: Mapping[int, Attention], heads: Iterable[Head]) -> pd.DataFrame:
-    """The weight that each of these heads gives to every message, with names where the nodes have them."""
+    """The weight that each of these heads gives to every message."""
 
     def rows(layer: int, head: int) -> pd.DataFrame:
         attention = layers[layer]
@@ -198,9 +198,9 @@ def weights_table(graph: Graph, layers: Mapping[int, Attention], heads: Iterable
             "source": graph.ids[attention.source],
             "target": graph.ids[attention.target],
             "weight": attention.weights[:, head - 1],
+            "source_name": graph.captions[attention.source],
+            "target_name": graph.captions[attention.target],
         }
-        if graph.names is not None:
-            columns |= {"source_name": graph.names[attention.source], "target_name": graph.names[attention.target]}
         return pd.DataFrame(columns)
 
     return pd.concat([rows(*head) for head in heads])

@@ -69,9 +69,7 @@ def cosine_table(graph: Graph, cosines: np.ndarray, most: int = MAPPED) -> pd.Da
     row, column = np.indices(cosines.shape).reshape(2, -1)
     table = pd.DataFrame({"row": row, "column": column, "value": cosines.ravel()})
     table = table.assign(row_node=graph.ids[nodes[row]], column_node=graph.ids[nodes[column]])
-    if graph.names is not None:
-        table = table.assign(row_name=graph.names[nodes[row]], column_name=graph.names[nodes[column]])
-    return table
+    return table.assign(row_name=graph.captions[nodes[row]], column_name=graph.captions[nodes[column]])
 
 
 def is_mixed(graph: Graph) -> bool:

@@ -152,7 +152,6 @@ def tables(view: View) -> dict[str, pd.DataFrame]:
         "node": np.repeat(graph.ids[nodes], len(layers)),
         "layer": np.tile(layers, len(nodes)),
         "size": sizes(graph, nodes, travelled[-1])[:, travelled].ravel(),
+        "name": np.repeat(graph.captions[nodes], len(layers)),
     }
-    if graph.names is not None:
-        columns["name"] = np.repeat(graph.names[nodes], len(layers))
     return {"receptive_field.csv": pd.DataFrame(columns)}

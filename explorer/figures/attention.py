@@ -8,7 +8,7 @@ import numpy as np
 from explorer.analysis.attention import Attention, Head, planted
 from explorer.analysis.listening import node_classes
 from explorer.analysis.scene import Scene
-from explorer.figures.network import arrows, frame, lines, network, node_size, pickable, points, ring
+from explorer.figures.network import arrows, caption, frame, lines, network, node_size, pickable, points, ring
 from explorer.figures.theme import (
     ACCENT,
     FAINT,
@@ -120,7 +120,10 @@ def head_graph(
     marked = scene.xy[_informants(scene, attention, graph)]
     over = [points(marked, INK, size, symbol="circle-open", line={"width": 2})] if len(marked) else []
     if (at := int(scene.local(selected))) >= 0:
-        over.append(ring(scene.xy[[at]], size + (1 if small else 7), INK))
+        ringed = size + (1 if small else 7)
+        over.append(ring(scene.xy[[at]], ringed, INK))
+        if not small:
+            over.append(caption(scene, at, ringed, colour=INK))
     own, heard = np.full((2, graph.num_nodes), np.nan)
     own[attention.target[loops]] = attention.weights[loops, head]
     told = attention.target == selected

@@ -16,7 +16,8 @@ def table_of(figure: Figure, ids: np.ndarray, names: np.ndarray | None = None) -
     parts = []
     for trace in traces:
         if trace.get("meta", {}).get("nodes"):
-            parts.append(_nodes(trace, ids, names))
+            if np.min(trace["customdata"], initial=0) >= 0:  # negative numbers mark handles on edges, not nodes
+                parts.append(_nodes(trace, ids, names))
         elif "z" in trace:
             parts.append(_cells(trace, figure["layout"], panel=len(parts) + 1 if len(traces) > 1 else None))
         elif "x" in trace and "y" in trace:

@@ -6,7 +6,18 @@ import numpy as np
 
 from explorer.analysis.reach import farthest
 from explorer.analysis.scene import Scene
-from explorer.figures.network import SVG_UP_TO, arrows, frame, lines, network, node_size, pickable, points, ring
+from explorer.figures.network import (
+    SVG_UP_TO,
+    arrows,
+    caption,
+    frame,
+    lines,
+    network,
+    node_size,
+    pickable,
+    points,
+    ring,
+)
 from explorer.figures.theme import ACCENT, CLASSES, FAINT, GRID, INK, MUTED, PAPER, WARM, Figure, Trace, axis, figure
 
 HOPS = ("#5b4fe9", "#2b9bd6", "#25b58b", "#a9c837", "#f2ae2b", "#ea7440", "#c8508a")
@@ -17,7 +28,7 @@ MOST_HANDLES = 250
 
 
 def ramp(stops: tuple[str, ...], at: np.ndarray) -> np.ndarray:
-    """Colours at 0 … 1 along these, in 120 steps."""
+    """The colour at each position from 0 to 1 on a scale through `stops`, which has 120 steps."""
     rgb = np.array([list(bytes.fromhex(stop[1:])) for stop in stops])
     steps = np.stack([np.interp(np.linspace(0, 1, 121), np.linspace(0, 1, len(stops)), part) for part in rgb.T], axis=1)
     table = np.array(["#" + bytes(step).hex() for step in steps.round().astype(np.uint8)], dtype=object)
@@ -25,7 +36,7 @@ def ramp(stops: tuple[str, ...], at: np.ndarray) -> np.ndarray:
 
 
 def hop_colours(distances: np.ndarray) -> np.ndarray:
-    """[N]. The first four rings have colours of their own, and the others share out the rest."""
+    """[N]: a colour for each node's hop. The first four rings have their own, and the others share the rest."""
     at = np.interp(distances, [1, 4, max(farthest(distances), len(HOPS))], [0, 3 / (len(HOPS) - 1), 1])
     return np.where(distances == 0, INK, ramp(HOPS, at))
 
@@ -43,7 +54,7 @@ def _standing_out(inside: np.ndarray) -> np.ndarray:
 
 
 def _field(scene: Scene, colour: np.ndarray, inside: np.ndarray, selected: int | None, **options: Any) -> Figure:
-    """Nodes outside are faint."""
+    """The graph, with the nodes outside the field drawn faint."""
     options = {"size": _standing_out(inside), "opacity": np.where(inside, 1, 0.5), "highlight": False, **options}
     edge_colour = GRID if len(inside) > SVG_UP_TO and not inside.all() else FAINT
     return network(scene, np.where(inside, colour, FAINT), selected=selected, edge_colour=edge_colour, **options)
@@ -61,9 +72,12 @@ def as_rings(drawing: Figure, scene: Scene, selected: int) -> Figure:
 
 def rings(scene: Scene, distances: np.ndarray, depth: int, selected: int) -> Figure:
     """Nodes within `depth` hops, with a colour for each hop, and arrows where a message comes a hop nearer."""
-    hops, colour = distances[scene.nodes], hop_colours(distances)[scene.nodes]
+    hops = distances[scene.nodes]
+    colour = hop_colours(distances)[scene.nodes]
     inside = hops <= depth
-    size, (arcs, edge), flow = _standing_out(inside), scene.graph.arcs, []
+    size = _standing_out(inside)
+    arcs, edge = scene.graph.arcs
+    flow = []
     virtual = np.zeros(len(edge), dtype=bool) if scene.graph.virtual_edges is None else scene.graph.virtual_edges[edge]
     inward = inside[arcs[0]] & (hops[arcs[0]] == hops[arcs[1]] + 1)
     width = 1.6 if inward.sum() < 200 else 0.7
@@ -82,7 +96,7 @@ def _hops_tip(hops: np.ndarray, label: str = "hops away") -> dict[str, np.ndarra
 def influence_map(
     scene: Scene, distances: np.ndarray, depth: int, share: np.ndarray, selected: int, gate: int | None
 ) -> Figure:
-    """Colour and size are each node's share. A node that could have a say and has none is hollow."""
+    """Colour and size show each node's share of the influence. A node in the field with none is hollow."""
     hops, share = distances[scene.nodes], share[scene.nodes]
     inside = (hops <= depth) | (share > 0)
     strength = np.sqrt(share / (share.max() or 1))
@@ -105,7 +119,8 @@ def influence_by_node(scene: Scene, distances: np.ndarray, depth: int, share: np
     cloud = points(xy, heat(share), 8 if shown.sum() < 200 else 4, opacity=0.9)
     trace = pickable(cloud, scene, {"influence, %": 100 * share})
     trace |= {key: trace[key][shown] for key in ("x", "y", "customdata", "hovertext")}
-    trace["marker"]["color"], trace["meta"]["tips"][0]["values"] = heat(share[shown]), 100 * share[shown]
+    trace["marker"]["color"] = heat(share[shown])
+    trace["meta"]["tips"][0]["values"] = 100 * share[shown]
     powers = np.arange(0, low - 1, -np.ceil(-low / 5))
     text = [f"{100 * 10**p:g}%" if p >= -4 else f"10<sup>−{-p:.0f}</sup>" for p in powers]
     title = {"text": "hops away", "standoff": 2}
@@ -119,18 +134,20 @@ def influence_by_node(scene: Scene, distances: np.ndarray, depth: int, share: np
 
 
 def two_fields(scene: Scene, first: np.ndarray, second: np.ndarray, depth: int, nodes: tuple[int, int]) -> Figure:
-    """From the two nodes' `hops`. What both hear is square as well as dark."""
+    """Two nodes' fields, from their `hops`. Nodes that both hear are square as well as dark."""
     a, b = first[scene.nodes] <= depth, second[scene.nodes] <= depth
-    colour, size = np.where(a & b, BOTH, np.where(a, FIRST, SECOND)).astype(object), _standing_out(a | b)
+    colour = np.where(a & b, BOTH, np.where(a, FIRST, SECOND)).astype(object)
+    size = _standing_out(a | b)
     places = [(int(scene.local(node)), shade) for node, shade in zip(nodes, (FIRST, SECOND), strict=True)]
     marks = [ring(scene.xy[[at]], size[at] + extra, shade) for at, shade in places if at >= 0 for extra in (0, 4)]
+    marks += [caption(scene, at, size[at] + 4, colour=shade) for at, shade in places if at >= 0]
     tips = _hops_tip(first[scene.nodes], "hops to the first") | _hops_tip(second[scene.nodes], "hops to the second")
     drawing = _field(scene, colour, a | b, None, tips=tips, over=marks)
     return restyled(drawing, symbol=np.where(a & b, "square", "circle").astype(object))
 
 
 def restyled(drawing: Figure, send: str | None = None, **marker: Any) -> Figure:
-    """The same, with other markers for its nodes, or with clicks on them going to the control `send`."""
+    """A copy of the drawing, with other markers for its nodes, or with their clicks going to `send`."""
 
     def changed(trace: Trace) -> Trace:
         return trace | {"marker": trace["marker"] | marker, "meta": trace["meta"] | ({"send": send} if send else {})}
@@ -149,7 +166,9 @@ def edited(
     tips: dict[str, np.ndarray],
 ) -> Figure:
     """Nodes grow with how far their output moved, and the unmoved are pale. Arrays are of the scene's own nodes."""
-    xy, count, touched = scene.xy, len(scene.nodes), (moved > 0) | blank
+    xy = scene.xy
+    count = len(scene.nodes)
+    touched = (moved > 0) | blank
     size = _standing_out(touched) * (0.8 + (0.45 if count <= 70 else 1) * np.sqrt(moved / (moved.max() or 1)))
     marks = [
         points(xy[flipped], WARM, size[flipped] + 5, among=1, symbol="diamond-open", line={"width": 2.2}),

@@ -8,7 +8,7 @@ import numpy as np
 from explorer.analysis.portraits import Portrait, blocks, by_class
 from explorer.analysis.scene import Scene
 from explorer.analysis.smoothing import classes_of
-from explorer.figures.network import SVG_UP_TO, frame, lines, network, node_size, pickable, points, ring
+from explorer.figures.network import SVG_UP_TO, caption, frame, lines, network, node_size, pickable, points, ring
 from explorer.figures.theme import (
     ACCENT,
     ACCENT_PALE,
@@ -79,7 +79,7 @@ def direction_map(scene: Scene, picture: Portrait, selected: int, zoom: float = 
     cloud = points(xy, _class_colours(scene), size, opacity=np.where(picture.alive, 0.9, 0.15), line=outline)
     traces = [_circle(scene, np.zeros(1), 1), pickable(cloud, scene, {"true": labels.text()} if labels else None)]
     if (at := int(scene.local(selected))) >= 0:
-        traces.append(ring(xy[[at]], size + 6))
+        traces += [ring(xy[[at]], size + 6), caption(scene, at, size + 6, xy)]
     return frame(traces, np.array([[-1.0, -1.0], [1.0, 1.0]]), "directions", 0.03)
 
 

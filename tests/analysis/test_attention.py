@@ -67,7 +67,7 @@ def test_the_table_agrees_with_a_computation_by_hand(layer, directed, tmp_path):
     with view_of(run, run.best).model() as model:
         expected = by_hand(graph, layer, model.state_dict(), 3)
 
-    assert list(table) == ["layer", "head", "source", "target", "weight"]
+    assert list(table) == ["layer", "head", "source", "target", "weight", "source_name", "target_name"]
     rows = sorted(table.itertuples(index=False, name=None))
     assert [row[:4] for row in rows] == [row[:4] for row in expected]
     np.testing.assert_allclose([row[4] for row in rows], [row[4] for row in expected], atol=1e-5)

@@ -41,7 +41,9 @@ def test_the_table_and_the_rings_equal_networkx(directed, tmp_path):
     graph = untidy(0, directed)
     write_tables(train(graph, depth=5, epochs=1), tmp_path)
     rows = [(f"n{v}", k, len(upstream(graph, v, k))) for v in range(70) for k in range(6)]
-    assert pd.read_csv(tmp_path / "receptive_field.csv").equals(pd.DataFrame(rows, columns=["node", "layer", "size"]))
+    assert pd.read_csv(tmp_path / "receptive_field.csv").equals(
+        pd.DataFrame(rows, columns=["node", "layer", "size"]).assign(name=lambda table: table["node"])
+    )
     for node in range(0, 70, 3):
         expected = upstream(graph, node)
         assert reach.hops(graph, node).tolist() == [expected.get(v, np.inf) for v in range(70)]

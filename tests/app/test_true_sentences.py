@@ -20,6 +20,7 @@ from explorer.app.cards.attention import graphs, listener, matter, words
 from explorer.app.cards.attention.focus import Focus
 from explorer.app.cards.compare import results
 from explorer.app.cards.compare.standing import Standing
+from explorer.app.cards.edited import edit_and_see
 from explorer.app.cards.reach import can_reach
 from explorer.app.moment import Moment
 from explorer.app.visit import Visit
@@ -130,6 +131,11 @@ def test_tables_have_names_after_their_other_columns(settled, gat):
     one, other = view_of(gat, 40).embedding(2)[[3, 30]]
     cell = cosines.query("row_node == '3' and column_node == '30'")["value"].item()
     assert cell == pytest.approx(one @ other / np.linalg.norm(one) / np.linalg.norm(other), abs=1e-5)
+
+
+def test_what_if_exports_each_node_once_and_no_edge_handle(settled, gat):
+    figure = card(settled(gat, edit_and_see), "edited").body
+    assert table_of(figure, NAMED.ids)["node"].tolist() == list(NAMED.ids)
 
 
 def test_a_value_off_the_scale_is_exported_as_it_is():

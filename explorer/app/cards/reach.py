@@ -9,15 +9,15 @@ from explorer.analysis.portraits import similarity
 from explorer.analysis.scene import Scene
 from explorer.app.board import Board, Card, Column, Row, html, joined, swatch
 from explorer.app.cards.stepping import capital, counted, percent, scale, stepper
-from explorer.app.controls import Control, dropdown, labelled
+from explorer.app.controls import Control, labelled
 from explorer.app.moment import Moment
+from explorer.app.node_search import node_search
 from explorer.figures import reach as draw
 from explorer.figures.network import SVG_UP_TO
 from explorer.figures.profiles import Series, band, bars, profile
 from explorer.figures.theme import ACCENT, CLASSES, INK, MUTED, Figure
 from explorer.figures.unrolled import computation_tree, count_text
-
-LISTED_UP_TO = 200
+from explorer.graphs.names import distinct_names
 
 
 def name_of(moment: Moment, node: int) -> str:
@@ -26,7 +26,7 @@ def name_of(moment: Moment, node: int) -> str:
     id, name = graph.ids[node], graph.captions[node]
     if moment.source.num_graphs > 1 and name != id:
         return f"{graph.noun} {id} ({name})"
-    return f"{graph.noun} {name}" if name.isdigit() else name
+    return f"{graph.noun} {name}" if name.isdigit() else distinct_names(graph)[node]
 
 
 def field_drawing(moment: Moment, hops: int, drawing: Callable[[Scene], Figure]) -> tuple[Figure, Control[str], str]:
@@ -135,20 +135,14 @@ def _second(moment: Moment) -> Control[int]:
     chosen = text.isdecimal() and len(text) < 10 and int(text) < graph.num_nodes
     other = int(text) if chosen else reach.partner(graph, moment.node, reach.depth_of(moment.experiment))
 
-    def find(text: str) -> None:
-        found = np.flatnonzero((graph.ids == text.strip()) | (graph.captions == text.strip()))
-        visit.notice = "" if len(found) else f"{graph.name} has no {graph.noun} called {text.strip()!r}."
-        visit.controls["reach.other"] = str(found[0] if len(found) else other)
+    def choose(node: int) -> None:
+        visit.controls["reach.other"] = str(node)
 
     def swap() -> None:
         visit.node = other
-        visit.controls["reach.other"] = str(moment.node)
+        choose(moment.node)
 
-    if graph.num_nodes <= LISTED_UP_TO:
-        field = dropdown("reach.other", {n: name_of(moment, n) for n in range(graph.num_nodes)}, other, "Second node")
-    else:
-        template = '<input type="text" aria-label="Second node" data-send="{}" value="{}">'
-        field = html(template, moment.on("reach.find", find), graph.captions[other])
+    field = node_search(moment, "reach.other", "Second node", graph, other, choose)
     picker = labelled("Compare with", "The second node. Clicking one in the picture picks it too.", field)
     return Control(other, html("{} {}", picker, moment.button("reach.swap", "Swap", swap, "Select the second node")))
 

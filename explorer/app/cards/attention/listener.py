@@ -21,6 +21,7 @@ from explorer.app.owners import Owner, State
 from explorer.figures.attention import node_colours, tone, weight_digits
 from explorer.figures.profiles import SampledLine, sampled_curves
 from explorer.figures.theme import ACCENT, FAINT, MUTED, WARM
+from explorer.graphs.names import distinct_names
 
 NAMED_LINES = 4
 MOST_LINES = 16
@@ -47,7 +48,8 @@ def sender_name(focus: Focus, node: int) -> str:
     if node == focus.node:
         return "itself"
     name = graph.captions[node][:14]
-    return f"{name} {graph.ids[node]}" if focus.moment.source.num_graphs > 1 and name != graph.ids[node] else name
+    has_namesake = distinct_names(graph)[node] != graph.captions[node]
+    return f"{name} {graph.ids[node]}" if has_namesake else name
 
 
 def senders(focus: Focus, grow: float) -> Card:
@@ -209,7 +211,6 @@ def _curves_table(focus: Focus, lines: list[SampledLine], epochs: np.ndarray) ->
         part = pd.DataFrame({"series": line.name, "x": epochs, "y": line.values})
         if line.node is not None:
             part["source"] = graph.ids[line.node]
-            if graph.names is not None:
-                part["source_name"] = graph.names[line.node]
+            part["source_name"] = graph.captions[line.node]
         parts.append(part)
     return pd.concat(parts)

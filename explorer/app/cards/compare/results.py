@@ -57,6 +57,9 @@ def _curves(standing: Standing) -> Card:
     metric = standing.metric if measure.value in SPLITS else None
     figure = banded(lines, metric in ("accuracy", "auc"), metric == "accuracy")
     footer = "Lines are means over the seeds; bands are ± one standard deviation."
+    baselines = {rival.entry.baseline.key for rival in standing.field if rival.entry.baseline}
+    if len(baselines) > 1 and standing.first.baseline.runs:
+        footer += f" “No graph” is that of {_short(standing.first.name)}."
     if any(len(run.metrics) <= run.experiment.epochs for rival in standing.field for run in rival.tally.runs):
         footer += " A run that stopped early counts with its last value."
     return Card("curves", METRICS[metric] if metric else "Loss", figure, measure, footer)
@@ -83,7 +86,7 @@ def _disagreements(standing: Standing) -> Card:
             figure,
             standing.pickers,
             why,
-            data=partial(table_of, figure, original.ids, original.names),
+            data=partial(table_of, figure, original.ids, original.captions),
         )
 
     run = first.tally.runs[0]
@@ -99,7 +102,7 @@ def _disagreements(standing: Standing) -> Card:
     if len(first.tally.runs) > 1 and (itself := disagreement(*first.tally.runs[:2])):
         said += html("; two seeds of {} differ on {:,}", _short(first.name), itself.count())
     footer = [html('<span class="whole-line">{}.</span>', said), *_legend(found, first, second), keys(scene.note)]
-    data = partial(table_of, figure, original.ids, original.names)  # the pinned graph may not be the visitor's
+    data = partial(table_of, figure, original.ids, original.captions)  # the pinned graph may not be the visitor's
     if level == "graph" and shown:
         link = '<button class="link" data-send="member" data-value="{0}">graph {0}</button>'
         footer += [html(link, item) for item in np.flatnonzero(found.verdicts)[:LISTED]]
