@@ -101,14 +101,16 @@ def open_saved(visit: Visit, run: Run, shown: str) -> None:
 
 
 def _use_settings(visit: Visit, wanted: Mapping[str, str], preset: str | None) -> list[str]:
-    """Use as many as fit together, the earlier ones first. The result says why each of the others does not."""
+    """Use as many as fit together, the task and the layer first. The result says why the others do not."""
+    wanted = {key: wanted[key] for key in ("task", "layer", *wanted) if key in wanted}
     settings, kept_preset = reconcile(visit.graph, {}, wanted, preset)
     visit.use_preset(kept_preset, **settings)
-    causes = {}
-    if kept_preset != preset:
-        causes["preset"] = misfit(visit.graph, {}, preset)
-    causes |= left_out(visit.graph, wanted, settings, kept_preset)
-    return [cause if cause.startswith(key) else f"{key}: {cause}" for key, cause in causes.items()]
+    faults = []
+    if preset and not kept_preset:
+        faults.append(f"preset={preset[:40]}: {misfit(visit.graph, {}, preset)}")
+    for key, cause in left_out(visit.graph, wanted, settings, kept_preset).items():
+        faults.append(cause if cause.startswith(key) else f"{key}={wanted[key][:40]}: {cause}")
+    return faults
 
 
 def _encoded(parts: Mapping[str, Any]) -> str:

@@ -161,7 +161,7 @@ def test_an_action_that_is_refused_says_why():
 def test_a_link_past_the_memory_limit_says_so(monkeypatch):
     monkeypatch.setenv("GNN_EXPLORER_MAX_RUN_MB", "300")
     visit = followed("depth=64&hidden=1024")
-    assert "hidden: This run would need about" in visit.notice and "300 MB" in visit.notice
+    assert "hidden=1024: This run would need about" in visit.notice and "300 MB" in visit.notice
     assert visit.experiment.depth == 64
 
 
@@ -172,7 +172,7 @@ def test_a_link_past_the_memory_limit_says_so(monkeypatch):
         ("member=2", "is a single graph"),
         ("node=x", "whole number from 0 to 33"),
         ("preset=gone", "no preset 'gone'"),
-        ("split=inductive&features=one-hot", "features: One-hot features cannot serve"),
+        ("split=inductive&features=one-hot", "features=one-hot: One-hot features cannot serve"),
         ("a=1&b=1&c=1&d=1&e=1", "2 more"),
         ("present=yes", "0 or 1"),
         ("drawn=" + "A" * 6001, "6,001 characters"),
