@@ -5,10 +5,10 @@ import statistics
 from typing import Any
 
 from explorer import load_graph, train
-from explorer.experiment.model import LAYERS, TAKES
+from explorer.experiment.layers import LAYER_SPECS
 
 CHOICES: list[dict[str, Any]] = [
-    {"layer": layer, "aggregate": aggregate} for layer in LAYERS for aggregate in TAKES[layer][0]
+    {"layer": layer, "aggregate": aggregate} for layer, spec in LAYER_SPECS.items() for aggregate in spec.aggregates
 ]
 
 
@@ -20,7 +20,7 @@ def main() -> None:
     for choice in CHOICES:
         runs = [train(graph, seed=seed, **choice) for seed in range(seeds)]
         val, test = ([run.metrics[run.best][split] for run in runs] for split in ("val", "test"))
-        name = f"`{choice['layer']}`" + f", {choice['aggregate']}" * (len(TAKES[choice["layer"]][0]) > 1)
+        name = f"`{choice['layer']}`" + f", {choice['aggregate']}" * (len(LAYER_SPECS[choice["layer"]].aggregates) > 1)
         print(f"| {name} | {statistics.mean(val):.3f} | {statistics.mean(test):.3f} | {min(test):.3f} |", flush=True)
 
 

@@ -26,7 +26,7 @@ def planted_graph(edges: int) -> Graph:
     return Graph("Planted", numbered(count), np.stack([source, target]), x, node_labels=labels)
 
 
-def _peak_mb() -> int:
+def peak_mb() -> int:
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> (20 if sys.platform == "darwin" else 10)
 
 
@@ -37,7 +37,7 @@ def measure(edges: int, how: str) -> str:
     from explorer.graphs.fitting import experiment_for
 
     train("karate", epochs=1, device="cpu")
-    libraries, graph = _peak_mb(), planted_graph(edges)
+    libraries, graph = peak_mb(), planted_graph(edges)
     if how == "stock PyG":
         epoch = pyg_epoch(graph, experiment_for(graph, SETTINGS, "gcn-paper"), torch.device("cpu"), tuned=False)
         start = time.perf_counter()
@@ -47,7 +47,7 @@ def measure(edges: int, how: str) -> str:
         subgraph = 20_000 if how == "subgraphs of 20,000" else 0
         run = train(graph, preset="gcn-paper", device="cpu", features="raw", epochs=3, subgraph=subgraph)
         seconds = run.seconds / run.epoch
-    return f"| {edges:,} | {how} | {1e3 * seconds:,.0f} | {_peak_mb() - libraries:,} |"
+    return f"| {edges:,} | {how} | {1e3 * seconds:,.0f} | {peak_mb() - libraries:,} |"
 
 
 def main() -> None:

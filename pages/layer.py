@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from explorer.app.board import Board
 from explorer.app.cards.layer import model, steps, toys, what_if
+from explorer.app.cards.stepping import layer_key
 from explorer.app.live import live
 from explorer.app.moment import Moment
 
@@ -17,7 +18,8 @@ def draw(moment: Moment) -> Board:
     if tab.value in TOYS:
         board = TOYS[tab.value](moment)
         return replace(board, toolbar=[tab, *board.toolbar])
-    layer = moment.choice("layer", "Layer", range(1, moment.experiment.depth + 1), "Which layer to open up")
+    numbers = range(1, moment.experiment.depth + 1)
+    layer = moment.choice(layer_key(moment, "inside.layer"), "Layer", numbers, "Which layer to open up")
     board = OF_THE_RUN[tab.value](moment, layer.value)
     return replace(board, toolbar=[tab, layer, *board.toolbar])
 

@@ -7,32 +7,10 @@ from torch import Tensor, nn
 
 from explorer.analysis.view import View
 from explorer.experiment import Experiment
-from explorer.experiment.model import ACTIVATIONS, LAYERS, NORMS
+from explorer.experiment.model import ACTIVATIONS, NORMS
 from explorer.memo import memo
-from explorer.nn.layers.rgcn import RGCN
 from explorer.nn.parts import Linear
 from explorer.nn.stack import Block
-
-SYMBOLS = {
-    "w.weight": "W",
-    "own.weight": "B",
-    "a.weight": "A",
-    "p.weight": "P",
-    "p.bias": "c",
-    "u.weight": "U",
-    "q.weight": "Q",
-    "k.weight": "K",
-    "second.weight": "W₂",
-    "second.bias": "b₂",
-    "epsilon": "ε",
-    "bias": "b",
-    "mix": "Each relation's mix of bases",
-    "reader.lstm.weight_ih_l0": "LSTM, on the message",
-    "reader.lstm.weight_hh_l0": "LSTM, on its state",
-    "reader.lstm.bias_ih_l0": "LSTM bias 1",
-    "reader.lstm.bias_hh_l0": "LSTM bias 2",
-}
-RENAMED = {"gin": {"W": "W₁", "b": "b₁"}, "rgcn": {"B": "W₀"}}
 
 
 @dataclass(frozen=True)
@@ -47,17 +25,8 @@ class Part:
 
 def layer_weights(block: Block, relations: tuple[str, ...] = ()) -> dict[str, Tensor]:
     """The layer's own weights. They share memory with it, except for matrices mixed from bases."""
-    layer, kind, named = block.layer, block.experiment.layer, {}
-    for name, value in layer.named_parameters():
-        if isinstance(layer, RGCN) and name == "w":
-            for relation, matrix in zip(relations or ("every edge",), layer.matrices(), strict=True):
-                named[f"W for {relation}"] = matrix.T
-        elif kind == "sage" and name == "w.weight":
-            named["A"], named["B"] = value.T.chunk(2)
-        else:
-            symbol = SYMBOLS.get(name, name)
-            shaped = value.T if name.endswith(".weight") else value.flatten(1) if value.ndim > 2 else value
-            named[RENAMED.get(kind, {}).get(symbol, symbol)] = shaped
+    renamed = block.experiment.layer_spec.weight_names
+    named = {renamed.get(letter, letter): value for letter, value in block.layer.lettered(relations).items()}
     return {name: value.detach() for name, value in sorted(named.items(), key=lambda item: item[0] in ("b", "a"))}
 
 
@@ -108,9 +77,10 @@ def _inside(block: Block) -> list[str]:
     experiment, heads = block.experiment, getattr(block.layer, "heads", 1)
     inside = [f"DropEdge {experiment.drop_edge:g}"] * (experiment.drop_edge > 0)
     inside += [f"Dropout {experiment.dropout:g}"] * (experiment.dropout > 0)
-    name = LAYERS[experiment.layer].split(" (no")[0].removesuffix(" attention")
-    aggregate = f", {experiment.aggregate}" * (experiment.layer in ("sage", "custom"))
-    inside.append(name + aggregate + f" × {heads}" * (heads > 1))
+    name = experiment.layer_spec.short_title
+    if len(experiment.layer_spec.aggregates) > 1:
+        name += f", {experiment.aggregate}"
+    inside.append(f"{name} × {heads}" if heads > 1 else name)
     if block.gives_scores:
         return inside
     inside += [NORMS[experiment.norm]] * (block.norm is not None) + _activation(experiment)

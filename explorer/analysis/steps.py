@@ -48,7 +48,7 @@ class Steps:
     @property
     def concatenates(self) -> bool:
         """Whether the self message stands beside the aggregate."""
-        return self.experiment.layer == "custom" and self.experiment.self_message == "concat" and not self.gives_scores
+        return self.experiment.concatenates and not self.gives_scores
 
     def chain(self, head: int = 0) -> dict[str, np.ndarray]:
         """The vectors from the aggregate on, in order. `mapped` joins the heads or applies GraphSAGE's A."""
@@ -57,9 +57,7 @@ class Steps:
             chain["aggregate"] = found.get("gathered", found["aggregate"]).reshape(self.heads, -1)[head]
             if self.heads > 1 or ("gathered" in found and self.scores is None):
                 chain["mapped"] = found["aggregate"]
-        finishes = self.experiment.layer == "gin" or (
-            self.experiment.layer == "sage" and self.experiment.l2 and not self.gives_scores
-        )
+        finishes = self.experiment.layer_spec.finish(self.experiment, self.gives_scores) is not None
         later = ["self", "bias", *["summed"] * (finishes or not self.gives_scores), *["combined"] * finishes]
         later += ["norm", "activation", "gate", "carried", "output"]
         return chain | {name: found[name] for name in later if name in found}
@@ -117,7 +115,7 @@ def record(
     experiment, first = block.experiment, trace.get("before", batch.x)
     h = trace.get(f"layers.{number - 1}.output", first)
     kept = wiring.target == node
-    if experiment.layer == "gcn":  # whose weights read the neighbours' degrees too
+    if experiment.layer_spec.reads_degrees:
         kept |= torch.isin(wiring.target, wiring.source[kept])
     probe = Probe(edits=edits or {}, keep=lambda name: True)
     with torch.no_grad():

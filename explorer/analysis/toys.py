@@ -14,6 +14,7 @@ from explorer.analysis.steps import Steps, layer_pass, record
 from explorer.analysis.view import CPU
 from explorer.errors import Refusal
 from explorer.experiment import Experiment
+from explorer.experiment.layers import LAYER_SPECS
 from explorer.graphs.graph import Graph, Labels
 from explorer.nn.aggregators import aggregated
 from explorer.nn.models import NodeModel
@@ -33,17 +34,9 @@ TINY = Graph(
     relations=Labels(np.array([0, 0, 1, 0, 1]), ("near", "far")),
 )
 TINY_LAYERS: dict[str, tuple[str, dict[str, Any]]] = {
-    "sum": ("Sum of messages", {"layer": "custom", "aggregate": "sum"}),
-    "mean": ("Mean of messages", {"layer": "custom", "aggregate": "mean"}),
-    "max": ("Max of messages", {"layer": "custom", "aggregate": "max"}),
-    "gcn-mean": ("GCN (mean)", {"layer": "gcn-mean"}),
-    "gcn": ("GCN", {"layer": "gcn"}),
-    "sage": ("GraphSAGE", {"layer": "sage"}),
-    "gat": ("GAT", {"layer": "gat"}),
-    "gatv2": ("GATv2", {"layer": "gatv2"}),
-    "dot-attention": ("Dot-product attention", {"layer": "dot-attention"}),
-    "gin": ("GIN", {"layer": "gin"}),
-    "rgcn": ("R-GCN", {"layer": "rgcn"}),
+    key: (title, {"layer": name, **settings})
+    for name, spec in LAYER_SPECS.items()
+    for key, (title, settings) in spec.examples().items()
 }
 _MATRICES = ([[1, 1], [1, -1]], [[2, 0], [0, 1]], [[0, 1], [1, 0]])
 

@@ -6,7 +6,6 @@ import numpy as np
 from scipy import sparse
 
 from explorer.analysis.view import View
-from explorer.experiment import Experiment
 from explorer.graphs.graph import Role
 from explorer.training.tasks import Task
 
@@ -38,7 +37,7 @@ def plan_of(view: View) -> Plan:
     with view.model() as model:
         before = 0 if model.stack.before is None else len(model.stack.before.linears)
     return Plan(
-        stock=_stock(experiment, weighted),
+        stock=experiment.layer_spec.stock(experiment, weighted),
         weighted=weighted,
         has_weights=weighted or (weights and experiment.has_clusters),
         sparse_x=sparse.issparse(graph.x),
@@ -58,22 +57,3 @@ def link_groups(task: Task) -> np.ndarray:
     groups = np.full(task.graph.num_nodes, -1)
     groups[task.own] = task.corrupt.first  # type: ignore[attr-defined]
     return np.unique(groups, return_inverse=True)[1]
-
-
-def _stock(experiment: Experiment, weighted: bool) -> str | None:
-    match experiment.layer:
-        case "mlp":
-            return "nn.Linear"
-        case "gcn" if not experiment.identity:
-            return "GCNConv"
-        case "gat" if experiment.join != "sum":
-            return "GATConv"
-        case "sage" if weighted:
-            return "GraphConv" if experiment.aggregate == "sum" else None
-        case "sage" if experiment.aggregate in ("sum", "mean", "max"):
-            return "SAGEConv"
-        case "gin" if not weighted:
-            return "GINConv"
-        case "rgcn" if not weighted:
-            return "RGCNConv"
-    return None

@@ -11,7 +11,6 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from explorer.analysis.predictions import METRICS
 from explorer.analysis.view import View
 from explorer.code.plan import Plan, plan_of
-from explorer.experiment.model import ATTENTION, LAYERS
 from explorer.training.tasks.scoring import units_of
 
 TEMPLATES = Environment(
@@ -91,7 +90,7 @@ def source_of(view: View) -> Source:
     experiment, plan = view.experiment, plan_of(view)
     facts = asdict(plan) | {
         "e": experiment,
-        "attends": experiment.layer in ATTENTION,
+        "spec": experiment.layer_spec,
         "activation": ACTIVATIONS.get(experiment.activation, "Identity"),
         "width": "HIDDEN" if _width(view) == "HIDDEN" else "WIDTH",
         "outputs": view.task.width,
@@ -100,7 +99,8 @@ def source_of(view: View) -> Source:
     text = {name: _rendered(name, facts) for name in (*CELLS, "main")}
     used = _names("\n".join(text.values()))
     settings = [f"{name} = {value}" for name, value in _constants(view, plan).items() if name in used]
-    title = f"Train a {experiment.depth}-layer {LAYERS[experiment.layer]} network to {GOALS[experiment.task]}, in PyG."
+    layer = experiment.layer_spec.title
+    title = f"Train a {experiment.depth}-layer {layer} network to {GOALS[experiment.task]}, in PyG."
     cells = {heading: text[name] for name, heading in CELLS.items() if text[name]}
     return Source(title, _about(view, plan), "\n".join(settings), cells, text["main"])
 
@@ -127,16 +127,14 @@ def _imports(code: str) -> str:
 
 def _width(view: View) -> str:
     e = view.experiment
-    if e.layer in ATTENTION and e.join == "concat":
-        return "HEADS * HIDDEN"
-    return "2 * HIDDEN" if e.layer == "custom" and e.self_message == "concat" else "HIDDEN"
+    heard = "HEADS * HIDDEN" if e.attends and e.join == "concat" else "HIDDEN"
+    return f"2 * {heard}" if e.concatenates else heard
 
 
 def _shrink(view: View) -> float:
     """What `Block` divides a layer's first weights by."""
     e = view.experiment
-    outgrows = 1 if e.layer == "gin" else 4 if e.sums else 2 if e.aggregate == "max" else 1
-    return outgrows * (e.depth**0.5 if e.skip == "residual" else 1)
+    return e.layer_spec.shrink(e) * (e.depth**0.5 if e.skip == "residual" else 1)
 
 
 def _constants(view: View, plan: Plan) -> dict[str, Any]:

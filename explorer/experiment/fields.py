@@ -1,12 +1,13 @@
 """How a setting is declared, so that the sidebar, links and the command line can derive from it."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 
 Group = Literal["main", "model", "task", "training", "graph"]
+_SWITCH = TypeAdapter(bool)
 
 
 class Settings(BaseModel):
@@ -43,3 +44,17 @@ def setting(
     info: Any = Field(default, title=title, description=help, ge=low, le=high)
     info.metadata.append(shown)
     return info
+
+
+def is_on(value: Any) -> bool:
+    """A switch that may still be text, as it is in a link. What is not valid is refused later."""
+    try:
+        return _SWITCH.validate_python(value)
+    except ValidationError:
+        return False
+
+
+def one_of(key: str, names: Iterable[str]) -> str:
+    """Such as "layer=sage, gin or custom"."""
+    *others, last = names
+    return f"{key}={', '.join(others)} or {last}" if others else f"{key}={last}"

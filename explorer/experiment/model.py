@@ -1,37 +1,22 @@
 """Settings of the network: the layer, and how layers are stacked."""
 
 from collections.abc import Mapping
-from typing import Any, Literal, Self
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 from pydantic import model_validator
 
-from explorer.experiment.fields import Need, Settings, Shown, setting
+from explorer.experiment.fields import Need, Settings, Shown, one_of, setting
+from explorer.experiment.layers import LAYER_SPECS, LayerSpec
 
-LAYERS = {
-    "gcn": "GCN",
-    "sage": "SAGE",
-    "gat": "GAT",
-    "gin": "GIN",
-    "gatv2": "GATv2",
-    "dot-attention": "Dot-product attention",
-    "gcn-mean": "GCN (mean)",
-    "rgcn": "R-GCN",
-    "custom": "Custom",
-    "mlp": "MLP (no graph)",
-}
-ATTENTION = {"gat", "gatv2", "dot-attention"}
+if TYPE_CHECKING:
+    LayerName = str
+else:
+    LayerName = Literal[*LAYER_SPECS]
+
+DEFAULT_LAYER = next(iter(LAYER_SPECS))
+LAYERS = {name: spec.title for name, spec in LAYER_SPECS.items()}
+ATTENTION = {name for name, spec in LAYER_SPECS.items() if spec.attends}
 AGGREGATES = {"sum": "Sum", "mean": "Mean", "max": "Max", "pool": "Pool", "lstm": "LSTM"}
-# The aggregates that each layer can take, its default first, and why it takes no others.
-TAKES: dict[str, tuple[tuple[str, ...], str]] = {
-    "gcn": (("sum",), "sums with weights fixed by the degrees"),
-    "gcn-mean": (("mean",), "always takes the mean"),
-    "sage": (("mean", "sum", "max", "pool", "lstm"), ""),
-    "gin": (("sum",), "always sums, so that it can count neighbours"),
-    "rgcn": (("mean",), "takes the mean within each relation"),
-    "custom": (("mean", "sum", "max"), "takes sum, mean or max"),
-    "mlp": (("sum",), "passes no messages"),
-    **dict.fromkeys(ATTENTION, (("sum",), "sums with weights that it learns")),
-}
 JOINS = {"concat": "Concatenate", "sum": "Sum", "mean": "Mean"}
 SELF_MESSAGES = {"sum": "Add", "concat": "Concatenate", "none": "Leave out"}
 SKIPS = {
@@ -45,20 +30,22 @@ NORMS = {"none": "None", "batch": "BatchNorm", "layer": "LayerNorm", "pair": "Pa
 ACTIVATIONS = {"relu": "ReLU", "elu": "ELU", "leaky-relu": "Leaky ReLU", "gelu": "GELU", "tanh": "tanh", "none": "None"}
 
 MODEL = Shown("model")
-ATTENDS = Need("an attention layer", lambda e: e.attends)
-CHOOSES_AGGREGATE = Need("layer=sage or layer=custom", lambda e: len(TAKES[e.layer][0]) > 1)
+CHOOSING = [name for name, spec in LAYER_SPECS.items() if len(spec.aggregates) > 1]
+CHOOSES_AGGREGATE = Need(one_of("layer", CHOOSING), lambda e: e.layer in CHOOSING)
 
 
-def _has_one_matrix(settings: "ModelSettings") -> bool:
-    return settings.layer in ("gcn", "gcn-mean")
+def _read(key: str) -> Need:
+    """A setting that only some layers read."""
+    readers = [name for name, spec in LAYER_SPECS.items() if key in spec.settings]
+    return Need(one_of("layer", readers), lambda e: e.layer in readers)
 
 
 class ModelSettings(Settings):
-    layer: Literal["gcn", "sage", "gat", "gin", "gatv2", "dot-attention", "gcn-mean", "rgcn", "custom", "mlp"] = (
-        setting("gcn", "Layer", "How a node combines what its neighbours send.", Shown("main", labels=LAYERS))
+    layer: LayerName = setting(
+        DEFAULT_LAYER, "Layer", "How a node combines what its neighbours send.", Shown("main", labels=LAYERS)
     )
     depth: int = setting(2, "Depth", "Message-passing layers; each reaches one hop further.", Shown("main"), 1, 64)
-    heads: int = setting(4, "Heads", "Attention heads in each layer.", Shown("main", ATTENDS), 1, 16)
+    heads: int = setting(4, "Heads", "Attention heads in each layer.", Shown("main", _read("heads")), 1, 16)
     hidden: int = setting(16, "Width", "Numbers in each embedding, per head.", MODEL, 1, 1024)
     aggregate: Literal["sum", "mean", "max", "pool", "lstm"] = setting(
         "sum", "Aggregate", "How messages are combined.", Shown("main", CHOOSES_AGGREGATE, AGGREGATES)
@@ -73,22 +60,22 @@ class ModelSettings(Settings):
         False,
         "ℓ2 normalise",
         "Scale each new vector to length 1.",
-        Shown("model", Need("layer=sage", lambda e: e.layer == "sage")),
+        Shown("model", _read("l2")),
     )
     self_message: Literal["sum", "concat", "none"] = setting(
         "sum",
         "Self message",
-        "How a node's own vector joins its neighbours' aggregate.",
-        Shown("model", Need("layer=custom", lambda e: e.layer == "custom"), SELF_MESSAGES),
+        "How a node's own vector joins its neighbours' aggregate. Attention with self-loops adds it through the loop.",
+        Shown("model", _read("self_message"), SELF_MESSAGES),
     )
     join: Literal["concat", "sum", "mean"] = setting(
-        "concat", "Join heads", "How the heads' results become one vector.", Shown("model", ATTENDS, JOINS)
+        "concat", "Join heads", "How the heads' results become one vector.", Shown("model", _read("join"), JOINS)
     )
     bases: int = setting(
         0,
         "Bases",
         "Make each relation's matrix a mix of this many shared ones. With 0 each has its own.",
-        Shown("model", Need("layer=rgcn", lambda e: e.layer == "rgcn")),
+        Shown("model", _read("bases")),
         0,
         64,
     )
@@ -96,7 +83,7 @@ class ModelSettings(Settings):
         True,
         "Self-loops",
         "Count a node among its own neighbours.",
-        Shown("model", Need("layer=gcn-mean", lambda e: e.layer == "gcn-mean")),
+        Shown("model", _read("self_loops")),
     )
     activation: Literal["relu", "elu", "leaky-relu", "gelu", "tanh", "none"] = setting(
         "relu", "Activation", "The non-linearity after each layer.", Shown("model", labels=ACTIVATIONS)
@@ -119,7 +106,7 @@ class ModelSettings(Settings):
         0.0,
         "Identity mapping",
         "GCNII's λ: layer l uses (1 − β)I + βW with β = ln(1 + λ/l). 0 is off.",
-        Shown("model", Need("layer=gcn or layer=gcn-mean", _has_one_matrix)),
+        Shown("model", _read("identity")),
         0,
         1.5,
     )
@@ -129,13 +116,48 @@ class ModelSettings(Settings):
     )
     dropout: float = setting(0.0, "Dropout", "Share of each layer's inputs zeroed in training.", MODEL, 0, 0.95)
     attention_dropout: float = setting(
-        0.0, "Attention dropout", "Share of attention weights zeroed in training.", Shown("model", ATTENDS), 0, 0.95
+        0.0,
+        "Attention dropout",
+        "Share of attention weights zeroed in training.",
+        Shown("model", _read("attention_dropout")),
+        0,
+        0.95,
     )
     drop_edge: float = setting(0.0, "DropEdge", "Share of messages left out, anew each epoch.", MODEL, 0, 0.95)
 
     @property
+    def layer_spec(self) -> LayerSpec:
+        return LAYER_SPECS[self.layer]
+
+    @property
     def attends(self) -> bool:
-        return self.layer in ATTENTION
+        return self.layer_spec.attends
+
+    @property
+    def loops(self) -> bool:
+        """Whether every node is given a loop, and so is among its own neighbours."""
+        return self.layer_spec.loops(self)
+
+    @property
+    def own_message(self) -> bool:
+        """Whether a node's own vector has a term of its own, apart from the aggregate."""
+        return self.layer_spec.own_message(self)
+
+    @property
+    def concatenates(self) -> bool:
+        """Whether that term stands beside the aggregate. A layer that gives the scores has no room, and adds it."""
+        return self.self_message == "concat" and "self_message" in self.layer_spec.settings
+
+    @property
+    def unit_length(self) -> bool:
+        """Whether each new vector is scaled to length 1."""
+        return self.l2 and "l2" in self.layer_spec.settings
+
+    @property
+    def width(self) -> int:
+        """How many numbers a hidden layer gives each node."""
+        heads = self.heads if self.attends and self.join == "concat" else 1
+        return self.hidden * heads * (2 if self.concatenates else 1)
 
     @property
     def needs_one_width(self) -> bool:
@@ -155,30 +177,31 @@ class ModelSettings(Settings):
     @property
     def uses_weights(self) -> bool:
         """Whether the layer reads the edges' weights."""
-        return self.layer != "mlp" and not self.attends and self.reduce in ("sum", "mean")
+        return self.layer_spec.passes_messages and not self.attends and self.reduce in ("sum", "mean")
 
     @property
     def sums(self) -> bool:
         """Whether messages are added up unscaled, so that embeddings grow with the degrees."""
-        return self.layer in ("gin", "sage", "custom") and self.aggregate == "sum"
+        return self.layer_spec.adds_unscaled and self.aggregate == "sum"
 
     @model_validator(mode="before")
     @classmethod
     def _own_aggregate(cls, given: Any) -> Any:
-        if isinstance(given, Mapping) and (takes := TAKES.get(str(given.get("layer")))):
-            return {"aggregate": takes[0][0], **given}
+        if isinstance(given, Mapping) and (spec := LAYER_SPECS.get(str(given.get("layer")))):
+            return {"aggregate": spec.aggregates[0], **given}
         return given
 
     @model_validator(mode="after")
     def _parts_fit(self) -> Self:
-        if self.aggregate not in TAKES[self.layer][0]:
-            able = [f"layer={name}" for name in ("sage", "custom") if self.aggregate in TAKES[name][0]]
+        if self.aggregate not in self.layer_spec.aggregates:
+            able = [f"layer={name}" for name in CHOOSING if self.aggregate in LAYER_SPECS[name].aggregates]
             raise ValueError(
-                f"aggregate={self.aggregate} does not fit layer={self.layer}, which {TAKES[self.layer][1]}. "
+                f"aggregate={self.aggregate} does not fit layer={self.layer}, which {self.layer_spec.aggregate_rule}. "
                 f"Leave it out, or use {' or '.join(able)}."
             )
-        if self.identity and not _has_one_matrix(self):
-            raise ValueError("identity needs layer=gcn or layer=gcn-mean, whose layers have one square matrix.")
+        if self.identity and "identity" not in self.layer_spec.settings:
+            able = [f"layer={name}" for name, spec in LAYER_SPECS.items() if "identity" in spec.settings]
+            raise ValueError(f"identity needs {' or '.join(able)}, whose layers have one square matrix.")
         if self.skip == "jumping" and not self.after:
             raise ValueError("skip=jumping needs after=1 or more, to read all the layers together.")
         return self
@@ -186,10 +209,5 @@ class ModelSettings(Settings):
 
 def model_defaults(chosen: dict[str, Any]) -> dict[str, Any]:
     """Defaults that suit the chosen layer."""
-    layer = chosen.get("layer")
-    own = {"aggregate": TAKES[layer][0][0]} if layer in TAKES else {}
-    if layer in ATTENTION:
-        return {"activation": "elu", "hidden": 8}
-    if layer == "gin":
-        return {"hidden": 32, "norm": "layer"}
-    return own | ({"hidden": 32} if layer in ("sage", "custom", "rgcn") else {})
+    spec = LAYER_SPECS.get(str(chosen.get("layer")))
+    return {"aggregate": spec.aggregates[0], **spec.defaults(chosen)} if spec else {}

@@ -141,8 +141,7 @@ def task_defaults(chosen: dict[str, Any]) -> dict[str, Any]:
     if task == "cluster":
         return {"features": "one-hot", "hidden": 32, "norm": "batch", "weight_decay": 0.0, "epochs": 100}
     if task == "graph":
-        norm = {"norm": "batch"} if chosen.get("layer") == "gin" else {}  # as in its paper; it learns far sooner
-        return {"hidden": 32, "weight_decay": 0.0, "split": "inductive", **norm}
+        return {"hidden": 32, "weight_decay": 0.0, "split": "inductive"}
     if task in ("edge", "link"):
         share = 0.3 if cut else 0.2 if task == "edge" else 0.1  # a share s of the nodes keeps s² of the edges
         pairs = {"hidden": 32, "after": 0, "weight_decay": 0.0, "val_share": share, "test_share": share}

@@ -54,7 +54,7 @@ def _in_the_stack(experiment: Experiment, key: str) -> str | None:
         return "there is only one head"
     if key == "before" and experiment.before == 1 and experiment.needs_one_width:
         return "skips and identity mapping already put one layer before"
-    if key == "self_message" and experiment.attends and experiment.self_loops and experiment.self_message == "none":
+    if key == "self_message" and experiment.loops and experiment.self_message == "none":
         return "a node still hears itself through its loop. Set self_loops=false as well"
     if experiment.depth > 1 or experiment.after:
         return None
@@ -63,15 +63,15 @@ def _in_the_stack(experiment: Experiment, key: str) -> str | None:
         skipped |= {"skip", "identity"}
     if not experiment.layers_before:
         skipped |= {"heads", "join", "activation"}
-        if experiment.layer != "gin" and experiment.aggregate not in ("pool", "lstm"):
+        if not experiment.layer_spec.has_inner_width(experiment):
             skipped.add("hidden")
-        if experiment.self_message == "concat" and not experiment.attends:
+        if experiment.concatenates and not experiment.attends:
             skipped.add("self_message")
     return "with depth=1 and after=0, the only layer gives the scores" if key in skipped else None
 
 
 def _without_messages(graph: Graph, experiment: Experiment, key: str) -> str | None:
-    if experiment.layer != "mlp":
+    if experiment.layer_spec.passes_messages:
         return None
     skipped = {"drop_edge", "fanout"}
     if not experiment.has_clusters:

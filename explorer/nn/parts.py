@@ -9,6 +9,8 @@ from torch import Tensor, nn
 
 from explorer.nn.sparse import Rows, SparseMatrix
 
+Weights = dict[str, Tensor]
+
 ACTIVATIONS: dict[str, Callable[[Tensor], Tensor]] = {
     "relu": F.relu,
     "elu": F.elu,
@@ -54,6 +56,14 @@ class Linear(nn.Module):
         if self.beta is not None:
             w = torch.eye(len(w), dtype=w.dtype, device=w.device).lerp(w, self.beta)
         return h @ w if self.bias is None else h @ w + self.bias
+
+    def pyg_weights(self) -> Weights:
+        """As torch's own Linear holds them."""
+        return {"weight": self.weight.T} | ({} if self.bias is None else {"bias": self.bias})
+
+
+def under(prefix: str, weights: Weights) -> Weights:
+    return {f"{prefix}.{name}": value for name, value in weights.items()}
 
 
 class MLP(nn.Module):

@@ -28,11 +28,10 @@ class Block(nn.Module):
         super().__init__()
         self.layer = LAYERS[experiment.layer](slot, experiment)
         self.experiment, self.gives_scores = experiment, slot.gives_scores
-        width = self.layer.width(experiment)
+        width = experiment.width
         self.norm = None if slot.gives_scores or experiment.norm == "none" else NORMS[experiment.norm](width)
         self.gate = Linear(width, width) if experiment.skip == "gated" and not slot.gives_scores else None
-        if experiment.layer != "gin" and (experiment.sums or experiment.aggregate == "max"):
-            self.layer.shrink(4 if experiment.sums else 2)  # these outgrow one message, and would start overconfident
+        self.layer.shrink(experiment.layer_spec.shrink(experiment))
         if experiment.skip == "residual" and not slot.gives_scores:
             self.layer.shrink(experiment.depth**0.5)  # at full size, the sum of many layers starts out enormous
 
@@ -61,7 +60,7 @@ class Stack(nn.Module):
     def __init__(self, experiment: Experiment, inputs: int, scores: int | None = None, relations: int = 1) -> None:
         super().__init__()
         self.experiment = experiment
-        width = LAYERS[experiment.layer].width(experiment)
+        width = experiment.width
         before = experiment.layers_before
         self.before = MLP([inputs] + [width] * before, experiment.activation, experiment.dropout) if before else None
         self.blocks = nn.ModuleList()

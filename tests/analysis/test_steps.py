@@ -28,6 +28,9 @@ KINDS = [
     *CHOICES,
     {"layer": "gat", "join": "mean", "skip": "residual"},
     {"layer": "gatv2", "join": "sum", "after": 0},
+    {"layer": "gat", "self_loops": False, "self_message": "concat"},
+    {"layer": "gatv2", "self_loops": False},
+    {"layer": "dot-attention", "self_message": "concat", "join": "mean", "after": 0},
     {"layer": "sage", "l2": True, "skip": "gated"},
     {"layer": "custom", "self_message": "concat", "skip": "initial"},
     {"layer": "custom", "self_message": "none", "norm": "pair"},
@@ -113,7 +116,7 @@ def test_the_steps_add_up_to_the_models_own_output(kind):
         for node in (HUB, LEAF, ALONE):
             steps = steps_of(view, layer, node)
             np.testing.assert_allclose(worked_out(view, steps), view.embedding(layer)[node], rtol=1e-3, atol=1e-4)
-            if steps.scores is not None:
+            if steps.scores is not None and len(steps.sources):
                 np.testing.assert_allclose(steps.weights, softmax(steps.scores, axis=0), rtol=1e-4)
             if steps.by_relation():
                 np.testing.assert_allclose(sum(steps.by_relation().values()), steps.chain()["aggregate"], atol=1e-5)

@@ -13,7 +13,8 @@ from torch_geometric.utils import add_remaining_self_loops
 
 from explorer.errors import Refusal
 from explorer.experiment import Experiment, options, validated
-from explorer.experiment.model import ATTENTION, TAKES
+from explorer.experiment.layers import LAYER_SPECS
+from explorer.experiment.model import ATTENTION
 from explorer.graphs.gallery import gallery_graph
 from explorer.nn.layers import LAYERS, rgcn
 from explorer.nn.probe import SILENT, Probe
@@ -31,6 +32,11 @@ KINDS = [
     "gat join=mean",
     "gatv2 join=sum",
     "dot-attention join=mean",
+    "gat self_loops=false self_message=none",
+    "gat self_loops=false self_message=concat",
+    "gatv2 self_loops=false self_message=sum join=sum",
+    "dot-attention self_loops=false self_message=concat join=mean",
+    "dot-attention self_message=concat",
     "rgcn bases=2",
     "custom aggregate=sum self_message=concat",
     "custom aggregate=max self_message=none",
@@ -79,7 +85,13 @@ def stock(kind, layer, h, wiring):
     name = kind.split()[0]
     if name in ATTENTION:
         concat, scale = layer.join == "concat", 2 if layer.join == "sum" else 1
-        parameters = {"bias": bias / scale}
+        loops = "self_loops=false" not in kind
+
+        def finished(heard):
+            if "self_message=concat" in kind:
+                return torch.cat([heard, h @ layer.own.weight], dim=1) + bias
+            return heard + bias + (h @ layer.own.weight if "self_message=sum" in kind else 0)
+
     if name == "gcn":
         return call(pyg.GCNConv(4, 4), {"lin.weight": layer.w.weight.T, "bias": bias}, edges, weight)
     if name == "gcn-mean":
@@ -92,18 +104,18 @@ def stock(kind, layer, h, wiring):
             parameters |= {"lin.weight": layer.p.weight.T, "lin.bias": layer.p.bias}
         return call(pyg.SAGEConv(4, 4, layer.reduce, layer.l2, project=layer.kind == "pool"), parameters, edges)
     if name == "gat":
-        parameters |= {"lin.weight": layer.w.weight.T, "att_dst": layer.a[None, :, 0], "att_src": layer.a[None, :, 1]}
-        return scale * call(pyg.GATConv(4, 4, 2, concat), parameters, edges)
+        parameters = {"lin.weight": layer.w.weight.T, "att_dst": layer.a[None, :, 0], "att_src": layer.a[None, :, 1]}
+        return finished(scale * call(pyg.GATConv(4, 4, 2, concat, add_self_loops=loops, bias=False), parameters, edges))
     if name == "gatv2":
-        parameters |= {"lin_l.weight": layer.w.weight.T, "lin_r.weight": layer.u.weight.T, "att": layer.a[None]}
-        parameters |= dict.fromkeys(["lin_l.bias", "lin_r.bias"], h.new_zeros(8))
-        return scale * call(pyg.GATv2Conv(4, 4, 2, concat), parameters, edges)
+        parameters = {"lin_l.weight": layer.w.weight.T, "lin_r.weight": layer.u.weight.T, "att": layer.a[None]}
+        twin = pyg.GATv2Conv(4, 4, 2, concat, add_self_loops=loops, bias=False)
+        return finished(scale * call(twin, parameters, edges))
     if name == "dot-attention":
         parts = {"query": layer.q, "key": layer.k, "value": layer.w}
         parameters = {f"lin_{part}.weight": linear.weight.T for part, linear in parts.items()}
-        parameters["lin_skip.weight"] = h.new_zeros(len(bias), 4)
-        looped = add_remaining_self_loops(edges, num_nodes=len(h))[0]
-        return call(pyg.TransformerConv(4, 4, 2, concat, bias=False), parameters, looped) + bias
+        parameters["lin_skip.weight"] = h.new_zeros(8 if concat else 4, 4)
+        edges = add_remaining_self_loops(edges, num_nodes=len(h))[0] if loops else edges
+        return finished(call(pyg.TransformerConv(4, 4, 2, concat, bias=False), parameters, edges))
     if name == "gin":
         parameters = {"nn.0.weight": layer.w.weight.T, "nn.0.bias": bias, "eps": layer.epsilon}
         parameters |= {"nn.2.weight": layer.second.weight.T, "nn.2.bias": layer.second.bias}
@@ -340,9 +352,9 @@ def test_shuffling_the_messages_changes_only_the_lstm(make_layer, kind):
 
 @pytest.mark.parametrize("layer", options("layer"))
 def test_an_aggregate_is_taken_or_refused_with_the_reason(layer):
-    assert validated({"layer": layer}).aggregate == TAKES[layer][0][0]
+    assert validated({"layer": layer}).aggregate == LAYER_SPECS[layer].aggregates[0]
     for aggregate in options("aggregate"):
-        if aggregate in TAKES[layer][0]:
+        if aggregate in LAYER_SPECS[layer].aggregates:
             assert validated({"layer": layer, "aggregate": aggregate}).aggregate == aggregate
         else:
             with pytest.raises(Refusal, match=f"aggregate={aggregate} does not fit layer={layer}, which .*layer=sage"):

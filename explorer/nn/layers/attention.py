@@ -5,8 +5,8 @@ from torch import Tensor, nn
 from torch_geometric.utils import softmax
 
 from explorer.experiment import Experiment
-from explorer.nn.layers.base import Layer, Slot
-from explorer.nn.parts import drop
+from explorer.nn.layers.base import Layer, Slot, with_own
+from explorer.nn.parts import Linear, Weights, drop, under
 from explorer.nn.probe import Probe
 from explorer.nn.sparse import Rows, SparseMatrix, row_softmax
 from explorer.nn.wiring import Wiring
@@ -15,16 +15,19 @@ SLOPE = 0.2  # of LeakyReLU
 
 
 class Attention(Layer):
-    """α_ij = softmax of e_ij over j ∈ N(i) ∪ {i};  h′_i = Σ_j α_ij z_j in each head; then the heads are joined."""
+    """α_ij = softmax of e_ij over j ∈ N(i) ∪ {i};  h′_i = Σ_j α_ij z_j in each head; then the heads are joined.
+
+    Without self-loops the softmax is over N(i) alone. A self message B h_i is added to the result, or set beside it.
+    """
 
     def __init__(self, slot: Slot, experiment: Experiment) -> None:
-        super().__init__(slot.outputs if slot.gives_scores else self.width(experiment))
+        super().__init__(slot.outputs if slot.gives_scores else experiment.width)
         self.heads, self.join = (1, "concat") if slot.gives_scores else (experiment.heads, experiment.join)
         self.p = experiment.attention_dropout
-
-    @classmethod
-    def width(cls, experiment: Experiment) -> int:
-        return experiment.hidden * (experiment.heads if experiment.join == "concat" else 1)
+        self.loops = experiment.loops
+        self.concatenates = experiment.concatenates and not slot.gives_scores
+        joined = slot.outputs * (self.heads if self.join == "concat" else 1)
+        self.own = Linear(slot.inputs, joined, bias=False) if experiment.own_message else None
 
     def scored(self, h: Rows, wiring: Wiring) -> tuple[Tensor, Tensor]:
         """What each node sends, z [N, H, F], and the scores e [M, H]."""
@@ -34,18 +37,31 @@ class Attention(Layer):
         """The same, fast, with e in the order of `wiring.per_head`."""
         raise NotImplementedError
 
+    def twin_weights(self) -> Weights:
+        """The weights that score and send, as the PyG layer with the same score holds them."""
+        raise NotImplementedError
+
     def readable(self, h: Rows, wiring: Wiring, probe: Probe) -> Tensor:
-        wiring = wiring.looped
+        wiring = wiring.looped if self.loops else wiring
         z, e = self.scored(h, wiring)
         alpha = drop(softmax(probe("scores", e), wiring.target, num_nodes=wiring.num_nodes), self.p, self.training)
         out = self.gather(z, alpha, wiring, probe)  # [N, H, F]
-        return probe("aggregate", self._joined(out if self.join == "concat" else probe("gathered", out)))
+        heard = probe("aggregate", self._joined(out if self.join == "concat" else probe("gathered", out)))
+        return heard if self.own is None else with_own(heard, probe("self", self.own(h)), self.concatenates)
 
     def fused(self, h: Rows, wiring: Wiring) -> Tensor:
-        block = wiring.looped.per_head(self.heads)
-        z, e = self.scored_by_head(h, wiring.looped)
-        alpha = SparseMatrix(block, drop(row_softmax(block, e), self.p, self.training))
-        return self._joined((alpha @ z.flatten(0, 1)).view(z.shape))
+        wiring = wiring.looped if self.loops else wiring
+        block = wiring.per_head(self.heads)
+        z, e = self.scored_by_head(h, wiring)
+        shares = row_softmax(block, e) if len(e) else e  # without loops there may be no message at all
+        alpha = SparseMatrix(block, drop(shares, self.p, self.training))
+        heard = self._joined((alpha @ z.flatten(0, 1)).view(z.shape))
+        return heard if self.own is None else with_own(heard, self.own(h), self.concatenates)
+
+    def pyg_weights(self, stock: str | None, weighted: bool) -> Weights:
+        conv = self.twin_weights() if stock else under("conv", self.twin_weights())
+        own = {} if self.own is None else under("lin_self", self.own.pyg_weights())
+        return conv | own | {"bias": self.bias}
 
     def _joined(self, out: Tensor) -> Tensor:
         if self.join == "concat":

@@ -9,12 +9,31 @@ from torch import Tensor, nn
 from torch_geometric.nn import MessagePassing
 
 from explorer.experiment import Experiment
-from explorer.nn.parts import Linear
+from explorer.nn.parts import Linear, Weights
 from explorer.nn.probe import SILENT, Probe
 from explorer.nn.sparse import Rows
 from explorer.nn.wiring import Wiring
 
 AT_ONCE = 2**22  # numbers in messages that nobody looks at
+LETTERS = {
+    "w.weight": "W",
+    "own.weight": "B",
+    "a.weight": "A",
+    "p.weight": "P",
+    "p.bias": "c",
+    "u.weight": "U",
+    "q.weight": "Q",
+    "k.weight": "K",
+    "second.weight": "W₂",
+    "second.bias": "b₂",
+    "epsilon": "ε",
+    "bias": "b",
+    "mix": "Each relation's mix of bases",
+    "reader.lstm.weight_ih_l0": "LSTM, on the message",
+    "reader.lstm.weight_hh_l0": "LSTM, on its state",
+    "reader.lstm.bias_ih_l0": "LSTM bias 1",
+    "reader.lstm.bias_hh_l0": "LSTM bias 2",
+}
 
 
 @dataclass(frozen=True)
@@ -35,11 +54,6 @@ class Layer(MessagePassing):
         super().__init__(aggr="max" if reduce == "max" else "sum", node_dim=0)  # a mean is a sum of shares
         self.bias = nn.Parameter(torch.zeros(outputs))
 
-    @classmethod
-    def width(cls, experiment: Experiment) -> int:
-        """The width of a hidden layer's output."""
-        return experiment.hidden
-
     def forward(self, h: Rows, wiring: Wiring, probe: Probe = SILENT) -> Tensor:
         if probe.readable:
             return self.finish(probe("summed", self.readable(h, wiring, probe) + probe("bias", self.bias.clone())))
@@ -54,6 +68,18 @@ class Layer(MessagePassing):
     def finish(self, summed: Tensor) -> Tensor:
         """What each node does alone once it has heard its neighbours."""
         return summed
+
+    def pyg_weights(self, stock: str | None, weighted: bool) -> Weights:
+        """Its weights, under the names and in the shapes of the exported script's layer."""
+        raise NotImplementedError
+
+    def lettered(self, relations: tuple[str, ...]) -> Weights:
+        """Its weights under the letters of its equation. A matrix is [out, in], as in W h."""
+        named = {}
+        for name, value in self.named_parameters():
+            shaped = value.T if name.endswith(".weight") else value.flatten(1) if value.ndim > 2 else value
+            named[LETTERS.get(name, name)] = shaped
+        return named
 
     def shrink(self, factor: float) -> None:
         """Divide the first weights by this factor."""
@@ -80,3 +106,8 @@ def identity_mix(slot: Slot, experiment: Experiment) -> float | None:
     if experiment.identity and not slot.gives_scores:
         return math.log(1 + experiment.identity / slot.number)
     return None
+
+
+def with_own(heard: Tensor, own: Tensor, concatenates: bool) -> Tensor:
+    """The aggregate with the self message beside it, or added to it."""
+    return torch.cat([heard, own], dim=1) if concatenates else heard + own

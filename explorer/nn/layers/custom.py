@@ -1,12 +1,11 @@
 """Message, then aggregate: the layer that the others are special cases of."""
 
-import torch
 from torch import Tensor
 
 from explorer.experiment import Experiment
 from explorer.nn.aggregators import aggregated, shares
-from explorer.nn.layers.base import Layer, Slot
-from explorer.nn.parts import Linear
+from explorer.nn.layers.base import Layer, Slot, with_own
+from explorer.nn.parts import Linear, Weights, under
 from explorer.nn.probe import Probe
 from explorer.nn.sparse import Rows
 from explorer.nn.wiring import Wiring
@@ -19,23 +18,20 @@ class Custom(Layer):
     """
 
     def __init__(self, slot: Slot, experiment: Experiment) -> None:
-        concatenates = experiment.self_message == "concat" and not slot.gives_scores
+        concatenates = experiment.concatenates and not slot.gives_scores
         super().__init__(slot.outputs * (1 + concatenates), experiment.aggregate)
         self.concatenates, self.reduce = concatenates, experiment.aggregate
         self.w = Linear(slot.inputs, slot.outputs, bias=False)
-        self.own = None if experiment.self_message == "none" else Linear(slot.inputs, slot.outputs, bias=False)
-
-    @classmethod
-    def width(cls, experiment: Experiment) -> int:
-        return experiment.hidden * (2 if experiment.self_message == "concat" else 1)
+        self.own = Linear(slot.inputs, slot.outputs, bias=False) if experiment.own_message else None
 
     def readable(self, h: Rows, wiring: Wiring, probe: Probe) -> Tensor:
         heard = probe("aggregate", self.gather(self.w(h)[:, None], shares(wiring, self.reduce), wiring, probe)[:, 0])
-        return heard if self.own is None else self._joined(heard, probe("self", self.own(h)))
+        return heard if self.own is None else with_own(heard, probe("self", self.own(h)), self.concatenates)
 
     def fused(self, h: Rows, wiring: Wiring) -> Tensor:
         heard = aggregated(self.w(h), wiring, self.reduce)
-        return heard if self.own is None else self._joined(heard, self.own(h))
+        return heard if self.own is None else with_own(heard, self.own(h), self.concatenates)
 
-    def _joined(self, heard: Tensor, own: Tensor) -> Tensor:
-        return torch.cat([heard, own], dim=1) if self.concatenates else heard + own
+    def pyg_weights(self, stock: str | None, weighted: bool) -> Weights:
+        own = {} if self.own is None else under("lin_self", self.own.pyg_weights())
+        return under("lin", self.w.pyg_weights()) | own | {"bias": self.bias}

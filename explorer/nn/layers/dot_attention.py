@@ -5,7 +5,7 @@ from torch import Tensor
 from explorer.experiment import Experiment
 from explorer.nn.layers.attention import Attention
 from explorer.nn.layers.base import Slot
-from explorer.nn.parts import Linear
+from explorer.nn.parts import Linear, Weights
 from explorer.nn.sparse import Rows, sampled_product
 from explorer.nn.wiring import Wiring
 
@@ -25,6 +25,12 @@ class DotAttention(Attention):
     def scored_by_head(self, h: Rows, wiring: Wiring) -> tuple[Tensor, Tensor]:
         q, k, z = self._projected(h)
         return z, sampled_product(wiring.per_head(self.heads), q.flatten(0, 1), k.flatten(0, 1)) * self.scale
+
+    def twin_weights(self) -> Weights:
+        parts = {"query": self.q, "key": self.k, "value": self.w}
+        inputs, outputs = self.w.weight.shape
+        unused = self.bias.new_zeros(outputs if self.join == "concat" else outputs // self.heads, inputs)
+        return {f"lin_{name}.weight": linear.weight.T for name, linear in parts.items()} | {"lin_skip.weight": unused}
 
     def _projected(self, h: Rows) -> list[Tensor]:
         return [linear(h).unflatten(1, (self.heads, -1)) for linear in (self.q, self.k, self.w)]  # [N, H, F]

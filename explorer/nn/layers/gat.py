@@ -7,7 +7,7 @@ from torch import Tensor
 from explorer.experiment import Experiment
 from explorer.nn.layers.attention import SLOPE, Attention, score_vectors
 from explorer.nn.layers.base import Slot
-from explorer.nn.parts import Linear
+from explorer.nn.parts import Linear, Weights
 from explorer.nn.sparse import Rows
 from explorer.nn.wiring import Wiring
 
@@ -30,3 +30,6 @@ class GAT(Attention):
         listens, speaks = ((z @ torch.block_diag(*a).T).flatten() for a in self.a.unbind(1))  # [N·H] each
         e = listens.index_select(0, block.row).add_(speaks.index_select(0, block.col))
         return z.unflatten(1, (self.heads, -1)), F.leaky_relu_(e, SLOPE)
+
+    def twin_weights(self) -> Weights:
+        return {"lin.weight": self.w.weight.T, "att_dst": self.a[None, :, 0], "att_src": self.a[None, :, 1]}

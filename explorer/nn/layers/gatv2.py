@@ -7,7 +7,7 @@ from torch import Tensor
 from explorer.experiment import Experiment
 from explorer.nn.layers.attention import SLOPE, Attention, score_vectors
 from explorer.nn.layers.base import Slot
-from explorer.nn.parts import Linear
+from explorer.nn.parts import Linear, Weights
 from explorer.nn.sparse import Pattern, Rows, SparseMatrix
 from explorer.nn.wiring import Wiring
 
@@ -31,6 +31,9 @@ class GATv2(Attention):
         e = F.leaky_relu_(pairs, SLOPE) @ torch.block_diag(*self.a).T  # [M, H]
         places = wiring.derived(("places", self.heads), lambda: wiring.places(self.heads))
         return z.unflatten(1, (self.heads, -1)), e.new_empty(e.numel()).index_copy_(0, places, e.flatten())
+
+    def twin_weights(self) -> Weights:
+        return {"lin_l.weight": self.w.weight.T, "lin_r.weight": self.u.weight.T, "att": self.a[None]}
 
 
 def _ends(wiring: Wiring) -> SparseMatrix:

@@ -4,7 +4,7 @@ from torch import Tensor
 
 from explorer.experiment import Experiment
 from explorer.nn.layers.base import Layer, Slot, identity_mix
-from explorer.nn.parts import Linear
+from explorer.nn.parts import Linear, Weights
 from explorer.nn.probe import Probe
 from explorer.nn.sparse import Rows, SparseMatrix
 from explorer.nn.wiring import Wiring
@@ -27,6 +27,11 @@ class GCN(Layer):
     def fused(self, h: Rows, wiring: Wiring) -> Tensor:
         return self.shares(wiring)[1] @ self.w(h)
 
+    def pyg_weights(self, stock: str | None, weighted: bool) -> Weights:
+        if self.w.beta is not None:
+            return {"conv.weight1": self.w.weight, "bias": self.bias}
+        return {"lin.weight": self.w.weight.T, "bias": self.bias}
+
 
 class MeanGCN(GCN):
     """h′_i = Σ_{j ∈ N(i)} W h_j / |N(i)|, a weighted mean where edges have weights."""
@@ -38,3 +43,6 @@ class MeanGCN(GCN):
     def shares(self, wiring: Wiring) -> tuple[Wiring, SparseMatrix]:
         wiring = wiring.looped if self.self_loops else wiring
         return wiring, wiring.mean
+
+    def pyg_weights(self, stock: str | None, weighted: bool) -> Weights:
+        return {"lin.weight": self.w.weight.T, "bias": self.bias}

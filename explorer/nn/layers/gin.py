@@ -5,7 +5,7 @@ from torch import Tensor, nn
 
 from explorer.experiment import Experiment
 from explorer.nn.layers.base import Layer, Slot
-from explorer.nn.parts import Linear
+from explorer.nn.parts import Linear, Weights, under
 from explorer.nn.probe import Probe
 from explorer.nn.sparse import Rows
 from explorer.nn.wiring import Wiring
@@ -35,3 +35,7 @@ class GIN(Layer):
 
     def finish(self, summed: Tensor) -> Tensor:
         return self.second(summed.relu())
+
+    def pyg_weights(self, stock: str | None, weighted: bool) -> Weights:
+        first = self.w.pyg_weights() | {"bias": self.bias}
+        return under("nn.0", first) | under("nn.2", self.second.pyg_weights()) | {"eps": self.epsilon}

@@ -4,7 +4,7 @@ from torch import Tensor
 
 from explorer.experiment import Experiment
 from explorer.nn.layers.base import Layer, Slot
-from explorer.nn.parts import Linear
+from explorer.nn.parts import Linear, Weights
 from explorer.nn.probe import Probe
 from explorer.nn.sparse import Rows
 from explorer.nn.wiring import Wiring
@@ -22,3 +22,6 @@ class NoGraph(Layer):
 
     def fused(self, h: Rows, wiring: Wiring) -> Tensor:
         return self.w(h)
+
+    def pyg_weights(self, stock: str | None, weighted: bool) -> Weights:
+        return self.w.pyg_weights() | {"bias": self.bias}

@@ -5,7 +5,7 @@ from torch import Tensor, nn
 
 from explorer.experiment import Experiment
 from explorer.nn.layers.base import Layer, Slot
-from explorer.nn.parts import Linear
+from explorer.nn.parts import Linear, Weights
 from explorer.nn.probe import Probe
 from explorer.nn.sparse import Pattern, Rows, SparseMatrix
 from explorer.nn.wiring import Wiring
@@ -63,6 +63,15 @@ class RGCN(Layer):
     def fused(self, h: Rows, wiring: Wiring) -> Tensor:
         pairs = self._pairs(wiring)
         return pairs.mean @ self._sent(h, pairs, wiring) + self.own(h)
+
+    def pyg_weights(self, stock: str | None, weighted: bool) -> Weights:
+        mix = {} if self.mix is None else {"comp": self.mix}
+        return {"weight": self.w, "root": self.own.weight, "bias": self.bias, **mix}
+
+    def lettered(self, relations: tuple[str, ...]) -> Weights:
+        each = zip(relations or ("every edge",), self.matrices(), strict=True)
+        others = {name: value for name, value in super().lettered(relations).items() if name != "w"}
+        return {f"W for {relation}": matrix.T for relation, matrix in each} | others
 
     def _pairs(self, wiring: Wiring) -> Pairs:
         return wiring.derived(("pairs", self.relations), lambda: Pairs(wiring, self.relations))

@@ -7,7 +7,7 @@ from torch import Tensor
 from explorer.experiment import Experiment
 from explorer.nn.aggregators import Reader, aggregated, shares, sparse_max
 from explorer.nn.layers.base import Layer, Slot
-from explorer.nn.parts import Linear
+from explorer.nn.parts import Linear, Weights, under
 from explorer.nn.probe import SILENT, Probe
 from explorer.nn.sparse import Rows, SparseMatrix, dense
 from explorer.nn.wiring import Wiring
@@ -65,6 +65,23 @@ class SAGE(Layer):
 
     def finish(self, summed: Tensor) -> Tensor:
         return F.normalize(summed, dim=1) if self.l2 else summed
+
+    def pyg_weights(self, stock: str | None, weighted: bool) -> Weights:
+        heard, own = self.w.weight.chunk(2, dim=1) if self.commutes else (self.a.weight, self.own.weight)
+        left, right = ("lin_rel", "lin_root") if weighted else ("lin_l", "lin_r")
+        conv = {f"{left}.weight": heard.T, f"{left}.bias": self.bias, f"{right}.weight": own.T}
+        if stock:
+            return conv
+        sent = {} if self.commutes else under("lin", self.p.pyg_weights())
+        if self.kind == "lstm":
+            return conv | sent | under("lstm", self.reader.lstm.state_dict())
+        return under("conv", conv) | sent
+
+    def lettered(self, relations: tuple[str, ...]) -> Weights:
+        named = super().lettered(relations)
+        if self.commutes:
+            named["A"], named["B"] = named.pop("W").chunk(2)
+        return named
 
     def _sent(self, h: Rows) -> Tensor:
         return self.p(h).relu() if self.kind == "pool" else dense(h)

@@ -10,7 +10,7 @@ from markupsafe import Markup
 from explorer.analysis.steps import Steps, flat
 from explorer.app.board import html, joined
 from explorer.app.cards.layer.strips import number
-from explorer.app.cards.layer.terms import SCORES, Term, terms
+from explorer.app.cards.layer.terms import Term, terms
 
 WRITTEN_OUT = 4  # messages
 
@@ -36,10 +36,13 @@ class Focus:
     def entries(self, name: str) -> list[int]:
         """Where the entry in focus is, in this vector of the chain."""
         steps, width = self.steps, len(self.chain[name])
-        part = self.steps.messages[0].shape[1]
-        if steps.concatenates and width == 2 * part:
-            return [self.entry, part + self.entry]
-        return [self.head * part + self.entry if steps.heads > 1 and width > part else self.entry % width]
+        part = steps.messages[0].shape[1]
+        place = self.entry
+        if steps.heads > 1 and steps.experiment.join == "concat" and name != "aggregate":
+            place += self.head * part
+        if steps.concatenates and width == 2 * len(self.chain["self"]):
+            return [place, width // 2 + place]
+        return [place % width]
 
     def state(self, name: str) -> str:
         order = list(self.terms)
@@ -51,7 +54,8 @@ class Focus:
 
 
 def symbolic(focus: Focus) -> Markup:
-    found, layer = focus.terms, focus.steps.experiment.layer
+    found = focus.terms
+    spec = focus.steps.experiment.layer_spec
 
     def symbol(name: str) -> Markup:
         return focus.lit(name, found[name].written())
@@ -59,14 +63,13 @@ def symbolic(focus: Focus) -> Markup:
     heard = Markup("")
     if "messages" in found:
         sent = focus.lit("messages", found["messages"].written(symbol("vectors")))
-        over = "<sub>r</sub> Σ<sub>u</sub>" if layer == "rgcn" else "<sub>u</sub>"
-        reduce = focus.lit("aggregate", found["aggregate"].written() + Markup(over))
+        reduce = focus.lit("aggregate", found["aggregate"].written() + Markup(spec.over))
         heard = html("{} {}{}", reduce, symbol("weights") + " · " if "weights" in found else "", sent)
         if "mapped" in found:
             heard = html("{}({})", symbol("mapped"), heard)
     line = html("{} = {}", symbol("output"), _around(focus, heard, symbol, ""))
-    if layer in SCORES:
-        score = html("α<sub>vu</sub> = <u>softmax</u><sub>u</sub> {}", Markup(SCORES[layer]))
+    if spec.score:
+        score = html("α<sub>vu</sub> = <u>softmax</u><sub>u</sub> {}", Markup(spec.score))
         line += html('<span class="where">{}</span>', focus.lit("weights", score))
     return line
 

@@ -22,7 +22,7 @@ def board(moment: Moment, number: int) -> Board:
 
     def select(key: str) -> None:
         controls["part"] = f"{key} {key if key.isdigit() else number}"
-        controls["layer"] = key if key.isdigit() else str(number)
+        controls["inside.layer"] = key if key.isdigit() else str(number)
 
     moment.on("select-part", select)
     key, _, beside = controls.get("part", "").partition(" ")

@@ -12,6 +12,7 @@ from explorer.app.cards.layer.equation import Focus, numeric, symbolic
 from explorer.app.cards.layer.flow import flow
 from explorer.app.cards.layer.strips import MOST_CELLS, scale, sentences
 from explorer.app.moment import Moment
+from explorer.experiment.model import DEFAULT_LAYER, LAYERS
 from explorer.figures.network import SVG_UP_TO, network
 from explorer.figures.theme import MUTED, Figure, colours
 from explorer.graphs.graph import Graph
@@ -28,13 +29,14 @@ def board(moment: Moment, number: int) -> Board:
         chosen = moment.choice("flow-relation", "Relation", names, "Whose messages to show first")
         relation = None if chosen.value < 0 else chosen.value
         toolbar.append(chosen)
-    if moment.experiment.layer == "mlp":
-        toolbar.append(moment.switch("Use GCN", layer="gcn"))
+    if not moment.experiment.layer_spec.passes_messages:
+        toolbar.append(moment.switch(f"Use {LAYERS[DEFAULT_LAYER]}", layer=DEFAULT_LAYER))
     focus = focus_on(moment, steps, head.value - 1)
 
     def pick(cell: str) -> None:
         """A cell of a vector that holds every head."""
         in_head, entry = divmod(int(cell) - 1, steps.messages[0].shape[1])
+        in_head = in_head % steps.heads if moment.experiment.join == "concat" else head.value - 1
         moment.visit.controls.update({"flow-head": str(in_head + 1), "entry": str(entry + 1)})
 
     moment.on("flow-cell", pick)
@@ -122,7 +124,7 @@ def _headline(moment: Moment, focus: Focus) -> str:
     start = html("In layer {}, <b>{}</b>", steps.number, moment.node_name)
     others = steps.sources != steps.node
     count = len(np.unique(steps.sources[others]))
-    if moment.experiment.layer == "mlp":
+    if not moment.experiment.layer_spec.passes_messages:
         return start + " hears nobody: an MLP transforms each node's own vector and ignores the edges."
     if not count:
         return start + " hears no other node, because no edge leads into it."
@@ -158,6 +160,6 @@ def _notes(moment: Moment, steps: Steps) -> str:
         "A cell of a long strip shows the largest of several."
         * (max(width, len(steps.recorded["output"])) > MOST_CELLS),
         weighted * (graph.weights is not None),
-        "Messages follow the arrows." * (graph.directed and experiment.layer != "mlp"),
+        "Messages follow the arrows." * (graph.directed and experiment.layer_spec.passes_messages),
         "Dropout is off, as in evaluation." * bool(experiment.dropout or experiment.drop_edge),
     )

@@ -5,14 +5,9 @@ from dataclasses import dataclass
 from markupsafe import Markup
 
 from explorer.analysis.steps import Steps
+from explorer.experiment.layers.spec import H_U, H_V
 from explorer.experiment.model import ACTIVATIONS, NORMS
 
-H_U, H_V = "h<sub>u</sub>", "h<sub>v</sub>"
-SCORES = {
-    "gat": f"<u>LeakyReLU</u>(a<sup><u>T</u></sup>[W {H_V} <u>‖</u> W {H_U}])",
-    "gatv2": f"a<sup><u>T</u></sup> <u>LeakyReLU</u>(U {H_V} + W {H_U})",
-    "dot-attention": f"(Q {H_V})·(K {H_U}) / √d",
-}
 NORM_TEXTS = {
     "batch": "Each entry is centred and scaled by its mean and spread over all nodes, as gathered in training.",
     "layer": "The vector is centred and scaled by the mean and spread of its own entries.",
@@ -38,83 +33,47 @@ class Term:
 def terms(steps: Steps, head: int = 0) -> dict[str, Term]:
     """The steps that this layer has, in order."""
     experiment, found = steps.experiment, {}
-    came = "features" if steps.number == 1 and len(steps.own) and not _has_before(steps) else "vectors"
-    if experiment.layer != "mlp":
+    came = "features" if steps.number == 1 and len(steps.own) and not experiment.layers_before else "vectors"
+    if experiment.layer_spec.passes_messages:
         found["vectors"] = Term(f"Neighbours' {came}", H_U, f"The {came} of the nodes that have an edge into this one.")
         found["messages"] = _message(steps)
         if steps.reduce == "sum":
-            found["weights"] = _weight(steps)
+            found["weights"] = Term(*experiment.layer_spec.weight(experiment))
     everything = _later(steps, head)
     return found | {name: everything[name] for name in steps.chain(head)}
 
 
-def _has_before(steps: Steps) -> bool:
-    experiment = steps.experiment
-    return bool(experiment.before or experiment.identity or experiment.skip in SKIP_TEXTS)
-
-
 def _message(steps: Steps) -> Term:
-    experiment, usual = steps.experiment, "Every neighbour's vector goes through the same learnt matrix."
-    first = "It comes before the sum here, which gives the same result as after."
-    symbol, text = {
-        "sage": {
-            "max": ("{}", "Each neighbour sends its vector as it is."),
-            "pool": ("<u>ReLU</u>(P {} + c)", "Each neighbour's vector goes through a small network of its own."),
-            "lstm": ("P {}", usual),
-        }.get(experiment.aggregate, ("A {}", f"A is the neighbours' half of GraphSAGE's matrix. {first}")),
-        "gin": ("W<sub>1</sub> {}", f"W₁ is the first matrix of GIN's MLP. {first}"),
-        "rgcn": ("W<sub>r</sub> {}", "Each relation has its own matrix, so the type of the edge decides the message."),
-    }.get(experiment.layer, ("W {}", usual))
+    experiment = steps.experiment
     if experiment.identity and not steps.gives_scores:
-        symbol, text = "((1 − β)I + βW) {}", "Identity mapping keeps the matrix close to the one that changes nothing."
-    return Term("Messages", symbol, text)
-
-
-def _weight(steps: Steps) -> Term:
-    layer = steps.experiment.layer
-    if layer in SCORES:
-        return Term(
-            "Weights", "α<sub>vu</sub>", "Each neighbour gets a score, and softmax makes them weights that sum to 1."
-        )
-    if layer == "gcn":
-        symbol = "1/√(d<sub>u</sub>d<sub>v</sub>)"
-        return Term(
-            "Weights",
-            symbol,
-            "The degrees fix the weights, counting a loop at each node: a busy neighbour counts less.",
-        )
-    if layer == "rgcn":
-        return Term(
-            "Weights", "1/c<sub>v,r</sub>", "c counts the neighbours under that relation: each relation gives a mean."
-        )
-    if steps.experiment.reduce == "mean":
-        return Term("Weights", "1/|N(v)|", "A mean: the neighbours share a total weight of 1.")
-    return Term("Weights", "w<sub>vu</sub>", "A plain sum: each message counts once, or as much as its edge weighs.")
+        text = "Identity mapping keeps the matrix close to the one that changes nothing."
+        return Term("Messages", "((1 − β)I + βW) {}", text)
+    return Term(*experiment.layer_spec.message(experiment))
 
 
 def _later(steps: Steps, head: int) -> dict[str, Term]:
-    experiment, layer = steps.experiment, steps.experiment.layer
+    experiment = steps.experiment
+    spec = experiment.layer_spec
     how = {
         "sum": ("Σ", "The weighted messages are added, entry by entry. Their order cannot matter."),
         "max": ("<u>max</u>", "Each entry keeps its largest value among the messages. The others leave no trace."),
         "lstm": ("<u>LSTM</u>", "An LSTM reads the messages from top to bottom, so their order matters."),
     }[steps.reduce]
     join = {"concat": "set end to end", "sum": "added", "mean": "averaged"}[experiment.join]
-    own = {"gin": "(1 + ε) W<sub>1</sub>", "rgcn": "W<sub>0</sub>", "mlp": "W"}.get(layer, "B")
+    own = "The node's own vector sends a message too, or it would be forgotten."
+    if steps.concatenates:
+        own = "The node's own vector sends a message too, which is kept apart from what the neighbours sent."
+    finish = spec.finish(experiment, steps.gives_scores)
     activation = ACTIVATIONS[experiment.activation]
     return {
         "aggregate": Term(f"Head {head + 1}" if steps.heads > 1 else "Aggregate", *how),
         "mapped": Term("All heads", f"<u>{experiment.join}</u>", f"The results of the {steps.heads} heads are {join}.")
         if steps.heads > 1
         else Term("Times A", "A", "The aggregate goes through A, the neighbours' half of GraphSAGE's matrix."),
-        "self": Term(
-            "Self message", f"{own} {H_V}", "The node's own vector sends a message too, or it would be forgotten."
-        ),
-        "bias": Term("Bias", "b<sub>1</sub>" if layer == "gin" else "b", "A learnt vector, the same for every node."),
+        "self": Term("Self message", f"{spec.own_symbol} {H_V}", own),
+        "bias": Term("Bias", spec.bias_symbol, "A learnt vector, the same for every node."),
         "summed": Term("Total", "", "Everything so far, put together."),
-        "combined": Term("Rest of MLP", "<u>MLP</u>", "ReLU, then the second matrix and bias of GIN's MLP.")
-        if layer == "gin"
-        else Term("Length 1", "ℓ<sub>2</sub>", "The vector is divided by its length."),
+        **({"combined": Term(*finish)} if finish else {}),
         "norm": Term("Norm", f"<u>{NORMS[experiment.norm]}</u>", NORM_TEXTS.get(experiment.norm, "")),
         "activation": Term("Activation", "", "There is none, so this layer is linear.")
         if experiment.activation == "none"

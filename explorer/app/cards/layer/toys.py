@@ -123,7 +123,7 @@ def _typed_edges() -> list[Trace]:
 def on_paper(moment: Moment) -> Board:
     controls, fields = moment.visit.controls, {}
     titles = {key: title for key, (title, _) in TINY_LAYERS.items()}
-    kind = moment.choice("tiny-layer", "Layer", titles, "Which layer to work through")
+    kind = moment.choice("tiny-layer", "Layer", titles, "Which layer to work through", default="sum")
     node = moment.choice("tiny-node", "Node", dict(enumerate(TINY.ids)), "Whose new vector to work out")
 
     def value(name: str, row: int, column: int, usual: int) -> int:
@@ -152,7 +152,8 @@ def on_paper(moment: Moment) -> Board:
         if name != "x"
     )
     steps, colour = worked.steps, np.array(palette(TINY.num_nodes), dtype=object)
-    figure = network(scene_of(TINY), colour, selected=node.value, under=_typed_edges() * (kind.value == "rgcn"))
+    under = _typed_edges() if steps.experiment.layer_spec.reads_relations else []
+    figure = network(scene_of(TINY), colour, selected=node.value, under=under)
     figure["layout"]["meta"] = {"fit": (330, 190)}
     for axis, span in (("xaxis", [-1.4, 2.4]), ("yaxis", [-1.2, 1.2])):
         figure["layout"][axis]["range"] = span
