@@ -1,55 +1,121 @@
-"""Refuse a run that would not fit in memory, or whose numbers would overflow, before any of it is allocated."""
+"""Refuse a run that would not fit in memory, or whose numbers would overflow, before any of it is allocated.
+
+Sizes are counted in numbers of 4 bytes. `python -m benchmarks.memory` holds the estimate to measured peaks.
+"""
 
 import numpy as np
 from scipy import sparse
 
 from explorer.errors import Refusal
 from explorer.experiment import Experiment, bounds
-from explorer.experiment.model import ATTENTION
 from explorer.graphs.graph import Graph
+from explorer.graphs.targets import targets
 from explorer.graphs.virtual import two_hop_edges
 from explorer.limits import limit
 from explorer.memo import memo
 
-MATRICES = {"gatv2": 2, "dot-attention": 3, "sage": 2, "custom": 2}  # that read the layer's input
+MB = 2**18  # numbers
+BURST_MB = 32  # of weights that the trainer holds until their metrics are read
+FREED_MB = 128  # the most that the allocator keeps of what was freed
+VIEWS = 6  # of one run, that the server keeps
+PER_MESSAGE = 24  # the indices of the sparse matrices and of their transposes
+PER_MESSAGE_AND_HEAD = 8
 OFFERED = 20_000  # nodes in a subgraph
 LARGEST = 1e24  # float32 ends at 3e38, and weights grow in training
 
 
-def check_memory(graph: Graph, experiment: Experiment) -> None:
+def check_memory(graph: Graph, experiment: Experiment, served: bool = True) -> None:
     _check_growth(graph, experiment)
-    if (megabytes := 4 * _floats(graph, experiment) >> 20) > limit("run_mb"):
-        lower = [f"hidden ({experiment.hidden})"] + [f"heads ({experiment.heads})"] * (experiment.layer in ATTENTION)
-        bases = experiment.layer == "rgcn" and not experiment.bases and graph.relations is not None
-        sampled = 4 * _floats(graph, experiment.model_copy(update={"subgraph": OFFERED})) >> 20
-        offer = f" Or train on samples, with subgraph={OFFERED}."
-        raise Refusal(
-            f"This run would need about {megabytes:,} MB, and the limit is {limit('run_mb'):,} MB. "
-            f"Lower {', '.join(lower)} or depth ({experiment.depth}){', or set bases' if bases else ''}."
-            + offer
-            * (experiment.task == "node" and sampled <= limit("run_mb"))
-        )
+    needed = megabytes(graph, experiment, served)
+    if needed <= limit("run_mb"):
+        return
+    lower = [f"hidden ({experiment.hidden})"]
+    if experiment.attends:
+        lower.append(f"heads ({experiment.heads})")
+    if experiment.level == "edge":
+        lower.append(f"embedding ({experiment.embedding})")
+    remedy = f"Lower {', '.join(lower)} or depth ({experiment.depth})"
+    if "bases" in experiment.layer_spec.settings and graph.relations and not experiment.bases:
+        remedy += ", or set bases"
+    sampled = experiment.model_copy(update={"subgraph": OFFERED})
+    if experiment.task == "node" and megabytes(graph, sampled, served) <= limit("run_mb"):
+        remedy += f". Or train on samples, with subgraph={OFFERED}"
+    raise Refusal(
+        f"This run would need about {needed:,} MB of memory, and the limit is {limit('run_mb'):,} MB. {remedy}."
+    )
 
 
-def _floats(graph: Graph, experiment: Experiment) -> int:
-    """A rough count of what training holds: activations, values on edges, and weights with Adam's state."""
-    layer, depth = experiment.layer, experiment.depth
-    heads = experiment.heads if layer in ATTENTION else 0
-    width = experiment.hidden * max(heads, 1) * (1 + (layer == "custom" and experiment.self_message == "concat"))
+def megabytes(graph: Graph, experiment: Experiment, served: bool) -> int:
+    """About how much memory a run takes at its peak. One that is `served` lives in a worker and in the server."""
     inputs, messages, relations = _prepared_size(graph, experiment)
-    matrices = 1 + (experiment.bases or relations) if layer == "rgcn" else MATRICES.get(layer, 1)
+    weights = _weights(experiment, inputs, relations)
+    return (_of_weights(experiment, weights, served) + _of_passes(graph, experiment, messages, relations, served)) // MB
 
-    on_edges = 6 * messages * heads
-    if layer == "gatv2" or experiment.aggregate == "lstm":
-        on_edges += messages * width * (2 if layer == "gatv2" else 20)
-    elif layer == "rgcn":
-        on_edges += 2 * min(messages, graph.num_nodes * relations) * (width + experiment.bases)
-    one_layer = (3 + min(matrices, 3)) * graph.num_nodes * width + on_edges
-    activations = (depth + 1) * one_layer
-    if experiment.subgraph:  # scores and views still pass over the whole graph, and keep each layer's output
-        sampled = activations * experiment.subgraph // graph.num_nodes + one_layer + depth * graph.num_nodes * width
-        activations = min(activations, sampled)
-    return activations + 8 * matrices * width * (inputs + (depth - 1) * width) + 12 * messages
+
+def _networks(experiment: Experiment) -> int:
+    """DiffPool has a second network, which assigns the nodes."""
+    return 2 if experiment.level == "graph" and experiment.has_clusters else 1
+
+
+def _weights(experiment: Experiment, inputs: int, relations: int) -> int:
+    spec, width, depth = experiment.layer_spec, experiment.width, experiment.depth
+    before = width * (inputs + (experiment.layers_before - 1) * width) if experiment.layers_before else 0
+    read = (width if before else inputs) + (depth - 1) * width
+    layers = spec.matrices(experiment, relations) * read * _sent(experiment) + depth * spec.inner_weights(experiment)
+    gates = depth * width**2 if experiment.skip == "gated" else 0
+    embedding = depth * width if experiment.skip == "jumping" else width
+    after = experiment.hidden * (embedding + (experiment.after - 2) * experiment.hidden) if experiment.after > 1 else 0
+    return _networks(experiment) * (before + layers + gates + after)
+
+
+def _sent(experiment: Experiment) -> int:
+    """The width of a message, with all its heads."""
+    return experiment.hidden * (experiment.heads if experiment.attends else 1)
+
+
+def _of_weights(experiment: Experiment, weights: int, served: bool) -> int:
+    """Every copy of the weights."""
+    every_epoch = (experiment.epochs + 1) * weights
+    training = 7 * weights  # themselves, their gradients, Adam's two moments, and a slice's best, last and next
+    burst = min(every_epoch, max(BURST_MB * MB, weights))
+    snapshots = min(every_epoch, max(limit("snapshot_mb") * MB, 4 * weights))
+    if not served:
+        return training + burst + snapshots
+    checkpoint = 3 * weights  # with both moments
+    slice_sent = checkpoint + max(burst, 2 * weights)
+    on_their_way = 4 * slice_sent  # pickled in the worker; received, and unpickled, in the server
+    shown = 2 * weights  # the server's own model, and what is loaded into it
+    return training + burst + snapshots + 3 * checkpoint + on_their_way + shown
+
+
+def _of_passes(graph: Graph, experiment: Experiment, messages: int, relations: int, served: bool) -> int:
+    """The values on nodes, edges and pairs, and the indices that route them."""
+    spec, nodes, depth = experiment.layer_spec, graph.num_nodes, experiment.depth
+    heads = experiment.heads if experiment.attends else 0
+    indices = messages * (PER_MESSAGE + PER_MESSAGE_AND_HEAD * heads)
+    vectors = 3 + min(spec.matrices(experiment, relations), 3)
+    vectors += 2 * (experiment.dropout > 0) + 2 * (experiment.norm != "none") + 3 * (experiment.skip == "gated")
+    one_layer = vectors * nodes * max(experiment.width, _sent(experiment))
+    one_layer += spec.numbers_on_edges(experiment, nodes, messages, relations)
+    outputs = depth * nodes * experiment.width
+    kept = _networks(experiment) * (depth + 1) * one_layer
+    if experiment.subgraph:  # scoring still passes over the whole graph
+        kept = min(kept, kept * experiment.subgraph // nodes + one_layer)
+    passes = [indices + kept + _of_pairs(graph, experiment)]
+    if served:
+        passes.append(indices + one_layer + VIEWS * outputs)
+    return sum(size + min(size // 3, FREED_MB * MB) for size in passes)
+
+
+def _of_pairs(graph: Graph, experiment: Experiment) -> int:
+    if experiment.level != "edge":
+        return 0
+    labels = targets(graph, experiment) or graph.relations
+    kinds = len(labels.classes) if labels else 1
+    if experiment.task == "link":  # each edge and a non-edge; each node is transformed once for each kind
+        drawn = PER_MESSAGE * graph.num_edges
+        return drawn + (10 * graph.num_edges + 2 * graph.num_nodes * kinds) * experiment.embedding
+    return (4 + 2 * kinds) * graph.num_edges * experiment.embedding
 
 
 def _prepared_size(graph: Graph, experiment: Experiment) -> tuple[int, int, int]:
@@ -63,7 +129,7 @@ def _prepared_size(graph: Graph, experiment: Experiment) -> tuple[int, int, int]
 
 
 def _check_growth(graph: Graph, experiment: Experiment) -> None:
-    rescaled = experiment.norm in ("layer", "pair") or (experiment.layer == "sage" and experiment.l2)
+    rescaled = experiment.norm in ("layer", "pair") or experiment.unit_length
     if experiment.sums and not rescaled and experiment.depth > 2 and experiment.depth > _deepest_sum(graph):
         raise Refusal(
             f"Sums grow with every layer, and on {graph.name} they would overflow past depth={_deepest_sum(graph)}. "

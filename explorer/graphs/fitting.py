@@ -20,15 +20,20 @@ from explorer.limits import limit
 SPLIT_AT_ONCE = 20_000  # nodes and edges; a larger graph is split, and perhaps refused, only when a run starts
 
 
-def experiment_for(graph: Graph, settings: Mapping[str, Any], preset: str | None = None) -> Experiment:
-    """Later wins: the field's default, the layer's and the task's, the graph's, the preset, the settings."""
+def experiment_for(
+    graph: Graph, settings: Mapping[str, Any], preset: str | None = None, *, served: bool = True
+) -> Experiment:
+    """Later wins: the field's default, the layer's and the task's, the graph's, the preset, the settings.
+
+    A run that is not `served` trains in the caller's own process, and so needs less memory.
+    """
     if preset is not None and preset not in PRESETS:
         raise Refusal(f"There is no preset {preset!r}. Choose from: {', '.join(PRESETS)}.")
     asked = {**PRESETS.get(preset or "", {}), **settings}
     experiment = validated(defaults_for(graph, asked) | asked)
     _check_task(graph, experiment)
     check_augment(graph, experiment)
-    check_memory(graph, experiment)
+    check_memory(graph, experiment, served)
     _check_pairs(graph, experiment)
     if graph.num_nodes + graph.num_edges <= SPLIT_AT_ONCE:
         split_of(graph, experiment)
@@ -99,13 +104,6 @@ def _check_pairs(graph: Graph, experiment: Experiment) -> None:
     if experiment.level != "edge":
         return
     labels = targets(graph, experiment) or graph.relations
-    kinds, width = len(labels.classes) if labels else 1, experiment.embedding
+    kinds = len(labels.classes) if labels else 1
     if experiment.task == "edge" and experiment.edge_head == "dot" and kinds > 2:
         raise Refusal(f"edge_head=dot gives one number, too few for {kinds} classes. Use bilinear or concat.")
-    pairs = graph.num_edges * (2 if experiment.task == "link" else 1)
-    floats = 4 * pairs * width + 2 * (graph.num_nodes if experiment.task == "link" else pairs) * kinds * width
-    if (megabytes := 4 * floats >> 20) > limit("run_mb"):
-        raise Refusal(
-            f"Scoring {pairs:,} pairs would need about {megabytes:,} MB, and the limit is {limit('run_mb'):,} MB. "
-            f"Lower embedding ({width})."
-        )

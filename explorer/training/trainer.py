@@ -9,15 +9,14 @@ import torch
 from torch import Tensor
 
 from explorer.experiment import Experiment
+from explorer.graphs.budget import BURST_MB
 from explorer.graphs.graph import Graph
 from explorer.training.devices import RandomState
+from explorer.training.overflow import why_not_a_number
 from explorer.training.run import Checkpoint, Metrics, Slice, schedule
 from explorer.training.tasks import TASKS
 
 OUT_OF_MEMORY = "The device ran out of memory. Lower the width, the heads or the depth, or train on the CPU."
-
-NOT_A_NUMBER = "The loss stopped being a number at epoch {}. Lower the learning rate or the depth, or add a norm."
-BURST_BYTES = 2**25  # of weights held on the device until their metrics are read
 
 
 class Record(NamedTuple):
@@ -86,7 +85,7 @@ class Trainer:
         experiment = self.experiment
         patience = self.record.improved + experiment.patience if experiment.patience else until
         left = min(until, patience, experiment.epochs) - self.epoch
-        return max(1, min(left, math.ceil(min(seconds, 0.5) / self.pace), BURST_BYTES // self.nbytes))
+        return max(1, min(left, math.ceil(min(seconds, 0.5) / self.pace), BURST_MB * 2**20 // self.nbytes))
 
     def _epoch(self, epoch: int) -> tuple[dict[str, Tensor], Tensor]:
         """The epoch's metrics and weights, still on the device."""
@@ -113,7 +112,7 @@ class Trainer:
         for names, weights in epochs:
             metrics = {name: next(values) for name in names}
             if not all(map(math.isfinite, metrics.values())):
-                part.failure = NOT_A_NUMBER.format(self.epoch + 1)
+                part.failure = why_not_a_number(self.task, self.epoch + 1)
                 return
             self.epoch += 1
             former, self.record = self.record.epoch, self.record.after(self.epoch, metrics, self.task.metric)
