@@ -3,14 +3,16 @@
 import hashlib
 import threading
 import time
+import traceback
 import uuid
 import weakref
 from collections.abc import Callable, Hashable, Sequence
-from concurrent.futures import Executor, Future
+from concurrent.futures import BrokenExecutor, Executor, Future
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from explorer.errors import Refusal
 from explorer.experiment import Experiment
 from explorer.graphs.graph import Graph
 from explorer.training import worker
@@ -19,7 +21,8 @@ from explorer.training.shelf import Shelf
 
 SLICE_SECONDS = 0.12
 CHECKPOINT_SECONDS = 2.0
-WORKER_DIED = "The process that was training this model ended, perhaps for lack of memory. The epochs so far are kept."
+RESTARTS = 2  # of a run whose worker dies. The run itself may be what kills it, and other runs are set back too.
+WORKER_DIED = "The process training this model keeps ending, perhaps for lack of memory. The epochs so far are kept."
 
 
 @dataclass(eq=False)
@@ -35,6 +38,7 @@ class _Ticket:
     served: float = 0.0
     resident: bool = False
     checkpointed: float = 0.0  # the run's seconds at its last checkpoint
+    deaths: int = 0  # of its workers
 
 
 def run_key(graph: Graph, experiment: Experiment, scrubbable: bool = True) -> str:
@@ -167,10 +171,25 @@ class Registry:
             if part is None:
                 job = worker.Job(run.graph, run.experiment, run.scrubbable, self.device, run.checkpoint)
                 part = executor.submit(worker.advance, request, job).result()
-        except Exception:  # each kind of executor has its own way to say that a process is gone
+        except BrokenExecutor:
+            ticket.deaths += 1
+            if ticket.deaths <= RESTARTS:
+                return Slice(0)  # the next turn takes the checkpoint to a new process
+            ticket.deaths = 0
             return Slice(0, failure=WORKER_DIED)
+        except Exception as error:
+            return Slice(0, failure=self._failure(error))
         assert part is not None
         return part
+
+    def _failure(self, error: Exception) -> str:
+        if isinstance(error, Refusal):
+            return str(error)
+        if isinstance(error, MemoryError) or type(error).__name__ == "KilledWorker":  # Dask has tried again itself
+            return WORKER_DIED
+        if not self._closed:
+            traceback.print_exception(error)
+        return f"The worker could not be reached, because of a {type(error).__name__}. The server's log has more."
 
     def _release(self, index: int) -> list[str]:
         now, size, released = time.monotonic(), 0, []

@@ -2,7 +2,7 @@ import gc
 import os
 import time
 import weakref
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import BrokenExecutor, ThreadPoolExecutor
 from dataclasses import replace
 
 import psutil
@@ -10,6 +10,7 @@ import pytest
 import torch
 
 from explorer import load_graph, train
+from explorer.errors import Refusal
 from explorer.graphs.fitting import experiment_for
 from explorer.training import registry as module
 from explorer.training import shelf, worker
@@ -136,7 +137,7 @@ def test_a_worker_that_holds_a_large_run_is_not_replaced():
         process.shutdown()
 
 
-def test_a_killed_worker_keeps_the_epochs_so_far_and_another_carries_on(monkeypatch):
+def test_the_run_of_a_killed_worker_carries_on_from_its_checkpoint(monkeypatch):
     monkeypatch.setattr(module, "CHECKPOINT_SECONDS", 0)
     process = Worker()
     registry = Registry([process], "cpu")
@@ -145,10 +146,29 @@ def test_a_killed_worker_keeps_the_epochs_so_far_and_another_carries_on(monkeypa
         registry.want(KARATE, run.experiment, 10_000)
         registry.wait(run, 7, 30)
         psutil.Process(process.pid.result()).kill()
-        assert reach(registry, run.experiment, 10_000).failure == WORKER_DIED
-        kept, run.failure = run.epoch, None
-        assert kept >= 7 and run.snap(kept) in run.snapshots
-        reach(registry, run.experiment, kept + 5)
+        kept = run.epoch
+        assert kept >= 7 and run.checkpoint
+        assert reach(registry, run.experiment, kept + 200).failure is None
     finally:
         registry.close()
-    assert run.metrics[: kept + 6] == train(KARATE, experiment(epochs=kept + 5), device="cpu").metrics
+    assert run.metrics[: kept + 201] == train(KARATE, experiment(epochs=kept + 200), device="cpu").metrics
+
+
+@pytest.mark.parametrize(
+    ("error", "tries", "words"),
+    [
+        (BrokenExecutor(), 1 + module.RESTARTS, WORKER_DIED),
+        (Refusal("No worker is left."), 1, "No worker is left."),
+        (ConnectionError(), 1, "because of a ConnectionError"),
+    ],
+)
+def test_a_worker_that_always_fails_ends_the_run_with_its_cause(registry, monkeypatch, error, tries, words):
+    asked = []
+
+    def advance(request, job):
+        asked.append(request)
+        raise error
+
+    monkeypatch.setattr(module.worker, "advance", advance)
+    assert words in reach(registry, experiment(), 3).failure
+    assert len(asked) == tries
