@@ -10,6 +10,7 @@ from explorer.experiment import Experiment, bounds, options, shown
 from explorer.experiment.presets import PRESETS
 from explorer.graphs.gallery import GALLERY
 from explorer.graphs.reconcile import fits
+from explorer.graphs.unused import unused_notes
 
 FOLDED = {"model": "More about the model", "task": "More about the task", "training": "Training"}
 LADDERS = {
@@ -41,6 +42,8 @@ def sidebar(visit: Visit) -> None:
                 if group == "training":
                     _presets(visit)
                 controls(visit, experiment, group)
+    for note in unused_notes(visit.graph, experiment):
+        st.caption(f":material/info: {note}")
     visit.changed = False
 
 
@@ -86,4 +89,4 @@ def _control(visit: Visit, key: str, value: Any) -> None:
         step = {"lr": 0.001, "weight_decay": 0.0001}.get(key, 1.0)
         st.number_input(title, float(bounds(key)[0]), float(bounds(key)[1]), step=step, format="%g", **common)
     else:
-        st.slider(title, float(bounds(key)[0]), float(bounds(key)[1]), step=0.05, **common)
+        st.slider(title, float(bounds(key)[0]), float(bounds(key)[1]), step=0.05, format="%g", **common)

@@ -30,7 +30,7 @@ def why_unused(graph: Graph, experiment: Experiment, key: str) -> str | None:
     if need := shown(key).unmet(experiment):
         return f"it needs {need}"
     return (
-        why_not_on(graph, experiment, key)
+        _on_this_graph(graph, experiment, key)
         or _in_the_stack(experiment, key)
         or _without_messages(graph, experiment, key)
         or _in_the_inputs(graph, experiment, key)
@@ -38,8 +38,7 @@ def why_unused(graph: Graph, experiment: Experiment, key: str) -> str | None:
     )
 
 
-def why_not_on(graph: Graph, experiment: Experiment, key: str) -> str | None:
-    """Why no value of this setting could count on this graph."""
+def _on_this_graph(graph: Graph, experiment: Experiment, key: str) -> str | None:
     if key in ("val_share", "test_share", "split_seed") and own_roles(graph, experiment) is not None:
         return "this graph has its own split. Set own_split=false to draw a new one"
     if key == "own_split" and graph.node_roles is None:

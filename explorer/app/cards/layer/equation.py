@@ -33,6 +33,13 @@ class Focus:
     def chain(self) -> dict[str, np.ndarray]:
         return self.steps.chain(self.head)
 
+    @property
+    def width(self) -> int:
+        """How many entries there are to choose from. Heads, and a self message beside them, share theirs."""
+        if self.steps.heads > 1 or self.steps.concatenates:
+            return len(self.chain["aggregate"])
+        return max(map(len, self.chain.values()))
+
     def entries(self, name: str) -> list[int]:
         """Where the entry in focus is, in this vector of the chain."""
         steps, width = self.steps, len(self.chain[name])

@@ -130,7 +130,7 @@ def _chain(focus: Focus, graph: Graph, relation: int | None) -> Markup:
             sign = "‖" if name == "self" and focus.steps.concatenates else PLUS.get(name, "→")
             sign = "=" if name == "output" and ("carried" in focus.chain or focus.steps.gives_scores) else sign
             parts.append(_sign("→" if name == next(iter(focus.chain)) else sign, focus.state(name)))
-        send = "flow-cell" if focus.steps.heads > 1 and len(vector) > len(focus.chain["aggregate"]) else "entry"
+        send = "flow-cell" if len(vector) > focus.width else "entry"
         body = strip(vector, NUMBERS_UP_TO, focus.entries(name), focus.prefix + send, upright=True)
         parts.append(_column(_heading(focus, name), body, f"t-{name} {focus.state(name)}"))
     return joined(parts)

@@ -1,6 +1,6 @@
 """The Steps tab: the equation, the graph and the flow."""
 
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -12,10 +12,21 @@ from explorer.app.cards.layer.equation import Focus, numeric, symbolic
 from explorer.app.cards.layer.flow import flow
 from explorer.app.cards.layer.strips import MOST_CELLS, scale, sentences
 from explorer.app.moment import Moment
+from explorer.app.owners import Owner, State
 from explorer.experiment.model import DEFAULT_LAYER, LAYERS
 from explorer.figures.network import SVG_UP_TO, network
 from explorer.figures.theme import MUTED, Figure, colours
 from explorer.graphs.graph import Graph
+
+FOLLOW = "Which of the numbers in the vector to follow. A click on a cell picks it too."
+
+
+@dataclass
+class Followed(State):
+    """The entry that each tab follows until one is picked."""
+
+    owner = Owner.MODEL
+    entries: dict[str, int] = field(default_factory=dict)
 
 
 def board(moment: Moment, number: int) -> Board:
@@ -34,10 +45,11 @@ def board(moment: Moment, number: int) -> Board:
     focus = focus_on(moment, steps, head.value - 1)
 
     def pick(cell: str) -> None:
-        """A cell of a vector that holds every head."""
-        in_head, entry = divmod(int(cell) - 1, steps.messages[0].shape[1])
-        in_head = in_head % steps.heads if moment.experiment.join == "concat" else head.value - 1
-        moment.visit.controls.update({"flow-head": str(in_head + 1), "entry": str(entry + 1)})
+        """A cell of a vector that is wider than a message: it holds every head, or the self message too."""
+        part, entry = divmod(int(cell) - 1, focus.width)
+        moment.visit.controls["entry"] = str(entry + 1)
+        if steps.heads > 1 and moment.experiment.join == "concat":
+            moment.visit.controls["flow-head"] = str(part % steps.heads + 1)
 
     moment.on("flow-cell", pick)
     body = flow(focus, graph, colours_of(graph, steps.sources), relation)
@@ -52,16 +64,17 @@ def board(moment: Moment, number: int) -> Board:
 def focus_on(moment: Moment, steps: Steps, head: int = 0, prefix: str = "") -> Focus:
     """Until an entry is picked, the output's largest is followed. It holds still while training plays."""
     focus, visit = Focus(steps, head, prefix=prefix), moment.visit
-    width = len(focus.chain.get("aggregate", focus.chain["output"]))
-    if not visit.playhead.playing or f"{prefix}entry" not in visit.state:
+    width = focus.width
+    followed = visit.kept(Followed).entries
+    if not visit.playhead.playing or prefix not in followed:
         output = np.abs(focus.chain["output"])
         output = output.reshape(2, -1).sum(axis=0) if steps.concatenates else output
         start = focus.entries("output")[0]
-        visit.state[f"{prefix}entry"] = int(output[start : start + width].argmax())
-    sent = visit.controls.get(f"{prefix}entry", "")
-    entry = int(sent) - 1 if sent.isdecimal() and len(sent) < 9 else visit.state[f"{prefix}entry"]
+        followed[prefix] = int(output[start : start + width].argmax())
+    entry = moment.number(f"{prefix}entry", "Entry", FOLLOW, min(followed[prefix] + 1, width), 1, width)
     step = visit.controls.get(f"{prefix}term", "output")
-    return replace(focus, entry=entry % width, step=step if step in focus.terms else "output")
+    moment.check(f"{prefix}term", "", step in focus.terms, ", ".join(focus.terms))
+    return replace(focus, entry=entry.value - 1, step=step if step in focus.terms else "output")
 
 
 def equation_card(moment: Moment, focus: Focus, grow: float = 2.3) -> Card:
@@ -77,11 +90,7 @@ def equation_card(moment: Moment, focus: Focus, grow: float = 2.3) -> Card:
         moment.button(f"{prefix}term-back", "Back", lambda: move(-1), "The step before this one"),
         moment.button(f"{prefix}term-next", onward, lambda: move(1), "Go through the layer one step at a time", True),
     ]
-    entry = html(
-        '<label class="control" title="Which of the numbers in the vector to follow. A click on a cell picks it too.">'
-        '<span>Entry</span><input type="number" aria-label="Entry" data-send="{}entry" min="1" value="{}"></label>',
-        *(prefix, focus.entry + 1),
-    )
+    entry = moment.number(f"{prefix}entry", "Entry", FOLLOW, focus.entry + 1, 1, focus.width)
     body = html(
         '<div class="equations"><div class="maths symbols">{}</div><div class="numbers">{}</div></div>',
         *(symbolic(focus), numeric(focus)),

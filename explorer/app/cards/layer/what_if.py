@@ -1,5 +1,7 @@
 """The What if tab: three changes to a node's neighbourhood, each beside the model as it is."""
 
+from dataclasses import dataclass
+
 import numpy as np
 from markupsafe import Markup
 
@@ -10,12 +12,19 @@ from explorer.app.cards.layer.steps import name_of, neighbours
 from explorer.app.cards.layer.strips import number, scale, strip
 from explorer.app.controls import Control
 from explorer.app.moment import Moment
+from explorer.app.owners import Owner, State
 from explorer.figures.network import node_size, ring
 from explorer.figures.theme import ACCENT, WARM, palette
 
 MOST_LISTED = 60
 MOST_CLASSES = 4
 AT_ONCE = 150_000  # nodes and edges times layers; past it the passes go to a worker
+
+
+@dataclass
+class Shuffles(State):
+    owner = Owner.MODEL
+    count: int = 0
 
 
 def board(moment: Moment, layer: int) -> Board:
@@ -33,8 +42,8 @@ def board(moment: Moment, layer: int) -> Board:
     question = Question(moment.view, layer, node, next(iter(names)) if u == node else u)
     feature = _feature(moment, u)
     amount = moment.number("amount", "Add", "How much to add to that feature", 2.0, -5, 5, 0.5, slider=True)
-    state = moment.visit.state
-    asked = layer, node, question.other, (u, feature.value, amount.value), state.get("shuffle", 0)
+    shuffles = moment.visit.kept(Shuffles)
+    asked = layer, node, question.other, (u, feature.value, amount.value), shuffles.count
     slow = moment.experiment.depth * (graph.num_edges + graph.num_nodes) > AT_ONCE
     found = moment.background(trials, *asked) if slow else trials(moment.view, *asked)
 
@@ -46,7 +55,7 @@ def board(moment: Moment, layer: int) -> Board:
         return Card(key, title, html('<div class="trial"><div class="setup">{}</div>{}</div>', controls, body))
 
     def shuffle() -> None:
-        state["shuffle"] = state.get("shuffle", 0) + 1
+        shuffles.count += 1
 
     was = float(graph.x[u, feature.value])
     change = html("{}{}<span>{} → <b>{}</b></span>", feature, amount, number(was), number(was + amount.value))
