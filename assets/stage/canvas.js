@@ -49,30 +49,28 @@ export function paint(plot) {
     if (trace.mode.includes("markers")) markers(view, trace);
     if (trace.mode.includes("text") && !trace.meta?.caption) words(view, trace, drawnLayout(plot.graph).font);
   }
-  const taken = [];
-  for (const trace of plot.painted) if (trace.meta?.caption) caption(whole, trace, plot, taken);
+  captions(whole, plot);
 }
 
-const textBox = (text, size) => ({ width: 0.54 * size * unescaped(text).length, height: size });
+const textBox = (text, size) => ({ width: 0.52 * size * unescaped(text).length, height: size });
 
-/** A name beside its node, on the side where it hides least. `taken` collects the boxes of a figure's captions. */
-function caption({ context, x, y }, trace, plot, taken) {
+/** Names beside their nodes, each on the side where it hides least. The selected node's has the first choice. */
+function captions({ context, x, y }, plot) {
+  const shown = plot.data.filter((trace) => trace.visible !== false);
+  const names = ["selected", "other"].flatMap((which) => shown.filter((trace) => trace.meta?.caption === which));
+  if (!names.length) return;
   const panel = drawnLayout(plot.graph);
-  const node = { x: x(trace.x[0]), y: y(trace.y[0]), radius: trace.marker.size / 2 };
-  if (!(node.x >= 0 && node.x <= panel.width && node.y >= 0 && node.y <= panel.height)) return; // zoomed away
-  const marks = [...taken];
-  for (const other of plot.data) {
-    const isText = other.mode?.includes("text") && other.visible !== false && !other.meta?.caption;
-    if (!isText && !other.meta?.nodes) continue;
-    for (let i = 0; i < other.x.length; i++) {
-      const size = at(isText ? other.textfont?.size : other.marker.size, i) ?? 12;
-      const box = isText ? textBox(at(other.text, i), size) : { width: size, height: size };
-      marks.push({ x: x(other.x[i]), y: y(other.y[i]), ...box });
+  const marks = shown.filter((trace) => trace.meta?.nodes).flatMap((trace) =>
+    Array.from(trace.x, (_, i) => ({ x: x(trace.x[i]), y: y(trace.y[i]), width: at(trace.marker.size, i), height: at(trace.marker.size, i) })));
+  for (const trace of names) {
+    for (const [i, text] of trace.text.entries()) {
+      const node = { x: x(trace.x[i]), y: y(trace.y[i]), radius: trace.marker.size / 2 };
+      if (!(node.x >= 0 && node.x <= panel.width && node.y >= 0 && node.y <= panel.height)) continue; // zoomed away
+      const place = clearestPlace(node, textBox(text, trace.textfont.size), marks, panel);
+      marks.push({ ...place, weight: 4 }); // a covered name is lost sooner than a covered node
+      words({ context, x: (pixel) => pixel, y: (pixel) => pixel }, { ...trace, x: [place.x], y: [place.y], text: [text] }, panel.font);
     }
   }
-  const place = clearestPlace(node, textBox(trace.text[0], trace.textfont.size), marks, panel);
-  taken.push(place);
-  words({ context, x: () => place.x, y: () => place.y }, trace, panel.font);
 }
 
 function lines({ context, x, y }, trace) {

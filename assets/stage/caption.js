@@ -18,7 +18,7 @@ export function clearestPlace(node, { width, height }, marks, panel) {
     const x = within(node.x + across * (reach + width / 2), width / 2, panel.width);
     const y = within(node.y + down * (reach + height / 2), height / 2, panel.height);
     const box = { x, y, width, height };
-    const hidden = marks.reduce((sum, mark) => sum + overlap(box, mark), 1000 * overlap(box, own));
+    const hidden = marks.reduce((sum, mark) => sum + (mark.weight ?? 1) * overlap(box, mark), 1000 * overlap(box, own));
     if (!best || hidden < best.hidden) best = { box, hidden };
   }
   return best.box;

@@ -105,7 +105,7 @@ function fit(data, ratio) {
     if (meta?.arrows) meta.arrows = { size: meta.arrows.size * by, standoff: meta.arrows.standoff * by };
     if (typeof textfont?.size === "number") textfont.size *= Math.max(by, 0.75);
   }
-  for (const trace of data) if (trace.mode === "text" && by < 0.58) trace.visible = false;
+  for (const trace of data) if ((trace.mode === "text" || trace.meta?.caption === "other") && by < 0.58) trace.visible = false;
 }
 
 /** Larger ticks and labels, and the margins that hold them. */

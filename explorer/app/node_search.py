@@ -14,6 +14,7 @@ from explorer.app.controls import Controls
 from explorer.app.owners import Owner, State
 from explorer.graphs.graph import Graph
 from explorer.graphs.names import distinct_names, search
+from explorer.memo import memo
 
 MOST_LISTED = 200
 
@@ -53,16 +54,23 @@ def node_search(
     controls.on(f"{key} close", close)
     controls.on(f"{key} pick", pick)
     return html(
-        '<span class="search" data-search="{key}"><input type="text" role="combobox" aria-label="{label}"'
+        '<span class="search" data-search="{key}" style="--letters:{letters}">'
+        '<input type="text" role="combobox" aria-label="{label}"'
         ' aria-autocomplete="list" aria-expanded="false" aria-controls="{key}-matches" autocomplete="off"'
-        ' autocapitalize="off" spellcheck="false" placeholder="Name or id" data-send="{find}" value="{name}">'
+        ' autocapitalize="off" spellcheck="false" data-send="{find}" value="{name}">'
         "{matches}</span>",
         key=key,
+        letters=_longest_name(graph),
         label=label,
         find=controls.on(f"{key} find", find),
         name=distinct_names(graph)[node],
         matches=_matches(key, graph, node, typed[key]) if key in typed else "",
     )
+
+
+@memo(1)
+def _longest_name(graph: Graph) -> int:
+    return max(map(len, distinct_names(graph)))
 
 
 def _matches(key: str, graph: Graph, current: int, text: str) -> Markup:

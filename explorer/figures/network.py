@@ -3,7 +3,7 @@
 The stage reads four things beyond Plotly's own. `layout.meta.fit` is the panel size for which marker
 sizes are given. A trace with `meta.nodes` is of nodes, numbered by `customdata`: they can be hovered
 and selected, and light up together in every figure. `scattergl` traces are painted on a 2D canvas.
-A trace with `meta.caption` is a name that the browser sets beside its point, wherever it hides least.
+A trace with `meta.caption` holds names, which the browser sets on the side where they hide least.
 """
 
 from collections.abc import Mapping, Sequence
@@ -80,22 +80,13 @@ def ring(xy: np.ndarray, size: float, colour: str = ACCENT) -> Trace:
 
 def caption(scene: Scene, at: int, size: float, xy: np.ndarray | None = None, colour: str = ACCENT) -> Trace:
     """The name of the scene's node `at`, clear of a `ring` of this size. `xy` are places other than the scene's."""
-    x, y = (scene.xy if xy is None else xy)[at]
     name = distinct_names(scene.graph)[at]
     if name.isdigit():
         name = f"{scene.graph.noun} {name}"
-    return {
-        "type": "scatter",
-        "mode": "markers+text",
-        "marker": {"size": size + 12, "opacity": 0},
-        "textposition": "top center",
-        "x": [float(x)],
-        "y": [float(y)],
-        "text": [plain(name if len(name) <= LONGEST_CAPTION else name[: LONGEST_CAPTION - 1] + "…")],
-        "textfont": {"color": colour, "size": 14, "weight": 700, "shadow": f"0 0 3px {PAPER}"},
-        "hoverinfo": "skip",
-        "meta": {"caption": True},
-    }
+    if len(name) > LONGEST_CAPTION:
+        name = name[: LONGEST_CAPTION - 1] + "…"
+    font = {"color": colour, "size": 14, "weight": 700, "shadow": f"0 0 3px {PAPER}"}
+    return _beside((scene.xy if xy is None else xy)[[at]], [name], size + 12, font, "selected")
 
 
 def frame(traces: list[Trace], xy: np.ndarray, key: str, pad: float = 0.05) -> Figure:
@@ -143,10 +134,10 @@ def network(
     traces.append(pickable(points(xy, colour, size, opacity=opacity, **shape), scene, tips, links=True))
     if captions and count <= SVG_UP_TO:
         traces.append(_captions(scene, colour, opacity, at))
-    traces += over
     if at >= 0:
         own_size = float(np.broadcast_to(size, count)[at])
         traces += [ring(xy[[at]], own_size), caption(scene, at, own_size)]
+    traces += over
     drawing = frame(traces, xy, f"{graph.name} {count} {scene.nodes[0]}", 0.05 if count <= SVG_UP_TO else 0.02)
     drawing["layout"]["meta"]["stretch"] = MOST_STRETCH
     return drawing
@@ -180,7 +171,7 @@ def _titles(scene: Scene) -> np.ndarray:
 
 
 def _captions(scene: Scene, colour: Any, opacity: Any, selected: int) -> Trace:
-    """Short names go inside their nodes. Long ones go below the best-connected nodes, where there is room."""
+    """Short names go inside their nodes. Long ones go beside the best-connected nodes, where there is room."""
     xy, names, count = scene.xy, scene.graph.captions, len(scene.nodes)
     trace = {"type": "scatter", "mode": "text", "hoverinfo": "skip"}
     if max(map(len, names)) <= (3 if count <= 40 else 2) and count <= 70:
@@ -190,9 +181,24 @@ def _captions(scene: Scene, colour: Any, opacity: Any, selected: int) -> Trace:
         font = {"color": ink.astype(object), "size": 0.42 * node_size(count) + 1.5, "weight": 600}
         return trace | {"x": xy[:, 0], "y": xy[:, 1], "text": [plain(name) for name in names], "textfont": font}
     named = [node for node in _roomy(scene) if node != selected]
-    below = xy[named, 1] - np.ptp(xy[:, 1]) * (node_size(count) / 2 + 8) / FIT[1]
     font = {"color": INK if count <= 80 else MUTED, "size": 12, "shadow": f"0 0 3px {PAPER}, 0 0 2px {PAPER}"}
-    return trace | {"x": xy[named, 0], "y": below, "text": [plain(n[:18]) for n in names[named]], "textfont": font}
+    return _beside(xy[named], [name[:18] for name in names[named]], node_size(count), font, "other")
+
+
+def _beside(xy: np.ndarray, names: list[str], size: float, font: dict[str, Any], which: str) -> Trace:
+    """Names beside markers of this size. A small panel shows the "selected" node's, and drops the "other" ones."""
+    return {
+        "type": "scatter",
+        "mode": "markers+text",
+        "marker": {"size": size, "opacity": 0},
+        "x": xy[:, 0],
+        "y": xy[:, 1],
+        "text": [plain(name) for name in names],
+        "textposition": "top center",
+        "textfont": font,
+        "hoverinfo": "skip",
+        "meta": {"caption": which},
+    }
 
 
 @memo(1)

@@ -5,7 +5,7 @@ import pytest
 from playwright.sync_api import expect
 
 PHONE = {"viewport": {"width": 390, "height": 844}, "has_touch": True, "is_mobile": True}
-CAPTIONS = "plot => plot.painted.filter(trace => trace.meta?.caption).map(trace => trace.text[0])"
+CAPTIONS = "plot => plot.painted.filter(trace => trace.meta?.caption === 'selected').map(trace => trace.text[0])"
 COVERED_BY_SAVE = """() => [...document.querySelectorAll(".take")].flatMap((button) => {
   const a = button.getBoundingClientRect();
   const touches = (b) =>
@@ -70,6 +70,16 @@ def test_a_large_graph_is_searched_while_it_trains(app):
     options(app).last.click()
     app.press("Pause")
     assert app.settle().node == "339"
+
+
+@pytest.mark.slow
+def test_the_bar_holds_long_labels_and_a_useful_slider_at_any_width(app):
+    page = app.open("/?graph=les-miserables").page
+    for width in (1366, 1181, 1024, 861, 390):
+        page.set_viewport_size({"width": width, "height": 768})
+        for part in page.locator(".transport > :is(.button, .control, .about, input)").all():
+            expect(part).to_be_in_viewport(ratio=0.99, timeout=15_000)
+        assert page.get_by_role("slider", name="Epoch", exact=True).bounding_box()["width"] >= 150
 
 
 def test_on_a_phone_nothing_is_under_a_save_button_and_the_closed_sidebar_takes_no_focus(visitor):

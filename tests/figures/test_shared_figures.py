@@ -61,7 +61,7 @@ def test_a_projection_does_not_flip_when_the_embedding_is_turned_or_scaled():
 def test_the_selected_node_is_named_once_at_its_place(name, node, text):
     scene = scene_of(load_graph(name))
     traces = network(scene, "#000000", selected=node)["data"]
-    (caption,) = (trace for trace in traces if trace.get("meta", {}).get("caption"))
+    (caption,) = (trace for trace in traces if trace.get("meta", {}).get("caption") == "selected")
     assert (caption["x"][0], caption["y"][0]) == tuple(scene.xy[node])
     assert caption["text"] == [text or f"{scene.graph.noun} {node}"]
     assert sum(caption["text"][0] in trace.get("text", ()) for trace in traces) == 1

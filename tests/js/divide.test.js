@@ -4,7 +4,7 @@ import { divide } from "../../assets/stage/divide.js";
 
 const AXES = { xaxis: { range: [0, 1] }, yaxis: { range: [0, 1] } };
 const line = { type: "scatter", mode: "lines", x: [0, 1], y: [0, 1] };
-const caption = { ...line, mode: "markers+text", text: ["Valjean"], textposition: "top center", meta: { caption: true } };
+const caption = { ...line, mode: "markers+text", text: ["Valjean"], textposition: "top center", meta: { caption: "selected" } };
 
 test("plain traces are painted, and Plotly gets unseen copies only for its tooltips", () => {
   const idle = divide([line, caption], AXES, false);
