@@ -12,6 +12,8 @@ from explorer.memo import memo
 
 SMALL = 250  # nodes of a component up to which every pair's distance is fitted
 ASPECT = 1.5  # of the panels that graphs are drawn in
+MOST_PAIRS = 500_000  # of nodes that share a unit square, to be moved apart one by one
+MOST_CLOSE = 30  # such pairs more for each node
 
 
 @memo()
@@ -43,6 +45,8 @@ def _component(links: sparse.csr_array, start: int, end: int, aspect: float) -> 
     if links.nnz > 2.4 * count or count > SMALL:  # molecules, rings and trees keep their angles
         z = z.real * np.clip(aspect * np.ptp(z.imag) / np.ptp(z.real), 1, aspect) + 1j * z.imag
     z *= np.sqrt(count / 6 / np.mean(abs(z) ** 2))
+    if _crowded(z):
+        z = _evened(z)
     z = _spread(z, 0.72 if count <= SMALL else 0.62)
     return z - z.real.min() - 1j * z.imag.min()
 
@@ -143,6 +147,19 @@ def _upright(z: np.ndarray) -> np.ndarray:
     z = z - z.mean()
     z = z * np.exp(-0.5j * np.angle((z * z).sum()))
     return z.real * (-1 if z[0].real > 0 else 1) + 1j * z.imag * (-1 if z[0].imag < 0 else 1)
+
+
+def _crowded(z: np.ndarray) -> bool:
+    """Whether so many nodes lie on one another, as a star's leaves do, that their pairs would fill the memory."""
+    _, in_square = np.unique(np.floor(z.real) + 1j * np.floor(z.imag), return_counts=True)
+    return bool((in_square**2).sum() > MOST_PAIRS + MOST_CLOSE * len(z))
+
+
+def _evened(z: np.ndarray) -> np.ndarray:
+    """The points spread over a disc, in the same order outwards and round about."""
+    z = z - np.median(z.real) - 1j * np.median(z.imag)
+    outwards, around = (values.argsort(kind="stable").argsort() for values in (abs(z), np.angle(z)))
+    return np.sqrt(outwards / np.pi) * np.exp(2j * np.pi * around / len(z))
 
 
 def _spread(z: np.ndarray, gap: float) -> np.ndarray:

@@ -1,3 +1,4 @@
+import tracemalloc
 from dataclasses import replace
 
 import networkx as nx
@@ -72,3 +73,13 @@ def test_nodes_have_room_and_classes_sit_together(name, room, agreement, real):
     xy, y = layout(graph), graph.node_labels.values
     assert np.quantile(gaps(xy), 0.02) > room
     assert (y[KDTree(xy).query(xy, k=4)[1][:, 1:]] == y[:, None]).mean() > agreement
+
+
+def test_a_large_star_takes_little_memory_and_its_leaves_have_room():
+    star = graph_of(nx.star_graph(4000))
+    tracemalloc.start()
+    xy = layout(star)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 20 * 2**20
+    assert np.median(KDTree(xy).query(xy, k=2)[0][:, 1]) > np.ptp(xy, axis=0).max() / 200
