@@ -55,7 +55,7 @@ def parts_of(view: View) -> list[Part]:
         if experiment.skip == "jumping":
             add("jump", "Jump", ["concatenate"], trace["embedding"].shape)
         others = [module for name, module in model.named_children() if name not in ("stack", "head")]
-        if experiment.task == "graph":
+        if experiment.level == "graph":
             how = ["DiffPool" if experiment.pool == "diffpool" else f"{experiment.pool} of nodes"]
             add("pool", "Pool", how, trace["pooled"].shape, *others)
         if experiment.after:

@@ -29,10 +29,7 @@ class Branch:
 
 def hears_itself(experiment: Experiment) -> bool:
     """Whether a layer reads a node's own former embedding, by a loop, a self term or a skip."""
-    deaf = (experiment.layer == "gcn-mean" and not experiment.self_loops) or (
-        experiment.layer == "custom" and experiment.self_message == "none"
-    )
-    return not deaf or experiment.skip in ("residual", "gated")
+    return experiment.loops or experiment.own_message or experiment.skip in ("residual", "gated")
 
 
 @memo(2)

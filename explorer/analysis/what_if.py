@@ -37,7 +37,7 @@ class Question:
     def classes(self) -> tuple[str, ...]:
         """What the answer's entries are called; none for a number."""
         labels, experiment = self.view.task.labels, self.view.experiment
-        if experiment.task == "cluster":
+        if experiment.task_spec.finds_clusters:
             return tuple(f"cluster {k + 1}" for k in range(experiment.clusters))
         return labels.classes if labels else ()
 
@@ -89,7 +89,7 @@ class Question:
             with self.view.model() as model, torch.no_grad():
                 scores = task.scores(model, output, self._pair(task))[0]
         else:
-            scores = output[0 if task.experiment.task == "graph" else self.node]
+            scores = output[0 if task.experiment.level == "graph" else self.node]
         answer = softmax(scores.double().numpy()) if self.classes else scores.numpy()
         return Outcome(trace[f"layers.{self.number}.output"][self.node].numpy(), answer)
 

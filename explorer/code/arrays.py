@@ -24,9 +24,9 @@ def arrays_of(view: View) -> dict[str, Any]:
         arrays["x"] = graph.x.astype(np.float32, copy=False)
     if plan.has_weights and graph.weights is not None:
         arrays["edge_weight"] = graph.weights[edge].astype(np.float32)
-    if experiment.layer == "rgcn":
+    if experiment.layer_spec.reads_relations:
         arrays["edge_type"] = np.zeros_like(edge) if graph.relations is None else graph.relations.values[edge]
-    if experiment.task == "graph":
+    if experiment.level == "graph":
         arrays |= {"node_ptr": graph.starts, "edge_ptr": np.searchsorted(arcs[1], graph.starts)}
     elif plan.per_graph:
         arrays["batch"] = task.batch.graph_of.numpy()
@@ -34,10 +34,10 @@ def arrays_of(view: View) -> dict[str, Any]:
         arrays["train_side"] = task.sides == Role.TRAIN
     if experiment.level == "edge":
         arrays["pairs"] = task.own[task.pairs]
-    if experiment.task == "link":
+    if experiment.task_spec.draws_non_edges:
         arrays |= _link_arrays(task, plan)
-    if experiment.task != "cluster":
-        classes = task.labels.classes and experiment.task != "link"
+    if not experiment.task_spec.finds_clusters:
+        classes = task.labels.classes and experiment.task_spec.labelled
         arrays["y"] = task.labels.values.astype(np.int64 if classes else np.float32)
     return arrays | {f"{name}_mask": task.roles == SPLITS[name] for name in plan.splits}
 
@@ -58,7 +58,7 @@ def _reading_order(view: View) -> np.ndarray:
     """[M]: the messages in the order that the LSTM reads them when it is scored."""
     task: Any = view.task
     nodes = np.arange(task.graph.num_nodes)
-    if view.experiment.task == "graph":  # its batches hold the graphs by size
+    if view.experiment.level == "graph":  # its batches hold the graphs by size
         batches, nodes = task.batches, np.argsort(task.unsort.numpy()[task.graph.graph_of], kind="stable")
     else:
         batches = [task.batch]

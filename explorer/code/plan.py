@@ -42,12 +42,12 @@ def plan_of(view: View) -> Plan:
         has_weights=weighted or (weights and experiment.has_clusters),
         sparse_x=sparse.issparse(graph.x),
         before=before,
-        diffpool=experiment.task == "graph" and experiment.has_clusters,
-        inductive=task.sides is not None and experiment.task != "graph",
+        diffpool=experiment.level == "graph" and experiment.has_clusters,
+        inductive=task.sides is not None and experiment.level != "graph",
         per_graph=experiment.norm == "pair" and (graph.num_graphs > 1 or task.sides is not None),
         directed=task.original.directed,
         typed=getattr(task, "kinds", None) is not None,
-        grouped=experiment.task == "link" and bool(link_groups(task).any()),
+        grouped=experiment.task_spec.draws_non_edges and bool(link_groups(task).any()),
         splits=tuple(name for name, role in SPLITS.items() if (task.roles == role).any()),
     )
 

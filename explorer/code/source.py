@@ -17,13 +17,6 @@ TEMPLATES = Environment(
     loader=PackageLoader("explorer.code"), undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
 )
 CELLS = {"data": "The graph", "layer": "The layer", "model": "The model", "training": "Training and scoring"}
-GOALS = {
-    "node": "label nodes",
-    "edge": "label edges",
-    "link": "predict links",
-    "graph": "label graphs",
-    "cluster": "find clusters with DiffPool's losses",
-}
 ACTIVATIONS = {"relu": "ReLU", "elu": "ELU", "leaky-relu": "LeakyReLU", "gelu": "GELU", "tanh": "Tanh"}
 STANDARD = {
     "argparse": "import argparse",
@@ -91,6 +84,7 @@ def source_of(view: View) -> Source:
     facts = asdict(plan) | {
         "e": experiment,
         "spec": experiment.layer_spec,
+        "task": experiment.task_spec,
         "activation": ACTIVATIONS.get(experiment.activation, "Identity"),
         "width": "HIDDEN" if _width(view) == "HIDDEN" else "WIDTH",
         "outputs": view.task.width,
@@ -100,7 +94,7 @@ def source_of(view: View) -> Source:
     used = _names("\n".join(text.values()))
     settings = [f"{name} = {value}" for name, value in _constants(view, plan).items() if name in used]
     layer = experiment.layer_spec.title
-    title = f"Train a {experiment.depth}-layer {layer} network to {GOALS[experiment.task]}, in PyG."
+    title = f"Train a {experiment.depth}-layer {layer} network to {experiment.task_spec.goal}, in PyG."
     cells = {heading: text[name] for name, heading in CELLS.items() if text[name]}
     return Source(title, _about(view, plan), "\n".join(settings), cells, text["main"])
 
@@ -177,7 +171,9 @@ def _constants(view: View, plan: Plan) -> dict[str, Any]:
 
 def _about(view: View, plan: Plan) -> str:
     e, graph = view.experiment, view.task.graph
-    packages = "torch torch_geometric safetensors" + " scikit-learn" * (e.task == "link")
+    packages = "torch torch_geometric safetensors"
+    if e.task_spec.draws_non_edges:
+        packages += " scikit-learn"
     held = "graph.npz holds the graph as the model sees it"
     if e.augment or e.features != "raw":
         held += ", with the app's feature and augmentation settings already applied"
@@ -186,9 +182,9 @@ def _about(view: View, plan: Plan) -> str:
     differs = ["The first weights and all other random draws are not the app's, so training gives other scores."]
     if e.fanout or e.subgraph:
         differs.append("The app trains on samples (fanout, subgraph); this script trains on the whole graph.")
-    if e.task == "graph":
+    if e.level == "graph":
         differs.append("The last batch may be short, where the app evens the batches out.")
-    if e.task == "link" and (plan.typed or plan.grouped):
+    if e.task_spec.draws_non_edges and (plan.typed or plan.grouped):
         differs.append("A drawn non-edge that proves to be a known link is dropped, where the app draws again.")
     if plan.sparse_x and (size := 4 * graph.num_nodes * graph.num_features) > LARGE:
         differs.append(f"The app keeps the features sparse; here they are dense, and take {size / LARGE:,.1f} GB.")

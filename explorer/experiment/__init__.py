@@ -24,7 +24,7 @@ class Experiment(TrainingSettings, InputSettings, TaskSettings, ModelSettings):
 
     @model_validator(mode="after")
     def _sampling_fits(self) -> Self:
-        if (self.fanout or self.subgraph) and self.task != "node":
+        if (self.fanout or self.subgraph) and "fanout" not in self.task_spec.settings:
             raise ValueError("fanout and subgraph work with task=node only.")
         return self
 

@@ -4,11 +4,14 @@ import re
 
 from pydantic import field_validator
 
-from explorer.experiment.fields import Need, Settings, Shown, setting
-from explorer.experiment.task import GRAPHS, HOLDS_OUT
+from explorer.experiment.fields import Settings, Shown, setting
+from explorer.experiment.task import read_by_task
 
 TRAINING = Shown("training")
-SAMPLING = Shown("training", Need("task=node", lambda e: e.task == "node"))
+
+
+def _of_some_tasks(key: str) -> Shown:
+    return Shown("training", read_by_task(key))
 
 
 class TrainingSettings(Settings):
@@ -18,7 +21,7 @@ class TrainingSettings(Settings):
         "Patience",
         "Stop after this many epochs in which the validation loss did not fall to a new low, nor the score rise to a "
         "new high. 0 never stops.",
-        Shown("training", HOLDS_OUT),
+        _of_some_tasks("patience"),
         0,
         10_000,
     )
@@ -32,15 +35,20 @@ class TrainingSettings(Settings):
         0,
         100,
     )
-    batch_size: int = setting(32, "Batch size", "Graphs in each step.", Shown("training", GRAPHS), 1, 4096)
+    batch_size: int = setting(32, "Batch size", "Graphs in each step.", _of_some_tasks("batch_size"), 1, 4096)
     fanout: str = setting(
         "",
         "Fan-out",
         "Neighbours sampled for each hop in training, such as 10,5. The last number repeats; empty hears them all.",
-        SAMPLING,
+        _of_some_tasks("fanout"),
     )
     subgraph: int = setting(
-        0, "Subgraph size", "Train on sampled subgraphs of this many nodes; 0 uses the whole graph.", SAMPLING, 0, 10**7
+        0,
+        "Subgraph size",
+        "Train on sampled subgraphs of this many nodes; 0 uses the whole graph.",
+        _of_some_tasks("subgraph"),
+        0,
+        10**7,
     )
     seed: int = setting(0, "Seed", "Decides the first weights and the dropout.", TRAINING, 0, 2**31 - 1)
 

@@ -38,7 +38,7 @@ def check_memory(graph: Graph, experiment: Experiment, served: bool = True) -> N
     if "bases" in experiment.layer_spec.settings and graph.relations and not experiment.bases:
         remedy += ", or set bases"
     sampled = experiment.model_copy(update={"subgraph": OFFERED})
-    if experiment.task == "node" and megabytes(graph, sampled, served) <= limit("run_mb"):
+    if "subgraph" in experiment.task_spec.settings and megabytes(graph, sampled, served) <= limit("run_mb"):
         remedy += f". Or train on samples, with subgraph={OFFERED}"
     raise Refusal(
         f"This run would need about {needed:,} MB of memory, and the limit is {limit('run_mb'):,} MB. {remedy}."
@@ -112,7 +112,7 @@ def _of_pairs(graph: Graph, experiment: Experiment) -> int:
         return 0
     labels = targets(graph, experiment) or graph.relations
     kinds = len(labels.classes) if labels else 1
-    if experiment.task == "link":  # each edge and a non-edge; each node is transformed once for each kind
+    if experiment.task_spec.draws_non_edges:  # each edge and a non-edge; each node is transformed once for each kind
         drawn = PER_MESSAGE * graph.num_edges
         return drawn + (10 * graph.num_edges + 2 * graph.num_nodes * kinds) * experiment.embedding
     return (4 + 2 * kinds) * graph.num_edges * experiment.embedding

@@ -10,6 +10,7 @@ from explorer.experiment import Experiment, validated
 from explorer.experiment.model import model_defaults
 from explorer.experiment.presets import PRESETS
 from explorer.experiment.task import task_defaults
+from explorer.experiment.task_specs import EDGE, GRAPH, LINK, NODE, TASK_SPECS
 from explorer.graphs.budget import check_memory
 from explorer.graphs.graph import Graph
 from explorer.graphs.prepare import check_augment
@@ -55,40 +56,37 @@ def defaults_for(graph: Graph, asked: Mapping[str, Any]) -> dict[str, Any]:
 
 def _own_task(graph: Graph) -> str:
     if graph.num_graphs > 1 and graph.graph_labels:
-        return "graph"
-    return "node" if graph.node_labels else "edge" if graph.edge_labels else "link"
+        return GRAPH.name
+    if graph.node_labels:
+        return NODE.name
+    return EDGE.name if graph.edge_labels else LINK.name
 
 
 def _read_off(graph: Graph, task: str) -> dict[str, Any]:
     """What the graph itself settles: the kind of target, and a head and a split that suit it."""
+    if (spec := TASK_SPECS.get(str(task))) is None:
+        return {}
     labels, found = own_labels(graph, task), {}
     if labels is not None and not labels.classes:
         found["target"] = "number"
-    if task == "edge" or (task == "link" and (graph.directed or graph.relations)):
+    if spec.level == "edge" and (spec.labelled or graph.directed or graph.relations):
         found["edge_head"] = "bilinear"
-    if task in ("node", "edge") and graph.num_graphs > 1:
+    if spec.labelled and graph.num_graphs > 1:
         found["split"] = "inductive"
     return found
 
 
 def _check_task(graph: Graph, experiment: Experiment) -> None:
-    task = experiment.task
-    if task == "node" and not graph.node_labels:
-        raise Refusal(f"task=node needs node labels, and {graph.name} has none.")
-    if task == "edge" and not own_labels(graph, task):
-        raise Refusal(
-            f"task=edge needs edges with labels, types or weights, and {graph.name} has none. "
-            "Try friends-and-foes, or task=link."
-        )
+    spec, single = experiment.task_spec, graph.num_graphs == 1
+    if spec.labelled and (not own_labels(graph, spec.name) or (spec.level == "graph" and single)):
+        raise Refusal(f"task={spec.name} {spec.without_labels.format(graph.name)}")
     identities = experiment.features == "one-hot" or "one-hot" in experiment.augment
-    if identities and experiment.split == "inductive" and task != "cluster" and graph.num_graphs == 1:
+    if identities and experiment.split == "inductive" and "split" in spec.settings and single:
         raise Refusal("One-hot features cannot serve the unseen nodes of split=inductive. Use other features.")
-    if task == "graph" and not (graph.graph_labels and graph.num_graphs > 1):
-        raise Refusal(f"task=graph needs a collection of labelled graphs, such as mutag. {graph.name} is not one.")
-    if task == "graph" and not experiment.after:
-        raise Refusal("task=graph needs after=1 or more, to turn the pooled vector into scores.")
-    if task == "cluster" and graph.num_graphs > 1:
-        raise Refusal("task=cluster works on a single graph. For a collection, use task=graph pool=diffpool.")
+    if spec.level == "graph" and not experiment.after:
+        raise Refusal(f"task={spec.name} needs after=1 or more, to turn the pooled vector into scores.")
+    if spec.finds_clusters and not single:
+        raise Refusal(f"task={spec.name} works on a single graph. For a collection, use task=graph pool=diffpool.")
     check_clusters(graph, experiment)
 
 
@@ -105,5 +103,5 @@ def _check_pairs(graph: Graph, experiment: Experiment) -> None:
         return
     labels = targets(graph, experiment) or graph.relations
     kinds = len(labels.classes) if labels else 1
-    if experiment.task == "edge" and experiment.edge_head == "dot" and kinds > 2:
+    if experiment.task_spec.labelled and experiment.edge_head == "dot" and kinds > 2:
         raise Refusal(f"edge_head=dot gives one number, too few for {kinds} classes. Use bilinear or concat.")

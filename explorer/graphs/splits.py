@@ -7,7 +7,7 @@ import pandas as pd
 from scipy.sparse import csgraph
 
 from explorer.errors import Refusal
-from explorer.experiment import Experiment
+from explorer.experiment import Experiment, shown
 from explorer.graphs.graph import Graph, Labels, Role
 from explorer.graphs.negatives import Pairs, scoring_negatives
 from explorer.graphs.targets import targets
@@ -35,30 +35,30 @@ def split_of(graph: Graph, experiment: Experiment) -> Split:
 
 def own_roles(graph: Graph, experiment: Experiment) -> np.ndarray | None:
     """The graph's own split, if it has one and the experiment uses it."""
-    return graph.node_roles if experiment.task == "node" and experiment.own_split and not experiment.folds else None
+    return graph.node_roles if experiment.own_split and shown("own_split").when(experiment) else None
 
 
 @memo(12)
 def _split(graph: Graph, experiment: Experiment) -> Split:
     every = np.ones(graph.num_edges, dtype=bool)
-    if experiment.task == "cluster":
+    if experiment.task_spec.finds_clusters:
         return Split(np.full(graph.num_nodes, Role.UNUSED, dtype=np.int8), every)
     if (labels := targets(graph, experiment)) is None:
         return _links(graph, experiment)
     own = own_roles(graph, experiment)
-    if experiment.task == "graph":
+    if experiment.level == "graph":
         roles = dealt(labels, experiment)
         split = Split(roles, every, roles[graph.graph_of])
     elif experiment.split == "transductive":
         split = Split(dealt(labels, experiment) if own is None else _known(labels, own), every)
-    elif experiment.task == "node" and (own is not None or graph.num_graphs == 1):
+    elif experiment.level == "node" and (own is not None or graph.num_graphs == 1):
         roles = dealt(labels, experiment) if own is None else _known(labels, own)
         sides = _with_unlabelled(graph, roles)
         split = Split(roles, _inside(graph, sides), sides)
     else:
         sides = _sides(graph, experiment)
         inside = _inside(graph, sides)
-        roles = sides if experiment.task == "node" else sides[graph.edges[0]] * inside
+        roles = sides if experiment.level == "node" else sides[graph.edges[0]] * inside
         split = Split(_known(labels, roles), inside, sides)
     if not (split.roles == Role.TRAIN).any():
         remedy = "set own_split=false" if own is not None else "lower val_share and test_share"

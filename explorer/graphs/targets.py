@@ -7,6 +7,7 @@ import pandas as pd
 
 from explorer.errors import Refusal
 from explorer.experiment import Experiment
+from explorer.experiment.task_specs import TASK_SPECS
 from explorer.graphs.graph import Graph, Labels
 from explorer.memo import memo
 
@@ -15,11 +16,14 @@ MOST_CLASSES = 64  # distinct numbers that can still be read as classes
 
 def own_labels(graph: Graph, task: str) -> Labels | None:
     """Edges without labels offer their types instead, or else their weights."""
-    if task == "edge":
+    spec = TASK_SPECS[task]
+    if not spec.labelled:
+        return None
+    if spec.level == "edge":
         weights = None if graph.weights is None else Labels(graph.weights, name="weight")
         typed = graph.relations if graph.relations and len(graph.relations.classes) > 1 else None
         return graph.edge_labels or typed or weights
-    return {"node": graph.node_labels, "graph": graph.graph_labels}.get(task)
+    return graph.node_labels if spec.level == "node" else graph.graph_labels
 
 
 def targets(graph: Graph, experiment: Experiment) -> Labels | None:
@@ -52,11 +56,12 @@ def _as_numbers(labels: Labels) -> Labels:
 
 def without_answers(graph: Graph, experiment: Experiment) -> Graph:
     """Edge types or weights that are the labels of task=edge must not reach the model."""
-    if experiment.task != "edge":
+    if not (experiment.level == "edge" and experiment.task_spec.labelled):
         return graph
     labels, types = graph.edge_labels, graph.relations
     if labels is None:
-        return replace(graph, relations=None) if own_labels(graph, "edge") is types else replace(graph, weights=None)
+        typed = own_labels(graph, experiment.task) is types
+        return replace(graph, relations=None) if typed else replace(graph, weights=None)
     if types and (types.name == labels.name or _same(labels, types.text())):
         graph = replace(graph, relations=None)
     if graph.weights is not None and _same(labels, graph.weights):

@@ -6,7 +6,7 @@ from scipy import sparse
 from explorer.experiment import Experiment, shown
 from explorer.graphs.fitting import defaults_for
 from explorer.graphs.graph import Graph, Role
-from explorer.graphs.prepare import starting_features
+from explorer.graphs.prepare import prepare, starting_features
 from explorer.graphs.splits import own_roles
 from explorer.memo import memo
 
@@ -78,7 +78,7 @@ def _without_messages(graph: Graph, experiment: Experiment, key: str) -> str | N
         if experiment.augment == ("virtual-edges",):
             skipped.add("augment")
     each_alone = experiment.norm in ("none", "layer") and not (experiment.augment or experiment.subgraph)
-    if experiment.task == "node" and graph.num_graphs == 1 and each_alone:
+    if experiment.level == "node" and graph.num_graphs == 1 and each_alone:
         skipped.add("split")
     return "this layer passes no messages" if key in skipped else None
 
@@ -104,7 +104,7 @@ def _in_training(graph: Graph, experiment: Experiment, key: str) -> str | None:
         return "it multiplies weight_decay, which is 0"
     if key == "deep_decay" and experiment.depth == 1 and not experiment.layers_before:
         return "the only layer reads the features"
-    if key == "fanout" and experiment.fanout and not (experiment.augment or graph.relations):
-        most = np.bincount(graph.arcs[0][1], minlength=1).max()
+    if key == "fanout" and experiment.fanout:
+        most = np.bincount(prepare(graph, experiment).arcs[0][1], minlength=1).max()
         return f"no node has more than {most:,} neighbours" if min(experiment.fanouts) >= most else None
     return None

@@ -1,16 +1,8 @@
-"""One file per task. Each is built as `TASKS[name](graph, experiment, device)`."""
+"""One file per task, which its description names. Each is built as `TASKS[name](graph, experiment, device)`."""
 
+from pkgutil import resolve_name
+
+from explorer.experiment.task_specs import TASK_SPECS
 from explorer.training.tasks.base import Task
-from explorer.training.tasks.cluster import ClusterTask
-from explorer.training.tasks.edge import EdgeTask
-from explorer.training.tasks.graph import GraphTask
-from explorer.training.tasks.link import LinkTask
-from explorer.training.tasks.node import NodeTask
 
-TASKS: dict[str, type[Task]] = {
-    "node": NodeTask,
-    "edge": EdgeTask,
-    "link": LinkTask,
-    "graph": GraphTask,
-    "cluster": ClusterTask,
-}
+TASKS: dict[str, type[Task]] = {name: resolve_name(spec.runner) for name, spec in TASK_SPECS.items()}
