@@ -1,11 +1,11 @@
 """Where do I start?"""
 
 from explorer.app.board import Board, Card, Row, html, joined
-from explorer.app.course import DONE, begin
-from explorer.app.lesson_panel import prose
+from explorer.app.course import Progress, begin
 from explorer.app.live import live
 from explorer.app.moment import Moment
 from explorer.lessons.library import library
+from explorer.lessons.prose import prose
 
 TILE = (
     '<button class="lesson-tile{}" data-send="lesson.start" data-value="{}">'
@@ -14,7 +14,7 @@ TILE = (
 
 
 def draw(moment: Moment) -> Board:
-    found, done = library(), moment.visit.state.get(DONE, ())
+    found, done = library(), moment.visit.kept(Progress).done
     moment.on("lesson.start", lambda name: name in found.lessons and begin(moment.visit, found.lessons[name]))
     following = next((name for name in found.lessons if name not in done), None)
     tiles = (

@@ -20,5 +20,6 @@ def draw(moment: Moment) -> Board:
 
 
 live(draw)
-if current().state.pop(transfer.UPLOADING, False):
+if (upload := current().kept(transfer.Upload)).asked_for:
+    upload.asked_for = False
     transfer.upload_dialog(current())

@@ -99,6 +99,12 @@ def likeness(weights: np.ndarray) -> np.ndarray:
     return flat @ flat.T
 
 
+def multiple(weights: np.ndarray) -> tuple[int, int, float]:
+    """Of two matrices made from one basis: which is the smaller, which the larger, and the first over the second."""
+    smaller, larger = np.argsort(np.linalg.norm(weights, axis=(1, 2))).tolist()
+    return smaller, larger, float((weights[smaller] * weights[larger]).sum() / max((weights[larger] ** 2).sum(), 1e-30))
+
+
 def with_inverse(view: View, relation: int) -> list[int]:
     """One of the graph's own relations and, where the model has it, its inverse."""
     graph = view.task.original
@@ -108,6 +114,7 @@ def with_inverse(view: View, relation: int) -> list[int]:
 
 @dataclass(frozen=True)
 class Removals:
+    epoch: int
     split: str  # on which the scores are taken
     whole: float
     without: dict[int, float]  # by relation
@@ -133,4 +140,5 @@ def removals(view: View) -> Removals | None:
         return view.evaluate({f"layers.{at}.{name}": edit for at in layers for name, edit in edits.items()})[split]
 
     chosen = commonest(relations_of(view.task.original))[:MOST_REMOVED]
-    return Removals(split, view.evaluate({})[split], {relation: score(relation) for relation in chosen.tolist()})
+    without = {relation: score(relation) for relation in chosen.tolist()}
+    return Removals(view.epoch, split, view.evaluate({})[split], without)

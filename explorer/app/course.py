@@ -1,9 +1,10 @@
 """A visitor's way through a lesson. It is kept among the visit's controls, so a link and a reload keep it too."""
 
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from explorer.app import links
+from explorer.app.owners import Owner, State
 from explorer.app.visit import Visit
 from explorer.errors import Refusal
 from explorer.graphs.gallery import GALLERY, gallery_graph
@@ -12,8 +13,20 @@ from explorer.lessons.model import Lesson, Step
 from explorer.training.run import Run
 
 LESSON, STEP, GUESS, RAN, MENU = "lesson", "lesson.step", "lesson.guess", "lesson.ran", "lesson.menu"
-STARTED, DONE, OFFERED = "lesson started", "lessons done", "lesson offered"  # keys of the visit's state
 PLAY_SECONDS = 3.0
+
+
+@dataclass
+class Progress(State):
+    owner = Owner.VISITOR
+    done: set[str] = field(default_factory=set)  # the names of finished lessons
+    offered: bool = False  # the first lesson has been offered, and taken or declined
+
+
+@dataclass
+class Playing(State):
+    owner = Owner.GRAPH
+    since: float | None = None  # while the lesson plays its run
 
 
 @dataclass(frozen=True)
@@ -49,20 +62,28 @@ class Course:
         if setup.then.page:
             visit.open(setup.then.page)
         if setup.train:
-            visit.state[STARTED], visit.playhead.playing = time.monotonic(), True
+            visit.kept(Playing).since = time.monotonic()
+            visit.playhead.playing = True
 
     def steer(self, run: Run) -> None:
         """Play the run briskly, and stop at the epoch that the lesson quotes. Pausing takes the controls back."""
-        state, head = self.visit.state, self.visit.playhead
-        if STARTED not in state:
+        playing, head = self.visit.kept(Playing), self.visit.playhead
+        if playing.since is None:
             return
-        share = min((time.monotonic() - state[STARTED]) / PLAY_SECONDS, 1)
+        share = min((time.monotonic() - playing.since) / PLAY_SECONDS, 1)
         if run.stopped and (share == 1 or head.epoch >= run.best):
             head.seek(run.best)
         if head.playing:
             head.epoch = run.snap(round(share * run.best))
         else:
-            del state[STARTED]
+            playing.since = None
+
+    def show(self, epoch: int) -> None:
+        """Put the page back on what the step's numbers are about."""
+        self.visit.apply_to(None)
+        self.visit.show_member(0)
+        self.visit.node = self.step.setup.node
+        self.visit.playhead.seek(epoch)
 
     def toggle_menu(self) -> None:
         if self.visit.controls.pop(MENU, None) is None:
@@ -70,7 +91,7 @@ class Course:
         self.visit.changed = True
 
     def finish(self) -> None:
-        self.visit.state[DONE] = {*self.visit.state.get(DONE, ()), self.lesson.name}
+        self.visit.kept(Progress).done.add(self.lesson.name)
         leave(self.visit)
         self.visit.open("lessons")
 
@@ -101,7 +122,8 @@ def begin(visit: Visit, lesson: Lesson, index: int = 0) -> Course | None:
     visit.use_preset(setup.preset, **setup.settings)
     menu = {MENU: "1"} if MENU in visit.controls else {}
     visit.controls = {**setup.controls, LESSON: lesson.name, STEP: str(index + 1), **menu}
-    visit.node, visit.member, visit.state[OFFERED] = setup.node, 0, True
+    visit.node, visit.member = setup.node, 0
+    visit.kept(Progress).offered = True
     visit.playhead.seek(0)
     visit.open(setup.page or "playground")
     return Course(visit, lesson, index)

@@ -1,40 +1,25 @@
 """The lesson beside the page, and the line that offers the first one."""
 
-import re
-from functools import lru_cache
 from typing import TYPE_CHECKING
 
-from markdown_it import MarkdownIt
 from markupsafe import Markup
 
 from explorer.app.board import html, joined
 from explorer.app.controls import Controls
-from explorer.app.course import GUESS, MENU, OFFERED, STARTED, Course, begin, leave
+from explorer.app.course import GUESS, MENU, Course, Playing, Progress, begin, leave
 from explorer.app.visit import FIRST_GRAPH, Visit
 from explorer.errors import Refusal
 from explorer.lessons.library import library, planned
+from explorer.lessons.prose import prose
 
 if TYPE_CHECKING:
     from explorer.app.moment import Moment
-    from explorer.lessons.measures import Findings
-
-_MARKDOWN = MarkdownIt("js-default").disable("image")  # HTML in a lesson stays text, and nothing is fetched
-
-
-@lru_cache(256)
-def prose(text: str, inline: bool = False) -> Markup:
-    """Markdown, in which $h_v$ and $h_{uv}$ are maths."""
-
-    def maths(found: re.Match[str]) -> str:
-        return "<var>" + re.sub(r"_(?:\{(.*?)\}|(\w))", r"<sub>\1\2</sub>", found[1]) + "</var>"
-
-    rendered = _MARKDOWN.renderInline(text) if inline else _MARKDOWN.render(text)
-    return Markup(re.sub(r'\$(?=\S)([^$<>"]+)(?<=\S)\$', maths, rendered))
 
 
 def offer(visit: Visit) -> Markup:
     """For a visitor who has not yet set out on their own."""
-    if OFFERED in visit.state or visit.presenting or visit.settings or visit.preset or visit.source != FIRST_GRAPH:
+    progress = visit.kept(Progress)
+    if progress.offered or visit.presenting or visit.settings or visit.preset or visit.source != FIRST_GRAPH:
         return Markup("")
     controls, first = Controls(visit), next(iter(library().lessons.values()))
     return html(
@@ -43,13 +28,13 @@ def offer(visit: Visit) -> Markup:
         '<button class="link" data-send="{}">No thanks</button></p>',
         controls.on("lesson.first", lambda _: begin(visit, first)),
         first.front.title,
-        controls.on("lesson.decline", lambda _: visit.state.update({OFFERED: True})),
+        controls.on("lesson.decline", lambda _: setattr(progress, "offered", True)),
     )
 
 
 def frame_classes(course: Course) -> str:
     """On a wide screen the lesson takes the sidebar's place, unless the student asks for both."""
-    return "in-lesson" + " alone" * (MENU not in course.visit.controls)
+    return "in-lesson" if MENU in course.visit.controls else "in-lesson alone"
 
 
 def panel(course: Course, moment: "Moment | None") -> Markup:
@@ -105,6 +90,7 @@ def _onward(course: Course) -> Markup:
 
 
 def _outcome(course: Course, moment: "Moment | None") -> Markup:
+    from explorer.app.lesson_result import result  # these two need torch, which loads while the first page shows
     from explorer.lessons.measures import Findings
 
     visit, step = course.visit, course.step
@@ -118,39 +104,16 @@ def _outcome(course: Course, moment: "Moment | None") -> Markup:
     except Refusal as refusal:
         return html("<p class='aside'>{} {}</p>", str(refusal), again)
     registry, trains = moment.registry, step.setup.train
-    runs = {name: registry.want(visit.graph, e, e.epochs * trains, who=id(visit)) for name, e in experiments.items()}
+    runs = {
+        name: registry.want(visit.graph, e, who=moment.who) if name else moment.run for name, e in experiments.items()
+    }
+    for run in runs.values():
+        registry.resume(run, run.end if trains else 0, moment.who)
     left = sum(run.end * trains - run.epoch for run in runs.values() if not run.stopped and (trains or run.epoch < 0))
-    if left or STARTED in visit.state:
+    if left or visit.kept(Playing).since is not None:
         moment.waiting = True
-        others = f", and {len(runs) - 1} more to compare with" * (len(runs) > 1)
+        others = f", and {len(runs) - 1} more to compare with" if len(runs) > 1 else ""
         done = 1 - left / sum(run.end + 1 for run in runs.values())
         return html('{}<p>Training this model{}…</p><progress value="{:.2f}"></progress>', asked, others, done)
     note = html("<p class='aside'>You changed the settings, and these are your run's numbers. {}</p>", again)
-    return asked + note * changed + _explained(course, Findings(step, runs))
-
-
-def _explained(course: Course, findings: "Findings") -> Markup:
-    step, guess = course.step, course.guess
-    held = [findings.holds(claim) for claim in step.claims]
-    expected = prose(step.options[step.expected], True)
-    if not all(held):
-        kind, lead, answer = "surprise", "Not this time", html("The usual answer, “{}”, fails on this run.", expected)
-    elif guess == step.expected:
-        kind, lead, answer = "right", "As you predicted", expected
-    else:
-        kind, lead, answer = "", "The answer" if guess is None else "Not what you predicted", expected
-    claims = (
-        html(
-            '<li class="{}">{}{} <small>{}</small></li>',
-            "holds" if holds else "fails",
-            "" if holds else "Not true of this run: ",
-            prose(claim.says, True),
-            " against ".join(map(findings.text, claim.names)),
-        )
-        for claim, holds in zip(step.claims, held, strict=True)
-    )
-    checked = html('<h4>Checked on this run</h4><ul class="claims">{}</ul>', joined(claims)) if held else Markup("")
-    verdict = html('<p class="verdict {}"><b>{}</b>{}</p>', kind, lead, answer)
-    if all(held):
-        return verdict + prose(findings.explanation) + checked
-    return verdict + checked + html("<h4>The usual story, in your numbers</h4>") + prose(findings.explanation)
+    return joined([asked, note if changed else "", result(course, moment, Findings(step, runs))])

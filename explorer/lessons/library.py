@@ -29,7 +29,7 @@ def library() -> Library:
     found, paths = Library(), sorted(BUILT_IN.glob("*.md"))
     if given := os.environ.get(FOLDER):
         folder = Path(given).expanduser()
-        own = sorted(path for path in folder.glob("[!.]*.md") if path.is_file() and path.stem.lower() != "readme")
+        own = sorted(path for path in folder.glob("[!.]*.[mM][dD]") if path.is_file() and path.stem.lower() != "readme")
         paths += own
         if not own:
             found.faults.append(f"{folder.name} is not a folder with lessons (.md files) in it.")
@@ -40,6 +40,8 @@ def library() -> Library:
             read = f"{path.name}: {error.strerror if isinstance(error, OSError) else 'Save it as UTF-8'}."
         if isinstance(read, str):
             found.faults.append(read)
+        elif read.name in found.lessons:
+            found.faults.append(f"{path.name}: {found.lessons[read.name].file} has the same name. Rename one of them.")
         else:
             found.lessons[read.name] = read
     return found

@@ -6,14 +6,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from explorer.analysis import ablation, attention, clusters, influence, reach, smoothing, what_if
-from explorer.analysis.scene import busiest
+from explorer.analysis import ablation, attention, clusters, influence, phases, reach, relations, smoothing, what_if
+from explorer.analysis.predictions import number_text, predictions, score_text
+from explorer.analysis.results import error_of_the_mean
+from explorer.analysis.scene import busiest, member_of
 from explorer.analysis.transfer import applied_view
 from explorer.analysis.view import View, view_of
 from explorer.errors import Refusal
 from explorer.graphs.gallery import redraw
 from explorer.graphs.graph import Role
-from explorer.lessons.model import MEASURES, PLACEHOLDER, SCORE, Claim, Step
+from explorer.lessons.model import MEASURES, NUMBER, SCORE, SHARE, Claim, Step, filled
 from explorer.memo import memo
 from explorer.training.run import Run
 
@@ -29,10 +31,27 @@ def _made_even(view: View, node: int) -> float:
     return view.evaluate(attention.Changes(even=frozenset(ablation.heads_of(view))).edits()).get("test", NONE)
 
 
-def _planted(view: View, node: int) -> float:
+def _to_planted(view: View) -> np.ndarray:
+    """Each first-layer head's share of weight on planted senders."""
     first = attention.by_layer(view).get(1)
     shares = attention.share_to(first, view.graph, "planted") if first else None
-    return NONE if shares is None else shares[:-1].max()
+    return np.array([NONE]) if shares is None else shares[:-1]
+
+
+def _planted_head(view: View, node: int) -> float:
+    shares = _to_planted(view)
+    return NONE if np.isnan(shares).any() else float(shares.argmax() + 1)
+
+
+def _multiple(view: View, node: int) -> float:
+    if view.experiment.layer != "rgcn" or view.experiment.bases != 1:
+        return NONE
+    weights, _ = relations.matrices(view, 1)
+    return relations.multiple(weights)[2] if len(weights) == 2 else NONE
+
+
+def _last_layer(view: View) -> smoothing.Measures:
+    return smoothing.by_layer(view)[view.experiment.depth]
 
 
 def _by_hop(view: View, node: int) -> np.ndarray:
@@ -41,8 +60,8 @@ def _by_hop(view: View, node: int) -> np.ndarray:
 
 
 def _spread(view: View, node: int) -> float:
-    labels = view.task.labels
-    return labels.values[view.task.roles == Role.TEST].std() if labels and not labels.classes else NONE
+    has_one = view.task.metric == "rmse" and "test" in view.metrics
+    return error_of_the_mean(predictions(view), Role.TEST) if has_one else NONE
 
 
 def _quality(view: View) -> clusters.Survey | clusters.Quality | None:
@@ -82,14 +101,18 @@ FUNCTIONS: dict[str, Callable[[View, int], float]] = {
     "untrained": lambda view, node: view.run.metrics[0].get("test", NONE),
     "new_graph": _new_graph,
     "made_even": _made_even,
-    "planted": _planted,
+    "planted": lambda view, node: _to_planted(view).max(),
+    "planted_head": _planted_head,
+    "multiple": _multiple,
     "overlap": lambda view, node: reach.usual_overlap(view.graph)[reach.depth_of(view.experiment)],
     "outside": lambda view, node: _by_hop(view, node)[-1],
     "last_hop": lambda view, node: _by_hop(view, node)[-2],
     "loss": lambda view, node: view.metrics.get("train_loss", NONE),
     "first_loss": lambda view, node: view.run.metrics[0].get("train_loss", NONE),
     "spread": _spread,
-    "cosine": lambda view, node: smoothing.measure(view.embedding(view.experiment.depth), view.graph).cosine,
+    "cosine": lambda view, node: _last_layer(view).cosine,
+    "within": lambda view, node: _last_layer(view).within,
+    "between": lambda view, node: _last_layer(view).between,
     "entropy": lambda view, node: min((each.entropy.min() for each in attention.by_layer(view).values()), default=NONE),
     "nmi": _nmi,
     "modularity": lambda view, node: found.modularity if (found := _quality(view)) else NONE,
@@ -100,6 +123,8 @@ FUNCTIONS: dict[str, Callable[[View, int], float]] = {
     "nodes": lambda view, node: view.graph.num_nodes,
     "edges": lambda view, node: view.run.graph.num_edges,
     "kept_edges": lambda view, node: view.task.graph.num_edges,
+    "cut_edges": lambda view, node: phases.edge_fates(view.task).get("cut", 0),
+    "degree": lambda view, node: (reach.hops(view.graph, node) == 1).sum(),
     "field": lambda view, node: (reach.hops(view.graph, node) <= reach.depth_of(view.experiment)).sum(),
     "farthest": lambda view, node: reach.farthest(reach.hops(view.graph, node)),
     "distinct": _distinct,
@@ -107,40 +132,67 @@ FUNCTIONS: dict[str, Callable[[View, int], float]] = {
 
 
 @memo(32)
-def _measured(run: Run, epoch: int, node: int | None, measure: str) -> float:
-    view = view_of(run, epoch, 0)
+def _measured(run: Run, epoch: int, node: int, measure: str) -> float:
     try:
-        return float(FUNCTIONS[measure](view, busiest(view.graph) if node is None else node))
+        return float(FUNCTIONS[measure](view_of(run, epoch, 0), node))
     except Refusal:
         return NONE
 
 
 @dataclass(frozen=True)
 class Findings:
-    """What a step's runs gave, at the epochs that validation chose."""
+    """What a step's runs gave: each at the epoch that validation chose for it, and all at the same node."""
 
     step: Step
     runs: Mapping[str, Run]
 
+    @property
+    def node(self) -> int:
+        """The step's own, or the one that the pages select at first."""
+        chosen = self.step.setup.node
+        return busiest(member_of(self.runs[""].graph, 0)) if chosen is None else chosen
+
+    def epoch(self, which: str = "") -> int:
+        return self.runs[which].best if self.step.setup.train else 0
+
     def value(self, name: str) -> float:
         which, _, measure = name.rpartition(".")
         run = self.runs[which]
-        if run.epoch < 0:
-            return NONE
-        return _measured(run, run.best if self.step.setup.train else 0, self.step.setup.node, measure)
+        return NONE if run.epoch < 0 else _measured(run, self.epoch(which), self.node, measure)
 
     def text(self, name: str) -> str:
         which, _, measure = name.rpartition(".")
-        style, value = MEASURES[measure], self.value(name)
+        style, value = MEASURES[measure].style, self.value(name)
+        if math.isnan(value):
+            return "none"
         if style == SCORE:
-            style = ".0%" if self.runs[which].metric == "accuracy" else ".2f"
-        if style == ".0%" and 0 < value < 0.01:
+            return score_text(self.runs[which].metric, value)
+        if style == NUMBER:
+            return number_text(value)
+        if style == SHARE and 0 < value < 0.01:
             return f"{100 * value:.1g}%" if value > 1e-5 else "under 0.001%"
-        return "none" if math.isnan(value) else format(value, style)
+        return format(value, style)
 
     def holds(self, claim: Claim) -> bool:
         return claim.holds(self.value)
 
+    def changes(self, which: str) -> str:
+        """What sets a companion apart, as in "layer=mlp"."""
+        values = self.step.setup.runs[which].items()
+        texts = {key: ",".join(value) if isinstance(value, list) else str(value).lower() for key, value in values}
+        return " ".join(f"{key}={text or 'none'}" for key, text in texts.items())
+
+    def evidence(self, claim: Claim) -> str:
+        """The claim's numbers, each with what it counts: "test score 97%, against 52% with layer=mlp"."""
+        parts, captions = [], set()
+        for name in claim.names:
+            which, _, measure = name.rpartition(".")
+            caption = MEASURES[measure].caption
+            part = self.text(name) if caption in captions else f"{caption} {self.text(name)}"
+            parts.append(f"{part} with {self.changes(which)}" if which else part)
+            captions.add(caption)
+        return ", against ".join(parts)
+
     @property
     def explanation(self) -> str:
-        return PLACEHOLDER.sub(lambda found: f"**{self.text(found[1])}**", self.step.explanation)
+        return filled(self.step.explanation, self.text)

@@ -4,7 +4,7 @@ import operator
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -13,17 +13,55 @@ from explorer.experiment import Experiment
 from explorer.graphs.fitting import experiment_for
 from explorer.graphs.graph import Graph
 from explorer.graphs.reconcile import reconcile
+from explorer.lessons.prose import MATHS
 
-SCORE = "score"  # a percentage where the metric is accuracy
+SCORE, NUMBER = "score", "number"  # written as the pages write a score, and a loss
+SHARE, COUNT = ".0%", ",.0f"
+
+
+class Measure(NamedTuple):
+    caption: str  # what the number counts, to stand before it
+    style: str
+    of_node: bool = False  # it is about the selected node
+
+
 MEASURES = {
-    **dict.fromkeys(("train", "val", "test", "untrained", "new_graph", "made_even"), SCORE),
-    **dict.fromkeys(("planted", "overlap", "outside", "last_hop"), ".0%"),
-    **dict.fromkeys(("loss", "first_loss", "spread", "cosine", "entropy", "nmi", "modularity"), ".2f"),
-    **dict.fromkeys(("own_effect", "order_effect"), ".3g"),
-    **dict.fromkeys(("epoch", "parameters", "nodes", "edges", "kept_edges", "field", "farthest", "distinct"), ",.0f"),
+    "train": Measure("training score", SCORE),
+    "val": Measure("validation score", SCORE),
+    "test": Measure("test score", SCORE),
+    "untrained": Measure("test score at epoch 0", SCORE),
+    "new_graph": Measure("score on a new graph", SCORE),
+    "made_even": Measure("test score with even heads", SCORE),
+    "epoch": Measure("epoch", COUNT),
+    "loss": Measure("training loss", NUMBER),
+    "first_loss": Measure("training loss at epoch 0", NUMBER),
+    "spread": Measure("error of guessing the mean", NUMBER),
+    "parameters": Measure("parameters", COUNT),
+    "nodes": Measure("all nodes", COUNT),
+    "edges": Measure("all edges", COUNT),
+    "kept_edges": Measure("edges kept", COUNT),
+    "cut_edges": Measure("edges cut", COUNT),
+    "entropy": Measure("lowest entropy", ".2f"),
+    "planted": Measure("weight on planted senders", SHARE),
+    "planted_head": Measure("head", COUNT),
+    "degree": Measure("neighbours", COUNT, of_node=True),
+    "field": Measure("nodes heard", COUNT, of_node=True),
+    "farthest": Measure("hops to the farthest node", COUNT, of_node=True),
+    "outside": Measure("influence from outside", SHARE, of_node=True),
+    "last_hop": Measure("influence from the outer ring", SHARE, of_node=True),
+    "own_effect": Measure("movement", ".2g", of_node=True),
+    "order_effect": Measure("movement", ".2g", of_node=True),
+    "overlap": Measure("usual overlap", SHARE),
+    "cosine": Measure("mean cosine", "z.2f"),
+    "within": Measure("cosine within a class", "z.2f"),
+    "between": Measure("cosine between classes", "z.2f"),
+    "distinct": Measure("different embeddings", COUNT),
+    "multiple": Measure("smaller number over larger", "z.2f"),
+    "nmi": Measure("NMI", ".2f"),
+    "modularity": Measure("modularity", ".2f"),
 }
 NAME = r"(?:[a-z]\w*\.)?[a-z]\w*"  # a measure of the step's own run, or run.measure
-PLACEHOLDER = re.compile(rf"(?<!_)\{{({NAME})\}}")
+_PLACEHOLDER = re.compile(rf"(?<![_^])\{{({NAME})\}}")
 _NUMBER = r"\d*\.?\d+"
 _CLAIM = re.compile(rf"({NAME})(<=|>=|==|<|>)(?:(-?{_NUMBER})|(?:({_NUMBER})\*)?({NAME})([+-]{_NUMBER})?)")
 _COMPARE = {"<": operator.lt, "<=": operator.le, "==": operator.eq, ">=": operator.ge, ">": operator.gt}
@@ -75,6 +113,31 @@ class Setup(Place):
     claims: dict[str, str] = {}
 
 
+def _in_maths(found: re.Match[str]) -> bool:
+    return any(maths.start() < found.start() < maths.end() for maths in MATHS.finditer(found.string))
+
+
+def _is_placeholder(found: re.Match[str]) -> bool:
+    """Inside $…$, braces belong to the maths unless they hold the name of a measure."""
+    return found[1].rpartition(".")[2] in MEASURES or not _in_maths(found)
+
+
+def placeholders(text: str) -> list[str]:
+    """The names of the numbers that this text quotes."""
+    return [found[1] for found in _PLACEHOLDER.finditer(text) if _is_placeholder(found)]
+
+
+def filled(text: str, number: Callable[[str], str]) -> str:
+    """The text with each placeholder's number in its place, in bold where Markdown applies."""
+
+    def fill(found: re.Match[str]) -> str:
+        if not _is_placeholder(found):
+            return found[0]
+        return number(found[1]) if _in_maths(found) else f"**{number(found[1])}**"
+
+    return _PLACEHOLDER.sub(fill, text)
+
+
 @dataclass(frozen=True)
 class Claim:
     """`left sign factor * right + offset`."""
@@ -116,7 +179,7 @@ class Step:
     @property
     def names(self) -> list[str]:
         """Every number that the explanation and the claims refer to."""
-        return [*PLACEHOLDER.findall(self.explanation), *(name for claim in self.claims for name in claim.names)]
+        return [*placeholders(self.explanation), *(name for claim in self.claims for name in claim.names)]
 
     def experiments(self, graph: Graph, settings: Mapping[str, Any], preset: str | None) -> dict[str, Experiment]:
         """The experiment with these settings under "", and its companions under their names."""

@@ -10,7 +10,8 @@ from pydantic import BaseModel, ValidationError
 
 from explorer.errors import Refusal
 from explorer.graphs.gallery import GALLERY, is_named
-from explorer.lessons.model import MEASURES, PLACEHOLDER, Front, Lesson, Setup, Step, claim_from
+from explorer.lessons.controls import check_control
+from explorer.lessons.model import MEASURES, Front, Lesson, Setup, Step, claim_from, placeholders
 
 T = TypeVar("T", bound=BaseModel)
 _FRONT = re.compile(r"\s*\+\+\+[ \t]*\n(.*?)^\+\+\+[ \t]*$(.*)", re.S | re.M)
@@ -52,6 +53,8 @@ def _step(title: str, text: str, front: Front) -> Step:
     setup = setup.model_copy(update=inherited | {"page": setup.page or "playground"})
     if not is_named(setup.graph):
         raise Refusal(f"The gallery has no graph {setup.graph!r}. Choose from: {', '.join(GALLERY)}.")
+    for key, value in [*setup.controls.items(), *setup.then.controls.items()]:
+        check_control(key, value)
     parts = re.split(r"^### +(.+)$", _SETUP.sub("", text, 1), maxsplit=1, flags=re.M)
     if len(parts) < 3:
         raise Refusal("It asks nothing. Write the question as a heading: ### What will happen?")
@@ -60,8 +63,9 @@ def _step(title: str, text: str, front: Front) -> Step:
     ticked = [index for index, (mark, _) in enumerate(options) if mark.strip()]
     if len(options) < 2 or len(ticked) != 1:
         raise Refusal("List two answers or more as '- [ ] Answer', and tick exactly one: '- [x] Answer'.")
-    if early := PLACEHOLDER.search(" ".join([opening, question, *(option for _, option in options)])):
-        raise Refusal(f"{early[0]} is not known before the run. Placeholders belong after the answers.")
+    asked = [opening, question, *(option for _, option in options)]
+    if early := [name for text in asked for name in placeholders(text)]:
+        raise Refusal(f"{{{early[0]}}} is not known before the run. Placeholders belong after the answers.")
     claims = tuple(claim_from(*item) for item in setup.claims.items())
     answers = tuple(option.strip() for _, option in options)
     step = Step(title, setup, opening.strip(), question, answers, ticked[0], _OPTION.sub("", rest).strip(), claims)

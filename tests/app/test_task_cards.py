@@ -14,6 +14,7 @@ from explorer.app.wire import Wire
 from explorer.graphs.friends import friends_and_foes
 from explorer.graphs.graph import Labels
 from explorer.graphs.triangles import triangles
+from tests.lessons.student import AtOnce
 
 HOSTILE = "<img src=x>"
 CAMPS, RINGS = friends_and_foes(40), triangles(10, 8, 3)
@@ -65,6 +66,31 @@ def test_every_tab_draws_and_keeps_text_as_text(graph, settings):
             assert "headline" in markup and "<img" not in markup and "nan" not in markup
             assert figures or (draw is pairs.board and run.experiment.level != "edge") or applied is bare
             assert Wire().pack({"figures": figures})
+
+
+def test_a_node_paired_with_itself_stays_that_pair():
+    moment = moment_of(explorer.train("karate", task="link", epochs=2), node=4, controls={"partner": "4"})
+    headline, h = pairs.board(moment).headline.striptags(), moment.view.node_outputs[4]
+    assert f"scores 4 – 4 at {1 / (1 + np.exp(-h @ h)):.0%}" in headline and "paired with itself" in headline
+
+
+def test_the_virtual_node_does_not_become_another_in_a_pair():
+    moment = moment_of(explorer.train("karate", task="link", augment="virtual-node", epochs=1), node=34)
+    assert "virtual node is in no pair" in pairs.board(moment).headline
+
+
+def test_a_reopened_runs_baseline_is_as_long_as_the_run():
+    run = explorer.train("karate", epochs=7)
+    visit = Visit()
+    visit.use_run(run)
+    visit.playhead.seek(2)
+    moment = Moment(visit, AtOnce(), run)
+    no_graph = playground.baseline(moment)
+    traces = playground.curve_cards(moment, no_graph)[0].body["data"]
+    assert max(trace["x"].max() for trace in traces if trace["name"] == "no graph") == 7
+    headline = playground.headline(moment, no_graph).striptags()
+    assert headline.startswith("At epoch 2,")
+    assert headline.endswith(f"Without the edges, {round(32 * no_graph.metrics[2]['test'])}.")
 
 
 def test_a_listed_item_clicks_through_to_its_graph_and_nodes():

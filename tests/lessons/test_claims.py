@@ -1,34 +1,27 @@
 """Every built-in lesson is run, and every claim in it checked, on three seeds."""
 
 import math
-from functools import cache
 from typing import get_args
 
 import pytest
-import torch
 
 from explorer.app.navigation import TITLES
 from explorer.lessons.library import BUILT_IN, library, planned
 from explorer.lessons.measures import FUNCTIONS, Findings
 from explorer.lessons.model import MEASURES, Page
-from explorer.training.run import Run
-from explorer.training.trainer import Trainer
+from tests.lessons.student import AtOnce
 
 LESSONS = {name: lesson for name, lesson in library().lessons.items() if (BUILT_IN / lesson.file).exists()}
-
-
-@cache
-def trained(graph, experiment, train):
-    run = Run(graph, experiment, scrubbable=False)
-    run.add(Trainer(graph, experiment, torch.device("cpu"), scrubbable=False).advance(experiment.epochs * train))
-    return run
 
 
 def findings(lesson, step, **changes):
     graph, _ = planned(lesson, step)
     experiments = step.experiments(graph, step.setup.settings | changes, step.setup.preset)
     assert len(set(experiments.values())) == len(experiments), "a companion is the same as another run"
-    return Findings(step, {name: trained(graph, each, step.setup.train) for name, each in experiments.items()})
+    runs = {
+        name: AtOnce().want(graph, each, each.epochs if step.setup.train else 0) for name, each in experiments.items()
+    }
+    return Findings(step, runs)
 
 
 def test_every_file_is_a_lesson_and_every_name_is_known():

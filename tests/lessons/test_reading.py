@@ -4,12 +4,12 @@ from pathlib import Path
 import pytest
 
 from explorer.app.course import course_of
-from explorer.app.lesson_panel import prose
 from explorer.app.visit import Visit
 from explorer.cli import main
 from explorer.lessons import library as shelves
 from explorer.lessons.library import FOLDER, library, trained_in
-from explorer.lessons.model import claim_from
+from explorer.lessons.model import claim_from, filled
+from explorer.lessons.prose import prose
 from explorer.training import shelf
 from explorer.training.registry import run_key
 
@@ -46,6 +46,9 @@ def test_the_manuals_example_reads_as_a_windows_editor_saves_it(mine):
         ("{one.test}", "{two.test}", "needs a companion run"),
         ("{field}", "{fields}", "no measure 'fields'"),
         ("test > one.test", "__import__('os').getcwd()", "is not a comparison"),
+        ("reach.tab", "reach.tba", "control 'reach.tba'. Did you mean 'reach.tab'?"),
+        ("then.show.reach.tab", "show.attention_view", "No page has a control 'attention_view'"),
+        ('"does"', '"dose"', "reach.tab has no tab 'dose'"),
         ("[x]", "[ ]", "tick exactly one"),
         ("### ", "", "asks nothing"),
     ],
@@ -57,6 +60,27 @@ def test_a_fault_names_the_file_and_the_cause_and_spares_the_others(mine, right,
     (fault,) = found.faults
     assert fault.startswith("mine.md: ") and cause in fault
     assert len(found.lessons) == 12
+
+
+def test_the_files_ending_may_be_in_capitals(mine):
+    mine.with_name("UP.MD").write_text(EXAMPLE, encoding="utf-8")
+    found = library()
+    assert not found.faults and "own-UP" in found.lessons
+
+
+@pytest.mark.parametrize("maths", ["$W^{k}$", "$h_{uv}^{k}$", "$W^{test}$", r"$\hat{y}$"])
+def test_braces_in_maths_are_not_placeholders(mine, maths):
+    mine.write_text(EXAMPLE.replace("$h_v$", maths).replace("Two layers hear", maths), encoding="utf-8")
+    found = library()
+    assert not found.faults
+    assert found.lessons["own-mine"].steps[0].names == ["field", "test", "one.test", "test", "one.test"]
+
+
+def test_maths_has_superscripts_and_no_emphasis():
+    assert prose("$W^{k}_{r}$ $a*b*h_{u} < 1$", True) == (
+        "<var>W<sup>k</sup><sub>r</sub></var> <var>a*b*h<sub>u</sub> &lt; 1</var>"
+    )
+    assert filled("$W^{k} = {test}$ and {test}", lambda name: "1") == "$W^{k} = 1$ and **1**"
 
 
 def test_claims_compare():

@@ -1,13 +1,17 @@
 """Models that differ in one setting, trained to the end on the same split and set side by side."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 from explorer.analysis.predictions import METRICS, score_text
 from explorer.app.board import Card, html, message, swatch, table
+from explorer.app.cards.playground import train_to
 from explorer.app.moment import Moment
+from explorer.app.owners import Owner, State
+from explorer.experiment import Experiment
 from explorer.figures.curves import Line, curves
 from explorer.figures.theme import ACCENT, CLASSES, WARM
 from explorer.training.run import Run
@@ -16,26 +20,37 @@ QUICK = 1_500_000  # nodes and edges, times epochs: up to this, a rival trains w
 COLOURS = (ACCENT, WARM, CLASSES[2], CLASSES[4])
 
 
+@dataclass
+class Asked(State):
+    """For each slow contest that the visitor has started, the graph's digest and the experiment that it is about."""
+
+    owner = Owner.GRAPH
+    about: dict[str, tuple[str, Experiment]] = field(default_factory=dict)
+
+
 def rivals(moment: Moment, key: str, changes: Mapping[str, Mapping[str, Any]]) -> dict[str, Run] | None:
-    """A run for each name that can have one, or None until the visitor starts slow ones with `start_button`."""
+    """A run for each name that can have one, or None until the visitor starts slow ones with `start_button`.
+
+    A quick rival is the very run that the sidebar or a lesson would give. A slow one keeps fewer of its weights.
+    """
     graph, experiment = moment.run.graph, moment.experiment
     slow = (graph.num_nodes + graph.num_edges) * experiment.epochs > QUICK
-    if slow and moment.visit.state.get(key) != (graph.digest, experiment):
+    if slow and moment.visit.kept(Asked).about.get(key) != (graph.digest, experiment):
         return None
     runs = {}
     for name, settings in changes.items():
-        if all(getattr(experiment, setting) == value for setting, value in settings.items()):
-            runs[name] = moment.registry.want(graph, experiment, experiment.epochs, who=moment.who)
-            moment.waiting |= not moment.run.stopped
-        elif run := moment.companion(until=1, **settings):
+        is_own = all(getattr(experiment, setting) == value for setting, value in settings.items())
+        if run := moment.run if is_own else moment.companion(until=1 if slow else None, **settings):
+            train_to(moment, run, run.end)
             runs[name] = run
     return runs
 
 
 def start_button(moment: Moment, key: str, text: str) -> str:
-    about = moment.run.graph.digest, moment.experiment
-    start = moment.button(key, "Train and compare", lambda: moment.visit.state.update({key: about}), primary=True)
-    return message(text, start)
+    def start() -> None:
+        moment.visit.kept(Asked).about[key] = moment.run.graph.digest, moment.experiment
+
+    return message(text, moment.button(key, "Train and compare", start, primary=True))
 
 
 def progress(moment: Moment, key: str, runs: Mapping[str, Run]) -> Any:
@@ -43,7 +58,8 @@ def progress(moment: Moment, key: str, runs: Mapping[str, Run]) -> Any:
     if all(run.stopped for run in runs.values()):
         return ""
     done = np.mean([1 if run.stopped else max(run.epoch, 0) / run.end for run in runs.values()])
-    stop = moment.button(key, "Cancel", lambda: moment.visit.state.pop(key, None)) if key in moment.visit.state else ""
+    asked = moment.visit.kept(Asked).about
+    stop = moment.button(key, "Cancel", lambda: asked.pop(key, None)) if key in asked else ""
     return html('<progress value="{:.3f}" aria-label="Training"></progress>{}', done, stop)
 
 

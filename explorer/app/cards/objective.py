@@ -5,7 +5,7 @@ import numpy as np
 from explorer.analysis import results
 from explorer.analysis.predictions import number_text, predictions
 from explorer.app.board import Board, Card, Column, Row, html
-from explorer.app.cards.playground import answers_card, curve_cards, legend, loss_card, scale, things
+from explorer.app.cards.playground import answers_card, curve_cards, legend, loss_card, scale, things, when
 from explorer.app.cards.results import item_key, item_table, role_choice, unscored
 from explorer.app.cards.splits import PHASES, setting
 from explorer.app.moment import Moment
@@ -101,8 +101,9 @@ def board(moment: Moment) -> Board:
         main = Card("where", "Where the loss sits", figure, note, f"{footer} {moment.scene.note}".strip(), grow=1.45)
     half = min(int(np.searchsorted(np.cumsum(share[items]), 0.5)) + 1, len(items))
     headline = html(
-        "The {} loss is <b>{}</b>, and half of it sits on <b>{:,} of {:,}</b> {}.",
+        "{}, the {} loss is <b>{}</b>, and half of it sits on <b>{:,} of {:,}</b> {}.",
         *(
+            when(moment),
             part,
             number_text(total / len(items)),
             half,

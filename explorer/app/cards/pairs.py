@@ -7,7 +7,7 @@ from explorer.analysis import pair_scores
 from explorer.analysis.pair_scores import Suggestions
 from explorer.analysis.predictions import number_text, predictions
 from explorer.app.board import Board, Card, Column, Row, html, joined, message
-from explorer.app.cards.playground import label_text, legend, scale
+from explorer.app.cards.playground import answers_card, label_text, legend, scale, when
 from explorer.app.cards.results import clickable, item_table, pair_name, partner
 from explorer.app.cards.splits import PHASES, stroke
 from explorer.app.controls import dropdown, labelled
@@ -24,15 +24,10 @@ AT_ONCE = 2 * 10**6  # scores; a larger search goes to a worker
 
 def suggestions(moment: Moment, scope: str) -> Suggestions | None:
     if scope == "node":
-        return pair_scores.missing_links(moment.view, SUGGESTED, _first(moment))
+        return pair_scores.missing_links(moment.view, SUGGESTED, moment.node)
     if pair_scores.search_size(moment.view) <= AT_ONCE:
         return pair_scores.missing_links(moment.view, SUGGESTED)
     return moment.background(pair_scores.missing_links, SUGGESTED)
-
-
-def _first(moment: Moment) -> int:
-    """A virtual node is in no pair."""
-    return min(moment.node, moment.original.num_nodes - 1)
 
 
 def partner_picker(moment: Moment, other: int) -> str:
@@ -49,14 +44,14 @@ def partner_picker(moment: Moment, other: int) -> str:
     else:
         template = '<input type="text" aria-label="Second node" data-send="{}" value="{}">'
         field = html(template, moment.on("find partner", find), names[other])
-    return labelled(f"Pair {names[_first(moment)]} with", "The first of the pair is the selected node.", field)
+    return labelled(f"Pair {names[moment.node]} with", "The first of the pair is the selected node.", field)
 
 
 def status(moment: Moment, u: int, v: int) -> str:
     """What is true of the pair."""
     task = moment.view.task
     if not len(edges := pair_scores.edges_between(moment.view, u, v)):
-        return "No edge joins them."
+        return "That is one node paired with itself, and it has no loop." if u == v else "No edge joins them."
     role, carries = Role(task.roles[edges[0]]), task.split.messages[edges[0]]
     kind = (
         f"a {PHASES[role].lower()} edge"
@@ -67,11 +62,12 @@ def status(moment: Moment, u: int, v: int) -> str:
     )
     labels = task.original.relations if task.metric == "auc" else task.labels
     known = f" ({', '.join(label_text(labels, edge) for edge in edges[:4])})" if labels else ""
-    return f"They share {kind}{known}, which {'carries' if carries else 'carries no'} messages."
+    subject = "Its loop is" if u == v else "They share"
+    return f"{subject} {kind}{known}, which {'carries' if carries else 'carries no'} messages."
 
 
 def score_card(moment: Moment, names: tuple[str, ...], values: np.ndarray, other: int) -> Card:
-    u, first = _first(moment), int(moment.source.starts[moment.member])
+    u, first = moment.node, int(moment.source.starts[moment.member])
     if names:
         template = (
             '<span>{}</span><span class="stack track"><i style="width:{:.1%};background:{}"></i></span><b>{:.1%}</b>'
@@ -111,19 +107,23 @@ def list_card(moment: Moment, found: Suggestions | None, other: int) -> Card:
 
 
 def edges_card(moment: Moment) -> Card:
-    node = moment.source.starts[moment.member] + _first(moment)
+    node = moment.source.starts[moment.member] + moment.node
     edges = np.flatnonzero((moment.source.edges == node).any(axis=0))
     body = item_table(moment, edges) if len(edges) else message("There are none.")
     return Card("missing", f"Edges of {moment.node_name}", body, "click to choose one")
 
 
 def board(moment: Moment) -> Board:
-    view, scene, u, links = moment.view, moment.scene, _first(moment), moment.experiment.task == "link"
+    view, scene, u, links = moment.view, moment.scene, moment.node, moment.experiment.task == "link"
     if moment.experiment.level != "edge":
         body = message(
             "Only a model of edges or links scores pairs of nodes.", moment.switch("Predict links", task="link")
         )
         return Board("This model scores no pairs.", [Row([Card("no-pairs", body=body)], 0.5)])
+    if u >= moment.original.num_nodes:
+        return Board(
+            "The virtual node is in no pair. Select one of the graph's own nodes.", [Row([answers_card(moment)])]
+        )
     scores, toolbar, found = pair_scores.scores_from(view, u).astype(np.float64), [], None
     own = scene.nodes < len(scores)
     drawn = np.minimum(scene.nodes, len(scores) - 1)
@@ -148,7 +148,7 @@ def board(moment: Moment) -> Board:
         best, colour, tips = values.max(axis=1), label_colours(said, scale(moment)), {"predicted": tip(said)}
         opacity = sureness(values[drawn]) if names else np.ones(len(drawn))
         key, note = legend(said, scale(moment)), f"colour: what an edge from {moment.node_name} would be"
-    if (other := partner(moment)) is None or other == u:
+    if (other := partner(moment)) is None:
         nearest = (
             pair_scores.missing_links(view, 1, u).pairs[1]
             if links
@@ -174,7 +174,9 @@ def board(moment: Moment) -> Board:
     name, top = pair_name(moment, u, other, first=int(moment.source.starts[moment.member])), int(values[other].argmax())
     answer = f"{values[other, top]:.0%}" if names else number_text(values[other, 0])
     kind = f", for “{names[top]}”" if len(names) > 1 else ""
-    headline = html("The model scores <b>{}</b> at <b>{}</b>{}. {}", name, answer, kind, status(moment, u, other))
+    headline = html(
+        "{}, the model scores <b>{}</b> at <b>{}</b>{}. {}", when(moment), name, answer, kind, status(moment, u, other)
+    )
     side = Column(
         [
             score_card(moment, names, values[other], other),

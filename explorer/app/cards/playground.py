@@ -7,6 +7,7 @@ from explorer.analysis.projection import anchors, project
 from explorer.analysis.results import error_of_the_mean, placed
 from explorer.analysis.view import View
 from explorer.app.board import Card, html, joined, swatch
+from explorer.app.cards.stepping import counted
 from explorer.app.moment import Moment
 from explorer.figures.curves import Line, curves
 from explorer.figures.predictions import RAMP, RANKS, Span, answers_figure, embedding_map, span_of
@@ -17,14 +18,30 @@ from explorer.training.run import Run
 
 TEAL = CLASSES[2]
 LEGEND_UP_TO = 10
+KINDS = {Role.TRAIN: "training", Role.VAL: "validation", Role.TEST: "held-out"}
 SPLITS = {"train": ("train", MUTED), "val": ("validation", TEAL), "test": ("held out", ACCENT)}
 
 
 def baseline(moment: Moment) -> Run | None:
-    """The same experiment without edges."""
-    if moment.experiment.layer == "mlp" or moment.run.metric is None or moment.visit.applied_to:
+    """The same experiment without edges. It trains as far as this run has, wherever the playhead is."""
+    run = moment.run
+    if moment.experiment.layer == "mlp" or run.metric is None or moment.visit.applied_to:
         return None
-    return moment.companion(layer="mlp")
+    no_graph = moment.companion(layer="mlp")
+    if no_graph is not None:
+        train_to(moment, no_graph, no_graph.end if run.finished else run.epoch)
+    return no_graph
+
+
+def train_to(moment: Moment, run: Run, epoch: int) -> None:
+    """Have a run trained to this epoch, and the page drawn again until it is."""
+    moment.registry.resume(run, epoch, moment.who)
+    moment.waiting |= run.epoch < epoch and not run.stopped
+
+
+def when(moment: Moment) -> str:
+    """The opening of a sentence about the weights that are shown."""
+    return f"At epoch {moment.epoch}" if moment.epoch else "Untrained"
 
 
 def things(view: View, count: int = 2) -> str:
@@ -35,7 +52,7 @@ def things(view: View, count: int = 2) -> str:
     )
 
 
-def verdict(view: View, role: Role, kind: str, noun: str = "") -> str:
+def verdict(view: View, role: Role, kind: str) -> str:
     """How well the model does on these items, to follow "the model"."""
     answers, score = predictions(view), view.metrics[role.name.lower()]
     count = answers.count(role)
@@ -43,7 +60,7 @@ def verdict(view: View, role: Role, kind: str, noun: str = "") -> str:
         return html("ranks a {} edge above a non-edge <b>{:.0%}</b> of the time", kind, score)
     if view.task.metric == "rmse":
         return html("is off by <b>{}</b> (RMSE) on {:,} {} {}", number_text(score), count, kind, things(view, count))
-    return html("places <b>{:,} of {:,}</b> {} {} correctly", round(score * count), count, kind, noun or things(view))
+    return html("places <b>{:,} of {:,}</b> {} {} correctly", round(score * count), count, kind, things(view, count))
 
 
 def headline(moment: Moment, no_graph: Run | None) -> str:
@@ -52,31 +69,34 @@ def headline(moment: Moment, no_graph: Run | None) -> str:
     if not (role := Role(answers.roles.max())):
         return f"{moment.source.name} has no labels that the model knows, so there are predictions but no score."
     if moment.visit.applied_to is not None:
-        return html(
-            "On a graph that it never saw, the model {}.", verdict(view, role, "hidden" if metric == "auc" else "new")
-        )
-    said, trained = verdict(view, role, "training" if role == Role.TRAIN else "held-out"), answers.count(Role.TRAIN)
+        said = verdict(view, role, "hidden" if metric == "auc" else "new")
+        return html("{}, on a graph that it never saw, the model {}.", when(moment), said)
+    said = verdict(view, role, KINDS[role])
     if moment.epoch == 0:
         return html("Untrained, the model {}. Press <b>Play</b> to train it.", said)
     if role == Role.TRAIN:
-        return html("The model {}; none is held out.", said)
-    text = html("The model {}.", said)
+        return html("{}, the model {}; none is held out.", when(moment), said)
+    text = html("{}, the model {}.", when(moment), said)
     if metric == "accuracy":
-        text = html(
-            "From <b>{:,} labelled {}</b>, the model {}.",
-            trained,
-            things(view, trained),
-            verdict(view, role, "held-out", "ones"),
-        )
+        labels = counted(answers.count(Role.TRAIN), "label")
+        text = html("{}, from <b>{}</b>, the model {}.", when(moment), labels, said)
     if metric == "rmse":
-        text += f" Always guessing the mean gives {number_text(error_of_the_mean(answers, role))}."
-    elif no_graph is not None and no_graph.epoch > 0:
-        score = no_graph.metrics[min(moment.epoch, no_graph.epoch)][role.name.lower()]
-        if metric == "auc":
-            return text + f" Without message passing, {score:.0%}."
-        without = "message passing" if moment.experiment.task == "edge" else "the edges"
-        text += f" Without {without} it places {round(score * answers.count(role)):,}."
+        return text + f" Always guessing the mean gives {number_text(error_of_the_mean(answers, role))}."
+    if no_graph is not None and no_graph.epoch > 0:
+        return text + _without_edges(moment, no_graph, role)
     return text
+
+
+def _without_edges(moment: Moment, no_graph: Run, role: Role) -> str:
+    """A result is set against a result, each at its own best epoch. Any other epoch is set against the same epoch."""
+    run = moment.run
+    is_result = run.finished and no_graph.finished and moment.epoch == run.best
+    epoch = no_graph.best if is_result else min(moment.epoch, no_graph.epoch)
+    score = no_graph.metrics[epoch][role.name.lower()]
+    said = f"{score:.0%}" if run.metric == "auc" else f"{round(score * predictions(moment.view).count(role)):,}"
+    if epoch != moment.epoch:
+        said += f" at its best epoch ({epoch})" if is_result else f" at epoch {epoch}"
+    return f" Without {'the edges' if moment.experiment.level != 'edge' else 'message passing'}, {said}."
 
 
 def scale(moment: Moment) -> Span:
@@ -152,7 +172,7 @@ def curve_cards(moment: Moment, no_graph: Run | None) -> list[Card]:
     note = f"in training, on {run.graph.name}" if moment.visit.applied_to else ""
     if no_graph is not None:
         scores.append(Line("no graph", no_graph.curve("test")[: run.epoch + 1], WARM, "dot"))
-        note = "no graph: a companion MLP run"
+        note = "no graph: an MLP's held-out score"
     y_range = None if run.metric == "rmse" else (0, 1)
     figure = curves(scores, run.end, now=moment.epoch, y_range=y_range, percent=run.metric == "accuracy")
     return [Card("score", METRICS[run.metric], figure, note), loss_card(moment)]

@@ -8,7 +8,7 @@ import numpy as np
 from explorer.analysis import results
 from explorer.analysis.predictions import METRICS, Predictions, number_text, predictions, score_text
 from explorer.app.board import Board, Card, Column, Row, html, joined, message, table
-from explorer.app.cards.playground import answers_card, label_text, legend, loss_card, scale, things, verdict
+from explorer.app.cards.playground import answers_card, label_text, legend, loss_card, scale, things, verdict, when
 from explorer.app.cards.splits import PHASES, stroke
 from explorer.app.controls import Control
 from explorer.app.moment import Moment
@@ -49,7 +49,8 @@ def item_key(moment: Moment) -> str:
 
     def show(text: str) -> None:
         if 0 <= int(text) < len(view.task.roles):
-            visit.member, nodes = results.whereabouts(view, int(text))
+            member, nodes = results.whereabouts(view, int(text))
+            visit.show_member(member)
             visit.node = nodes[0] if nodes else None
             visit.controls |= {"partner": str(nodes[1])} if len(nodes) == 2 else {}
 
@@ -127,7 +128,7 @@ def metrics_card(moment: Moment) -> Card:
         for suffix, title in titles.items()
         if splits[0] + suffix in metrics
     ]
-    return Card("metrics", body=table([html("<h3>Scores</h3>"), *splits], rows), grow=0)
+    return Card("metrics", body=table([html("<h3>Epoch {}</h3>", moment.epoch), *splits], rows), grow=0)
 
 
 def _cell(moment: Moment, answers: Predictions) -> int | None:
@@ -198,7 +199,7 @@ def board(moment: Moment) -> Board:
     answers = predictions(view)
     truth, cell, part = answers.truth, _cell(moment, answers), answers.roles == role
     assert truth is not None
-    headline = html("The model {}.", verdict(view, role, PHASES[role].lower()))
+    headline = html("{}, the model {}.", when(moment), verdict(view, role, PHASES[role].lower()))
     if cell is not None:
         true, said = divmod(cell, len(truth.classes))
         items = results.worst(answers, part & (truth.values == true) & (answers.predicted.values == said))

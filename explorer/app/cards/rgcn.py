@@ -5,10 +5,12 @@ from typing import Any
 import numpy as np
 
 from explorer.analysis.predictions import METRICS, score_text
-from explorer.analysis.relations import Heard, commonest, heard, likeness, matrices, relations_of, removals
+from explorer.analysis.relations import Heard, commonest, heard, likeness, matrices, multiple, relations_of, removals
 from explorer.app.board import Board, Card, Column, Row, html, joined, message
 from explorer.app.cards import contest
+from explorer.app.cards.playground import when
 from explorer.app.cards.relations import graph_card, is_typed, relation_colours, way_in
+from explorer.app.cards.stepping import counted, layer_key
 from explorer.app.moment import Moment
 from explorer.figures import relations as figures
 from explorer.figures.theme import ACCENT, FAINT, INK, MUTED, plain
@@ -25,12 +27,13 @@ def _not_rgcn(moment: Moment) -> Board:
     return Board(text, [Row([graph_card(moment)])], way_in(moment))
 
 
-def _layer(moment: Moment, default: int) -> Any:
-    return moment.choice("layer", "Layer", range(1, moment.experiment.depth + 1), "Which layer to show", default)
+def _layer(moment: Moment) -> Any:
+    layers = range(1, moment.experiment.depth + 1)
+    return moment.choice(layer_key(moment, "rel.layer"), "Layer", layers, "Which layer to show")
 
 
 def messages_board(moment: Moment) -> Board:
-    layer = _layer(moment, 1)
+    layer = _layer(moment)
     names, colour = relations_of(moment.graph).classes, relation_colours(moment)
     if moment.experiment.layer != "rgcn":
         board = _not_rgcn(moment)
@@ -51,17 +54,17 @@ def messages_board(moment: Moment) -> Board:
     note = "c is the total weight of the relation's edges" if weighted else "purple is positive, orange negative"
     card = Card("terms", "What it adds up", figures.terms_figure(np.array(values), labels, tints), note, html(EQUATION))
     card.grow = 1.25
-    return Board(_heard(moment, terms), [Row([_senders_card(moment), card])], [layer, *way_in(moment)])
+    return Board(_heard(moment, terms, layer.value), [Row([_senders_card(moment), card])], [layer, *way_in(moment)])
 
 
-def _heard(moment: Moment, terms: Heard) -> str:
-    name, own = moment.node_name[:1].upper() + moment.node_name[1:], np.linalg.norm(terms.own)
+def _heard(moment: Moment, terms: Heard, layer: int) -> str:
+    name, own = f"{when(moment)}, in layer {layer}, {moment.node_name}", np.linalg.norm(terms.own)
     if not len(terms.relations):
         return html("{} hears nobody, so only its self term is left.", name)
     lengths, count = np.linalg.norm(terms.terms, axis=1), len(terms.relations)
     loudest = relations_of(moment.graph).classes[terms.relations[lengths.argmax()]]
-    text = "{} hears <b>{}</b> relation{}. The longest message, <b>{:.2f}</b>, is “{}”; its own is <b>{:.2f}</b>."
-    return html(text, name, count, "s" * (count > 1), lengths.max(), loudest, own)
+    text = "{} hears <b>{}</b>. The longest message, <b>{:.2f}</b>, is “{}”; its own is <b>{:.2f}</b>."
+    return html(text, name, counted(count, "relation"), lengths.max(), loudest, own)
 
 
 def _senders_card(moment: Moment) -> Card:
@@ -82,7 +85,7 @@ def _senders_card(moment: Moment) -> Card:
 def weights_board(moment: Moment) -> Board:
     if moment.experiment.layer != "rgcn":
         return _not_rgcn(moment)
-    layer, relations = _layer(moment, 1), relations_of(moment.view.task.graph)
+    layer, relations = _layer(moment), relations_of(moment.view.task.graph)
     weights, own = matrices(moment.view, layer.value)
     pages = -(-len(weights) // PER_PAGE)
     page = moment.number("rel.page", f"Page (of {pages})", "The commonest relations come first", 1, 1, pages)
@@ -94,19 +97,25 @@ def weights_board(moment: Moment) -> Board:
     grid = figures.matrices_figure(every[:, :MOST_CELLS, :MOST_CELLS], names, most)
     note = f"{shape}, inputs down; orange −{most:g} to purple +{most:g}"
     bases = moment.experiment.bases
-    footer = f"Each is a mix of {bases} shared bases." if bases else ""
+    footer = {0: "", 1: "Each is one shared basis, times a number of its own."}.get(
+        bases, f"Each is a mix of {bases} shared bases."
+    )
     cards = [
         Card("matrices", "Each relation's matrix", grid, note, footer, grow=1.6),
         Card("likeness", "How alike they are", figures.likeness_figure(cosine, names), "cosine; −1 is opposite"),
     ]
     headline = "There is one relation, so there is one matrix for all neighbours and one for the node itself."
-    if len(shown) > 1:
+    if bases == 1 and len(weights) == 2:
+        smaller, larger, times = multiple(weights)
+        text = "{}, in layer {}, the matrix of “{}” is <b>{:z.2f}</b> times that of “{}”."
+        headline = html(text, when(moment), layer.value, relations.classes[smaller], times, relations.classes[larger])
+    elif len(shown) > 1:
         pairs = np.triu_indices(len(shown), 1)
         a, b = (end[abs(cosine[pairs]).argmax()] for end in pairs)
         kind = "pull opposite ways" if cosine[a, b] < -0.3 else "are alike" if cosine[a, b] > 0.3 else "are unrelated"
-        lead = "The closest pair here: the" if len(shown) > 2 else "The"
-        text = "{} matrices of “{}” and “{}” <b>{}</b>, with cosine <b>{:z.2f}</b>."
-        headline = html(text, lead, names[a], names[b], kind, cosine[a, b])
+        rank = " That is the strongest tie here." if len(shown) > 2 else ""
+        text = "{}, in layer {}, the matrices of “{}” and “{}” <b>{}</b>, with cosine <b>{:z.2f}</b>.{}"
+        headline = html(text, when(moment), layer.value, names[a], names[b], kind, cosine[a, b], rank)
     elif len(weights) > 1:
         headline = html("“{}” is the rarest of {} relations.", names[0], len(weights))
     return Board(headline, [Row(cards)], [layer, *[page] * (pages > 1), *way_in(moment)])
@@ -119,11 +128,10 @@ def matter_board(moment: Moment) -> Board:
         switch = [moment.switch("Predict links with R-GCN", task="link", layer="rgcn")]
         return Board(why, [Row([graph_card(moment)])], switch if is_typed(moment.graph) else way_in(moment))
     key, metric, (removed, loss) = "rel.compare", moment.run.metric, _removals_card(moment)
-    same = {"hidden": moment.experiment.hidden}
     changes = {
-        "R-GCN": {"layer": "rgcn", **same},
-        "types ignored": {"layer": "sage", "aggregate": "mean", "l2": False, **same},
-        "GCN": {"layer": "gcn", **same},
+        "R-GCN": {"layer": "rgcn"},
+        "types ignored": {"layer": "sage", "aggregate": "mean", "l2": False},
+        "GCN": {"layer": "gcn"},
     }
     runs = contest.rivals(moment, key, changes)
     if runs is None:
@@ -137,7 +145,10 @@ def matter_board(moment: Moment) -> Board:
     headline = loss or "Training with and without the types…"
     if len(final := contest.held_out(runs)) > 1:
         parts = (html("{} <b>{}</b>", name, score_text(metric, score)) for name, score in final.items())
-        headline = html("Trained to the end, test {}: {}.", METRICS[metric].replace("Acc", "acc"), joined(parts, ", "))
+        chosen = "best epoch on validation" if "val" in moment.run.metrics[0] else "last epoch"
+        headline = html(
+            "Test {}, each at its {}: {}.", METRICS[metric].replace("Acc", "acc"), chosen, joined(parts, ", ")
+        )
     return Board(headline, [Row([removed, Column([curves, scores], 1.2)])])
 
 
@@ -161,6 +172,7 @@ def _removals_card(moment: Moment) -> tuple[Card, str]:
     title, whole = METRICS[metric or ""].replace("Acc", "acc"), score_text(metric, found.whole)
     card.note = f"change from {found.split} {title} {whole}"
     part = f" These {len(shown)} of {len(names):,} cost most." if len(shown) < len(names) else ""
-    card.footer = f"This epoch's weights, with that relation's messages silenced both ways.{part}"
-    text = "Without “{}”, {} goes from <b>{}</b> to <b>{}</b>."
-    return card, html(text, names[worst[0]], title, whole, score_text(metric, found.without[worst[0]]))
+    card.footer = f"The weights of epoch {found.epoch}, with that relation's messages silenced both ways.{part}"
+    text = "At epoch {}, without “{}”, {} {} goes from <b>{}</b> to <b>{}</b>."
+    left = score_text(metric, found.without[worst[0]])
+    return card, html(text, found.epoch, names[worst[0]], found.split, title, whole, left)

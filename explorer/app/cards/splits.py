@@ -10,6 +10,7 @@ from explorer.analysis.predictions import METRICS, score_text
 from explorer.analysis.scene import scene_of
 from explorer.app.board import Board, Card, Row, html, joined, message, swatch
 from explorer.app.cards.playground import TEAL, legend, scale, things
+from explorer.app.cards.stepping import counted
 from explorer.app.controls import Control
 from explorer.app.moment import Moment
 from explorer.experiment import Experiment, shown
@@ -74,11 +75,15 @@ def headline(moment: Moment) -> str:
         return html(text, cut, graph.num_edges)
     if task.metric == "auc":
         text = (
-            "<b>{:,} of {:,} edges</b> are held out; the model must find them from the <b>{:,}</b> that carry messages."
+            "Of {:,} edges, <b>{:,}</b> are held out to validate and <b>{:,}</b> to test. "
+            "The model must find them from the <b>{:,}</b> that carry messages."
         )
-        return html(text, val + test, graph.num_edges, task.split.messages.sum())
-    text = "The model always sees the whole graph. It learns from <b>{:,} labels</b>, and <b>{:,}</b> are held out."
-    return html(text, train, val + test)
+        return html(text, graph.num_edges, val, test, task.split.messages.sum())
+    text = (
+        "The model always sees the whole graph. "
+        "It learns from <b>{}</b>; <b>{:,}</b> are held out to validate and <b>{:,}</b> to test."
+    )
+    return html(text, counted(train, "label"), val, test)
 
 
 def phase_card(moment: Moment, role: Role) -> Card:
@@ -91,7 +96,8 @@ def phase_card(moment: Moment, role: Role) -> Card:
     def show(text: str) -> None:
         member = int(np.searchsorted(graph.starts, int(text), side="right")) - 1
         if 0 <= member < graph.num_graphs:
-            moment.visit.member, moment.visit.node = member, int(text) - int(graph.starts[member])
+            moment.visit.show_member(member)
+            moment.visit.node = int(text) - int(graph.starts[member])
 
     first, (nodes, edges) = int(graph.starts[moment.member]), phases.in_view(task, role)
     sees = f"{nodes:,} nodes, {edges:,} edges"
@@ -106,9 +112,10 @@ def phase_card(moment: Moment, role: Role) -> Card:
         f"{counts[1]:,} edges, {counts[0]:,} non-edges" if links else f"{counts.sum():,} {things(view, counts.sum())}"
     )
     score = html(
-        "<span>{} <b>{}</b></span>",
+        "<span>{} <b>{}</b> at epoch {}</span>",
         METRICS[task.metric or ""],
         score_text(task.metric, view.metrics[role.name.lower()]),
+        moment.epoch,
     )
     footer = html('<dl class="facts"><dt>Sees</dt><dd>{}</dd><dt>Scored on</dt><dd>{}</dd></dl>', sees, asked)
     return Card(key, PHASES[role], figure, score, footer)

@@ -1,6 +1,6 @@
 """The New graph tab: the same weights on a graph that they were not trained on."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import streamlit as st
 
@@ -9,9 +9,10 @@ from explorer.analysis.scene import busiest, member_of, scene_of
 from explorer.analysis.transfer import applied_view, check_fit
 from explorer.analysis.view import View, view_of
 from explorer.app.board import Board, Card, Row, html, message
-from explorer.app.cards.playground import answers_legend, scale, verdict
+from explorer.app.cards.playground import answers_legend, scale, verdict, when
 from explorer.app.moment import Moment
-from explorer.app.visit import MOST_UPLOADS, Visit
+from explorer.app.owners import Owner, State
+from explorer.app.visit import Visit
 from explorer.errors import Refusal
 from explorer.figures.predictions import answers_figure
 from explorer.graphs import gallery, readers
@@ -19,7 +20,12 @@ from explorer.graphs.graph import Graph, Role
 from explorer.memo import memo
 
 DRAW = "a new draw"
-UPLOADING = "uploading to apply"
+
+
+@dataclass
+class Upload(State):
+    owner = Owner.PAGE
+    asked_for: bool = False  # the dialog opens once, on the page's next run
 
 
 @memo(3)
@@ -53,7 +59,8 @@ def board(moment: Moment) -> Board:
     visit, run = moment.visit, moment.run
 
     def ask_for_file() -> None:
-        visit.state[UPLOADING], visit.changed = True, True
+        visit.kept(Upload).asked_for = True
+        visit.changed = True
 
     others = {name: graph for name, graph in visit.uploads.items() if graph is not visit.graph}
     toolbar = []
@@ -84,7 +91,7 @@ def board(moment: Moment) -> Board:
         )
 
     def apply() -> None:
-        visit.applied_to, visit.node = other, None
+        visit.apply_to(other)
 
     if visit.applied_to is None:
         toolbar.append(moment.button("apply", "Show it on every page", apply, "Until you go back", primary=True))
@@ -96,7 +103,9 @@ def board(moment: Moment) -> Board:
     headline = html("Without retraining, the same {:,} weights ", count) + "give answers on a graph they never saw."
     if predictions(view).count(Role.TEST):
         said = verdict(view, Role.TEST, "hidden" if run.metric == "auc" else "new")
-        headline = html("With the same <b>{:,} weights</b> and no retraining, the model {}.", count, said)
+        headline = html(
+            "{}, with the same <b>{:,} weights</b> and no retraining, the model {}.", when(moment), count, said
+        )
     return Board(headline, [Row([trained, side(moment, "applied", f"Applied to {other.name}", view)])], toolbar)
 
 
@@ -117,7 +126,7 @@ def upload_dialog(visit: Visit) -> None:
         name = graph.name
         while name in visit.uploads or name in gallery.GALLERY or name == DRAW:
             name += "′"
-        if len(visit.uploads) >= MOST_UPLOADS:
-            del visit.uploads[next(key for key in visit.uploads if key != visit.source)]
-        visit.uploads[name], visit.controls["apply to"], visit.notice = graph, name, ""
+        visit.notice = ""
+        visit.keep_graph(name, graph)
+        visit.controls["apply to"] = name
     st.rerun()

@@ -1,0 +1,65 @@
+"""Every step of every lesson beside its page, without a browser."""
+
+import re
+
+import pytest
+
+from explorer.lessons.controls import TABS, is_control
+from explorer.lessons.library import library
+from explorer.resources import PAGES
+from tests.lessons.agreement import SAME, check_agreement, words
+from tests.lessons.student import Student
+
+pytestmark = pytest.mark.xdist_group("lessons")  # they share runs with the tests of the claims
+LESSONS = library().lessons
+STEPS = [(name, index) for name, steps in SAME.items() for index in range(len(steps))]
+
+
+def test_every_step_is_listed():
+    assert [(name, index) for name, lesson in LESSONS.items() for index in range(len(lesson.steps))] == STEPS
+
+
+@pytest.mark.parametrize(("name", "index"), STEPS)
+def test_a_step_agrees_with_the_page_beside_it(name, index):
+    student = Student(LESSONS[name], index)
+    lesson, page = student.run(student.course.step.expected).screen()
+    check_agreement(name, index, lesson, page, student.visit.playhead.epoch)
+
+
+def test_a_wrong_guess_stands_apart_from_the_answer():
+    lesson, _ = Student(LESSONS["two-labels"], 0).run(0).screen()
+    assert "Not what you predicted You said: About half, as a coin would The answer: Nearly all" in words(lesson)
+
+
+def test_a_lesson_says_when_the_page_has_moved_and_brings_it_back():
+    student = Student(LESSONS["receptive-fields"], 1).run()
+    visit = student.visit
+    visit.node = 3
+    assert "shows member 3, and these numbers are about member 16" in words(student.screen()[0])
+    visit.playhead.seek(4)
+    assert "shows epoch 4, and these numbers are from epoch 30" in words(student.screen()[0])
+    visit.handlers["lesson.back"]("")
+    assert (visit.node, visit.playhead.epoch) == (16, 30) and "now shows" not in student.screen()[0]
+
+
+def test_a_lesson_may_set_every_control_that_the_pages_name():
+    files = [*PAGES.glob("*.py"), *(PAGES.parent / "explorer" / "app").rglob("*.py")]
+    source = "".join(file.read_text(encoding="utf-8") for file in files)
+    keys = set(re.findall(r'(?:moment\.(?:choice|toggle|number|text)\(|layer_key\(moment,)\s*"([^"]+)"', source))
+    assert len(keys) > 30 and not [key for key in keys if not is_control(key)]
+
+
+@pytest.mark.parametrize(
+    ("name", "index", "key"),
+    [
+        ("splits", 1, "tab"),
+        ("messages", 0, "inside"),
+        ("attention", 0, "attention-view"),
+        ("receptive-fields", 1, "reach.tab"),
+        ("over-smoothing", 2, "smooth.tab"),
+        ("typed-graphs", 0, "rel.view"),
+    ],
+)
+def test_a_lesson_may_open_every_tab_of_a_page(name, index, key):
+    _, page = Student(LESSONS[name], index).screen()
+    assert tuple(re.findall(rf'data-send="{key}" data-value="([^"]+)" aria-pressed', page)) == TABS[key]
