@@ -10,9 +10,9 @@ from explorer.app.board import Board, Card, Column, Row, html, joined, message
 from explorer.app.cards.playground import answers_card, label_text, legend, scale, when
 from explorer.app.cards.results import clickable, item_table, pair_name, partner
 from explorer.app.cards.splits import PHASES, stroke
-from explorer.app.controls import dropdown, labelled
+from explorer.app.controls import labelled
 from explorer.app.moment import Moment
-from explorer.app.transport import LISTED_UP_TO
+from explorer.app.node_search import node_search
 from explorer.figures.network import network, node_size, ring
 from explorer.figures.predictions import label_colours, strokes, sureness, tip
 from explorer.figures.theme import ACCENT, FAINT, INK, WARM
@@ -31,19 +31,9 @@ def suggestions(moment: Moment, scope: str) -> Suggestions | None:
 
 
 def partner_picker(moment: Moment, other: int) -> str:
-    graph, visit = moment.original, moment.visit
-
-    def find(text: str) -> None:
-        found = np.flatnonzero((graph.ids == text.strip()) | (graph.captions == text.strip()))
-        visit.notice = "" if len(found) else f"{graph.name} has no {graph.noun} called {text.strip()!r}."
-        visit.controls["partner"] = str(found[0] if len(found) else other)
-
+    graph, controls = moment.original, moment.visit.controls
     names = graph.ids if moment.source.num_graphs > 1 else graph.captions
-    if graph.num_nodes <= LISTED_UP_TO:
-        field = dropdown("partner", dict(enumerate(names)), other, "Second node")
-    else:
-        template = '<input type="text" aria-label="Second node" data-send="{}" value="{}">'
-        field = html(template, moment.on("find partner", find), names[other])
+    field = node_search(moment, "partner", "Second node", graph, other, lambda node: controls.update(partner=str(node)))
     return labelled(f"Pair {names[moment.node]} with", "The first of the pair is the selected node.", field)
 
 
