@@ -83,7 +83,7 @@ SAME = {
             ("R-GCN scores #", ": R-GCN #"),
             ("and GCN #", ", GCN #"),
             ("the score is #", ", types ignored #"),
-            ("With layer=gcn: epoch #", " GCN 1,282 #"),
+            ("With layer=gcn: epoch #", "GCN 386 #"),
         ],
         [("is # times", "is # times")],
         [],
