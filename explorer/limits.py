@@ -4,6 +4,8 @@ import os
 
 DEFAULTS = {
     "file_mb": 200,
+    "read_seconds": 120,  # to read one upload
+    "read_mb": 4_000,  # memory of the process that reads it
     "nodes": 2_000_000,
     "edges": 20_000_000,
     "diffpool_nodes": 5_000,

@@ -3,7 +3,7 @@
 import pandas as pd
 
 FORMULA = r"'*[=+\-@\t\r]"
-NUMBER = r"[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?"
+NUMBER = r"[+-]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"
 
 
 def guarded(cells: pd.Series) -> pd.Series:

@@ -21,15 +21,16 @@ NEEDED = ("source", "target", "node_id")
 
 @dataclass(frozen=True)
 class Columns:
-    """Choices, and the two position columns, of which only one may have been picked so far."""
+    """Choices, and what is remembered between changes."""
 
     choices: Choices
-    x: str | None = None
+    x: str | None = None  # only one of the two positions may have been picked so far
     y: str | None = None
+    features: tuple[str, ...] = ()  # also those that play another part for now, and are features again afterwards
 
     @classmethod
     def of(cls, choices: Choices) -> "Columns":
-        return cls(choices, *(choices.positions or ()))
+        return cls(choices, *(choices.positions or (None, None)), choices.features)
 
     def part(self, table: str, column: str) -> str:
         for part, holder in self._holders(table).items():
@@ -51,13 +52,19 @@ class Columns:
                 after[key] = before[wanted]
         if table == "edges":
             return replace(self, choices=replace(self.choices, **after))
+        features = tuple(name for name in self.features if part or name != column)
+        if part == "feature" and column not in features:
+            features += (column,)
+        taken = set(after.values())
         x, y = after.pop("x"), after.pop("y")
         after |= {
-            "features": (*(name for name in self.choices.features if name != column), *[column] * (part == "feature")),
+            "features": tuple(name for name in features if name not in taken),
             "numeric_label": part == "number" if wanted == "label" else self.choices.numeric_label,
             "positions": (x, y) if x and y else None,
         }
-        return Columns(replace(self.choices, **after), x, y)
+        if after["label"] != self.choices.label:
+            after["no_label"] = None
+        return Columns(replace(self.choices, **after), x, y, features)
 
     def _holders(self, table: str) -> dict[str, str | None]:
         single = (part for part in PARTS[table] if part not in ("", "number", "feature"))

@@ -30,6 +30,7 @@ def load(
     weight: str | None = None,
     features: Sequence[str] | None = None,
     no_label: Sequence[str] | None = None,
+    exact_names: bool = False,
     progress: Progress = lambda message: None,
 ) -> Graph:
     """A gallery name, a path, a Graph, a networkx graph, or PyG's Data or HeteroData.
@@ -39,6 +40,7 @@ def load(
     `read_as` is the table's shape, one of SHAPES.
     `ends` are the source and the target column, and `weight` is the weight column, or "" for none.
     `features` are the node columns to use as features, and `no_label` the values that mean "no label".
+    With `exact_names`, names that differ only in case, spaces or dots stay apart.
     """
     columns: dict[str, Any] = {"ends": ends, "weight": weight, "features": features, "no_label": no_label}
     named = isinstance(source, str) and (source in GALLERY or (is_named(source) and not os.path.exists(source)))
@@ -46,14 +48,21 @@ def load(
         if not source or not os.path.exists(os.path.expanduser(source)):
             raise Refusal(f"{source} is neither a file nor in the gallery, which has: {', '.join(GALLERY)}.")
         progress(f"Reading {source}")
-        tables = readers.read(_files(source) + (_files(nodes) if nodes is not None else []), read_as)
+        files = _files(source) + (_files(nodes) if nodes is not None else [])
+        try:
+            tables = readers.read(files, read_as)
+        except readers.UnclearShape:
+            if read_as or not ends:
+                raise
+            tables = readers.read(files, "edges")  # whoever names the ends has said what the table is
+        tables = replace(tables, exact_names=exact_names)
         return readers.build(tables, readers.guess(tables, label, **columns))
     if nodes is not None:
         raise Refusal("A node table goes with a graph file, and this graph is not one.")
     if read_as is not None:
         raise Refusal("A shape to read as goes with a table in a file, and this graph is not one.")
     if isinstance(source, nx.Graph):
-        tables = replace(network_tables(source), name=str(source.name or "Your graph"))
+        tables = replace(network_tables(source), name=str(source.name or "Your graph"), exact_names=exact_names)
         return readers.build(tables, readers.guess(tables, label, **columns))
     if given := [name for name, value in columns.items() if value is not None]:
         raise Refusal(f"“{given[0]}” goes with a file or a networkx graph. This graph has no columns to choose from.")

@@ -2,9 +2,10 @@
 
 SHAPES = {
     "edges": "an edge list",
+    "counted-edges": "an edge list below its counts",
     "matrix": "an adjacency matrix",
-    "two-mode": "a table of two kinds of node",
+    "two-mode": "a table of two node types",
     "adjacency-list": "an adjacency list",
     "neighbours": "nodes with their neighbours",
-    "edge-index": "an edge_index of two rows",
+    "edge-index": "an edge_index",
 }

@@ -28,3 +28,9 @@ def test_positions_count_once_both_are_picked():
     half = START.assign("nodes", "east", "x")
     assert half.choices.positions is None and half.part("nodes", "east") == "x"
     assert half.assign("nodes", "north", "y").choices.positions == ("east", "north")
+
+
+def test_trying_another_label_and_going_back_keeps_the_features():
+    assert START.assign("nodes", "age", "number").assign("nodes", "kind", "label") == START
+    unused = START.assign("nodes", "age", "").assign("nodes", "age", "label").assign("nodes", "kind", "label")
+    assert unused.choices.features == ("east", "north")

@@ -9,13 +9,14 @@ from scipy import sparse
 
 from explorer.errors import Refusal
 from explorer.graphs.graph import Graph, Labels, check_size
+from explorer.graphs.readers import two_mode, words
 from explorer.graphs.readers.completing import complete
-from explorer.graphs.readers.ends import ends_of, loosely, positions
+from explorer.graphs.readers.ends import Ends, ends_of, loosely, positions, respelled
 from explorer.graphs.readers.features import feature_matrix, joined
-from explorer.graphs.readers.guessing import direction_column, is_numeric
+from explorer.graphs.readers.guessing import direction_column, directions, is_numeric
 from explorer.graphs.readers.simplifying import simplified
 from explorer.graphs.readers.tables import Choices, Tables, counted, place, quoted
-from explorer.graphs.readers.targets import labels_of, roles_of
+from explorer.graphs.readers.targets import labels_of, node_labels, roles_of
 from explorer.graphs.readers.values import classes, gaps, numbers
 
 
@@ -26,6 +27,8 @@ def build(tables: Tables, choices: Choices) -> Graph:
 def as_given(tables: Tables, choices: Choices) -> Graph:
     """The graph with only the features and labels that its tables hold."""
     _check_columns(tables, choices)
+    if tables.two_kinds:
+        tables = two_mode.kept_apart(tables, choices)
     notes = list(tables.notes)
     rows = _node_rows(tables, choices, notes)
     nodes = tables.nodes.iloc[rows]
@@ -38,6 +41,8 @@ def as_given(tables: Tables, choices: Choices) -> Graph:
         added = pd.DataFrame("", [0] * (len(ids) - len(nodes)), nodes.columns).astype(nodes.dtypes)
         nodes = pd.concat([nodes, added]).rename_axis(nodes.index.name)
     node_parts = _nodes(tables, choices, nodes, rows, ids, notes)
+    if tables.two_kinds:
+        node_parts.setdefault("node_types", two_mode.node_types(choices, edges, len(ids), len(rows)))
     graph = Graph(tables.name, ids.to_numpy(object), **edge_parts, **node_parts, notes=tuple(notes))
     return _collection(tables, choices, nodes, graph) if choices.graph and len(nodes) else graph
 
@@ -74,11 +79,12 @@ def _node_rows(tables: Tables, choices: Choices, notes: list[str]) -> np.ndarray
 def _numbered(tables: Tables, choices: Choices, nodes: pd.DataFrame, notes: list[str]) -> tuple[pd.Series, np.ndarray]:
     """Every node's id, and each row's two ends as positions among them, or −1."""
     ends = ends_of(tables, choices.source, choices.target)
+    notes += ends.notes
     if nodes.empty:
         return ends.names, ends.codes
     ids = nodes[choices.node_id]
     number = positions(ends.names, ids)
-    if len(unknown := np.flatnonzero(number < 0)):
+    if len(unknown := np.flatnonzero(number < 0)) and not tables.exact_names:
         loose = loosely(ids)
         number[unknown] = positions(loosely(ends.names.iloc[unknown]), loose.mask(loose.duplicated(keep=False), ""))
         if len(near := unknown[number[unknown] >= 0]):
@@ -88,13 +94,17 @@ def _numbered(tables: Tables, choices: Choices, nodes: pd.DataFrame, notes: list
         names = ends.names.iloc[unknown]
         if len(unknown) == len(number):
             raise Refusal(f"The edges link {quoted(names, 3)}, and none is in the node column “{choices.node_id}”.")
+        added = Ends(names.reset_index(drop=True), np.arange(len(names)))
+        if tables.shape and not tables.exact_names:
+            added = respelled(added)
+        notes += added.notes
         first = place(tables.edges, (ends.codes == unknown[0]).any(axis=0).argmax())
         notes.append(
-            f"Added {counted(len(unknown), 'node')} that edges name but the node table lacks, "
-            f"with no label: {quoted(names, 3)} (first at {first})."
+            f"Added {counted(len(added.names), 'node')} that edges name but the node table lacks, "
+            f"with no label: {quoted(added.names, 3)} (first at {first})."
         )
-        number[unknown] = len(ids) + np.arange(len(unknown))
-        ids = pd.concat([ids, names])
+        number[unknown] = len(ids) + added.codes
+        ids = pd.concat([ids, added.names])
     return ids, np.append(number, -1)[ends.codes]
 
 
@@ -110,18 +120,29 @@ def _edges(tables: Tables, choices: Choices, edges: np.ndarray, notes: list[str]
             f"No edge was made of {counted((~whole).sum(), 'row')} with an end missing, first at {first}.{cut}"
         )
         frame, edges = frame[whole], edges[:, whole]
-    if frame.index.name in ("line", "row"):  # other formats leave no doubt
+    if tables.shape == "edges" or tables.two_kinds:  # other shapes and formats leave no doubt
         notes.append(f"Edges join “{c.source}” to “{c.target}”.")
     parts = {"Weights": c.weight, "Relations": c.relation, "Edge labels": c.edge_label}
     notes += [f"{part} come from “{name}”." for part, name in parts.items() if name]
     notes.append(_direction(tables, c))
     used = {*astuple(c)[:6], direction_column(frame)}
-    if unused := [name for name in frame if name not in used and name != "row number"]:
+    if unused := [name for name in frame if name not in used]:
         notes.append(f"Edge columns not used: {quoted(unused)}.")
+    for name in words.named(unused, words.DIRECTION):
+        if 0 < len(values := [value for value in frame[name].unique() if value]) < 3:
+            notes.append(f"In “{name}”, {quoted(values)} was not understood as directed or undirected.")
+    weights = _weights(tables, frame[c.weight], notes) if c.weight and len(frame) else None
+    if weights is not None and not weights.any():
+        notes.append(f"“{c.weight}” is 0 in every row, so weights are not used.")
+        weights = None
+    if weights is not None and (zero := weights == 0).any() and not _is_download(tables):
+        notes.append(
+            f"No edge was made of {counted(zero.sum(), 'row')} with weight 0, first at {place(frame, zero.argmax())}."
+        )
+        frame, edges, weights = frame[~zero], edges[:, ~zero], weights[~zero]
     labels = (
         labels_of(tables, frame[c.edge_label], is_numeric(tables, frame[c.edge_label]), notes) if c.edge_label else None
     )
-    weights = _weights(tables, frame[c.weight], notes) if c.weight and len(frame) else None
     if weights is not None and (negative := weights < 0).any():
         where = f"{frame[c.weight].iloc[negative.argmax()]} at {place(frame, negative.argmax())}"
         kept_as = "" if labels else ", and each edge's sign is its label"
@@ -129,7 +150,7 @@ def _edges(tables: Tables, choices: Choices, edges: np.ndarray, notes: list[str]
             f"“{c.weight}” has a negative weight ({where}), which no layer takes. Weights are not used{kept_as}."
         )
         weights, labels = None, labels or Labels((~negative).astype(np.int64), ("negative", "positive"), "sign")
-    relations = _types(frame[c.relation], notes) if c.relation and len(frame) else None
+    relations = _types(tables, frame[c.relation], notes) if c.relation and len(frame) else None
     kept, weights = simplified(edges, c.directed, weights, relations.values if relations else None, notes)
     return {
         "edges": edges.take(kept, axis=1),
@@ -140,11 +161,21 @@ def _edges(tables: Tables, choices: Choices, edges: np.ndarray, notes: list[str]
     }
 
 
+def _is_download(tables: Tables) -> bool:
+    """A download reads back as the graph that it was, also where that has an edge of weight 0."""
+    marks = words.CLASS, words.NUMBER, words.FEATURE, words.STRUCTURE
+    return bool(words.marked(tables.nodes.columns, *marks, *(words.OF_GRAPH + mark for mark in marks[:2])))
+
+
 def _direction(tables: Tables, choices: Choices) -> str:
     note = "Edges are directed: messages run from source to target." if choices.directed else "Edges are undirected."
     if column := direction_column(tables.edges):
-        mixed = {"directed", "undirected"} <= {value.lower() for value in tables.edges[column].unique()}
-        return note + " The file mixes both kinds, and a graph has only one." * mixed
+        meanings = directions(tables.edges[column])
+        if {True, False} <= set(meanings.values()):
+            note += " The file mixes both kinds, and a graph has only one."
+        if strange := [value for value, meaning in meanings.items() if meaning is None]:
+            note += f" In “{column}”, {quoted(strange)} was not understood."
+        return note
     return note + " The file does not say, so this is assumed." * (tables.directed is None)
 
 
@@ -157,9 +188,9 @@ def _weights(tables: Tables, column: pd.Series, notes: list[str]) -> np.ndarray:
     return np.nan_to_num(read.values, nan=1.0)
 
 
-def _types(column: pd.Series, notes: list[str]) -> Labels:
+def _types(tables: Tables, column: pd.Series, notes: list[str]) -> Labels:
     """Every node or edge has a type, so an empty cell is one more."""
-    return classes(column.mask(column == "", "other"), notes, missing=())
+    return classes(column.mask(column == "", "other"), notes, missing=(), exact=tables.exact_names)
 
 
 def _nodes(
@@ -168,7 +199,7 @@ def _nodes(
     if nodes.empty:
         return {"x": joined([], len(ids))}
     parts: dict[str, Any] = {}
-    labels = labels_of(tables, nodes[c.label], c.numeric_label, notes) if c.label else None
+    labels = node_labels(tables, nodes[c.label], c, notes) if c.label else None
     if labels:
         kind = f"{len(labels.classes)} class{'es' * (len(labels.classes) > 1)}" if labels.classes else "numbers"
         unknown = np.count_nonzero(~labels.known)
@@ -178,10 +209,10 @@ def _nodes(
         parts["names"] = np.where(nodes[c.name] == "", ids.to_numpy(object), nodes[c.name].to_numpy(object))
         notes.append(f"Names come from “{c.name}”.")
     if c.node_type:
-        parts["node_types"] = _types(nodes[c.node_type], notes)
+        parts["node_types"] = _types(tables, nodes[c.node_type], notes)
         notes.append(f"Node types come from “{c.node_type}”.")
     if c.role:
-        parts["node_roles"] = roles_of(nodes[c.role])
+        parts["node_roles"] = roles_of(nodes[c.role], notes)
         notes.append(f"The split comes from “{c.role}”.")
     if c.positions:
         spots = np.column_stack([numbers(nodes[name], tables.decimal_comma).values for name in c.positions])

@@ -1,5 +1,6 @@
 """Defaults for a graph with no features or no labels, so that it trains at once."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -10,11 +11,15 @@ from explorer.graphs.readers.links import Links
 from explorer.graphs.readers.words import STRUCTURE
 
 DEGREES = ("constant", "degree", "neighbourhood degree")
+CAUTION = "They come from the edges, so a high score says little about your data."
 
 
 def complete(graph: Graph) -> Graph:
     """Fill in only what is missing: features where `x` has no columns, labels where there are none."""
     unlabelled = graph.node_labels is None and graph.graph_labels is None
+    if has_stand_in_labels(graph) and not any(CAUTION in note for note in graph.notes):  # as in a download
+        note = f"There are no labels of the graph's own: communities detected earlier stand in. {CAUTION}"
+        graph = replace(graph, notes=(*graph.notes, note))
     if graph.num_features and not unlabelled:
         return graph
     links = Links(graph)
@@ -26,12 +31,17 @@ def complete(graph: Graph) -> Graph:
         graph = replace(graph, x=x, feature_names=tuple(STRUCTURE + n for n in names), notes=(*graph.notes, note))
     if unlabelled:
         labels, method = communities(graph, links)
-        note = (
-            f"There are no labels, so communities detected by {method} stand in. "
-            "They come from the edges, so a high score says little about your data."
-        )
+        note = f"There are no labels, so communities detected by {method} stand in. {CAUTION}"
         graph = replace(graph, node_labels=labels, notes=(*graph.notes, note))
     return graph
+
+
+def has_stand_in_labels(graph: Graph) -> bool:
+    """Whether the labels are communities that were detected here, for want of real ones."""
+    labels = graph.node_labels
+    if labels is None or labels.name != "community" or not labels.classes:
+        return False
+    return all(re.fullmatch(r"Community \d+|Smaller communities", name) for name in labels.classes)
 
 
 def has_structural_features(graph: Graph) -> bool:

@@ -14,12 +14,13 @@ import pyarrow.csv
 from explorer.errors import Refusal
 from explorer.graphs.cells import unguarded
 from explorer.graphs.readers import words
-from explorer.graphs.readers.sheets import SAMPLE, Row, Sheet, first_row, from_rows, trimmed
-from explorer.graphs.readers.tables import TEXT
+from explorer.graphs.readers.sheets import MOST_COLUMNS, SAMPLE, Row, Sheet, first_row, from_rows, trimmed
+from explorer.graphs.readers.tables import TEXT, counted
 from explorer.limits import limit
 
 COMMENT = re.compile(r"[ \t]*(%(?!\w{2}\S*[,;\t])|#(?![^\s#]+([,;\t|]| \S+( [\d.]+)?$))(?![,;])|//|sep=.$)")
 ARROW = r" *(->|→|--| - ) *"
+HEADED = re.compile(r'^([^,;:"\t\n]+):(?: +|$)', re.MULTILINE)  # Ann: Bo, Cy
 END = "\x03"
 
 
@@ -30,6 +31,10 @@ def read_delimited(text: str) -> Sheet:
     comments, start, skipped = _preamble(text)
     text = text[start:]
     head = _head(text)
+    if len(head) > 1 and all(map(HEADED.match, head)):
+        comments += "\nadjacency list"
+        text = HEADED.sub(r"\1," if "," in text else r"\1 ", text)
+        head = _head(text)
     separator = _separator(head)
     if separator == " " and 2 * sum(bool(re.search(ARROW, line)) for line in head) > len(head):
         comments += "\ndirected" * bool(re.search("->|→", head[-1]))
@@ -37,7 +42,11 @@ def read_delimited(text: str) -> Sheet:
     if separator == " ":
         text = text.replace("\t", " ")
     sheet = _regular(text, separator, skipped, lines - skipped)
-    sheet = sheet or from_rows(list(_rows(text, separator, skipped)), "line")
+    remarks: list[int] = []
+    sheet = sheet or from_rows(list(_rows(text, separator, skipped, remarks)), "line")
+    if remarks:
+        note = f"Skipped {counted(len(remarks), 'comment')} among the rows, first at line {remarks[0]}."
+        sheet = replace(sheet, notes=(*sheet.notes, note))
     cells = sheet.cells.apply(unguarded) if "'" in text else sheet.cells
     header = re.split(r"\s+" if separator == " " else separator.replace("|", r"\|"), comments.split("\n")[-1].strip())
     header = [name.strip() for name in header]
@@ -79,7 +88,8 @@ def _separator(lines: list[str]) -> str:
     return " " if agreement(best) < len(bare) * 0.7 or spaced > 0.9 * len(bare) else best
 
 
-def _rows(text: str, separator: str, offset: int) -> Iterator[Row]:
+def _rows(text: str, separator: str, offset: int, remarks: list[int]) -> Iterator[Row]:
+    """The lines of comments are added to `remarks`."""
     reader = csv.reader(io.StringIO(f"{text}\n{END}"), delimiter=separator, skipinitialspace=True)
     line, width = offset + 1, 0
     try:
@@ -95,6 +105,8 @@ def _rows(text: str, separator: str, offset: int) -> Iterator[Row]:
             if any(cells) and (fits or cells[0][:1] not in "#%/" or not COMMENT.match(separator.join(cells))):
                 yield line, cells
                 width = len(cells)
+            elif any(cells):
+                remarks.append(line)
             line = offset + reader.line_num + 1
     except csv.Error:
         pass
@@ -108,10 +120,10 @@ def _regular(text: str, separator: str, offset: int, lines: int) -> Sheet | None
     if '"' in text and separator != " " and f'{separator} "' in text:
         return None
     try:
-        head = list(_rows("\n".join(text[:1_000_000].split("\n", SAMPLE)[:-1]), separator, offset))
+        head = list(_rows("\n".join(text[:1_000_000].split("\n", SAMPLE)[:-1]), separator, offset, []))
         start = first_row(head)
         first = head[start][0]
-        names = [str(at) for at in range(len(head[start][1]))]
+        names = [str(at) for at in range(min(len(head[start][1]), MOST_COLUMNS))]
         grid = pyarrow.csv.read_csv(
             pa.BufferReader(text.encode()),
             pyarrow.csv.ReadOptions(column_names=names, skip_rows=first - offset - 1, use_threads=False),

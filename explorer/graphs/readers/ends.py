@@ -1,6 +1,6 @@
 """From the names at the ends of edges to node numbers."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -9,13 +9,20 @@ import pyarrow.compute as pc
 
 from explorer.graphs.graph import check_size
 from explorer.graphs.readers import words
-from explorer.graphs.readers.tables import TEXT, Tables
+from explorer.graphs.readers.tables import TEXT, Tables, counted, quoted
+
+SQUEEZE = (
+    (r"^(-?\d+)\.0+$", r"\1"),
+    *[(r"(^|\d)[\s.]+(\d)", "\\1\x1f\\2")] * 2,  # keeps 1.5 from becoming 15; twice, as matches in 1.2.3 overlap
+    (r"[\s.]+", ""),
+)
 
 
 @dataclass(frozen=True)
 class Ends:
     names: pd.Series  # each distinct name: whole numbers in order, others as they first appear
     codes: np.ndarray  # [2, rows]: positions in `names`; −1 for an empty cell
+    notes: tuple[str, ...] = ()
 
 
 def ends_of(tables: Tables, source: str, target: str) -> Ends:
@@ -23,7 +30,13 @@ def ends_of(tables: Tables, source: str, target: str) -> Ends:
     if (source, target) not in tables.memo:
         check_size(0, len(tables.edges))
         cells = pa.chunked_array(pa.array(pd.concat([tables.edges[source], tables.edges[target]]).astype(TEXT)))
-        tables.memo[source, target] = _counted(cells) or _named(cells)
+        typed = tables.shape is not None and tables.nodes.empty and not tables.exact_names
+        ends = _counted(cells)
+        if ends is None:
+            ends = _named(cells)
+            ends = replace(ends, notes=_strays(ends.names)) if tables.shape else ends
+            ends = respelled(ends) if typed else ends
+        tables.memo[source, target] = ends
     return tables.memo[source, target]
 
 
@@ -59,6 +72,35 @@ def _named(cells: pa.ChunkedArray) -> Ends:
     return Ends(names.iloc[order].reset_index(drop=True), number[codes])
 
 
+def _strays(names: pd.Series) -> tuple[str, ...]:
+    """A few words among numbers may be a row of units or a mark for a missing value."""
+    worded = names[~names.str.isdecimal()]
+    if not 0 < len(worded) <= min(5, len(names) / 5):
+        return ()
+    return (f"Nodes are numbered, except for {quoted(worded)}. If that is no node, remove its rows.",)
+
+
+def respelled(ends: Ends) -> Ends:
+    """One node for the names that differ only in case, spaces or dots. Single letters, as a and A, stay apart."""
+    names = ends.names
+    keys = loosely(names)
+    if keys.is_unique:
+        return ends
+    notes = []
+    letters = names.str.fullmatch(r"\D")
+    if (twice := keys[letters].duplicated(keep=False)).any():
+        example = names[letters & (keys == keys[letters][twice].iloc[0])]
+        notes.append(f"Single letters such as {quoted(example)} are different nodes.")
+    group = pd.factorize(keys.mask(letters | (keys == ""), names + " "))[0]
+    uses = np.bincount(ends.codes[ends.codes >= 0], minlength=len(names))
+    best_first = np.lexsort((-uses, names.str.contains(".", regex=False).to_numpy()))  # R writes dots for spaces
+    shown = best_first[np.unique(group[best_first], return_index=True)[1]]
+    if len(others := np.setdiff1d(np.arange(len(names)), shown)):
+        pair = f"{quoted([names.iloc[others[0]]])} as {quoted([names.iloc[shown[group[others[0]]]]])}"
+        notes.append(f"Merged {counted(len(others), 'name')} differing only in case, spaces or dots, such as {pair}.")
+    return Ends(names.iloc[shown].reset_index(drop=True), np.append(group, -1)[ends.codes], (*ends.notes, *notes))
+
+
 def positions(names: pd.Series, among: pd.Series) -> np.ndarray:
     """Where each name first stands among the others, or −1."""
     found = pc.index_in(pa.array(names.astype(TEXT)), value_set=pa.array(among.astype(TEXT)))
@@ -66,8 +108,15 @@ def positions(names: pd.Series, among: pd.Series) -> np.ndarray:
 
 
 def loosely(names: pd.Series) -> pd.Series:
-    """Names without the differences that typing and exporting add: letter case, odd spaces, 12 as 12.0."""
-    return names.str.lower().str.replace("[\\s\u00a0]+", " ", regex=True).str.replace(r"^(\d+)\.0+$", r"\1", regex=True)
+    """Names without the differences that typing and exporting add: case, spaces, dots, and 12 as 12.0."""
+    cells = pa.array(names.astype(TEXT))
+    if not pc.all(pc.string_is_ascii(cells)).as_py():
+        cells = pc.utf8_normalize(cells, "NFKD")
+    cells = pc.utf8_lower(cells)
+    if pc.any(pc.match_substring_regex(cells, r"[\s.]")).as_py():
+        for pattern, replacement in SQUEEZE:
+            cells = pc.replace_substring_regex(cells, pattern, replacement)
+    return pd.Series(pd.array(cells, dtype=TEXT), names.index)
 
 
 def id_column(nodes: pd.DataFrame, known: pd.Series) -> str | None:

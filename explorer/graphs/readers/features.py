@@ -88,8 +88,8 @@ def feature_matrix(
             blocks.append(values.astype(np.float32)[:, None])
             names.append(words.unmarked(name))
         else:
-            kinds = classes(column, remarks)
-            rows = np.flatnonzero(kinds.known)
+            kinds = classes(column, remarks, exact=tables.exact_names or _declared(name))
+            rows = np.flatnonzero(kinds.values >= 0)
             shape = len(column), len(kinds.classes)
             blocks.append(sparse.csr_array((np.ones(len(rows), np.float32), (rows, kinds.values[rows])), shape))
             names += [f"{kinds.name} = {kind}" for kind in kinds.classes]

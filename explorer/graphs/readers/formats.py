@@ -13,6 +13,7 @@ from explorer.errors import Refusal
 from explorer.graphs.readers import tu
 from explorer.graphs.readers.delimited import read_delimited
 from explorer.graphs.readers.dot import read_dot
+from explorer.graphs.readers.gdf import read_gdf
 from explorer.graphs.readers.matrix_market import read_matrix_market
 from explorer.graphs.readers.networks import read_dict_edges, read_gml
 from explorer.graphs.readers.node_link import read_json
@@ -20,6 +21,7 @@ from explorer.graphs.readers.npz import read_npz
 from explorer.graphs.readers.pairing import paired
 from explorer.graphs.readers.pajek import read_pajek
 from explorer.graphs.readers.sheets import Sheet
+from explorer.graphs.readers.sif import is_sif, read_sif
 from explorer.graphs.readers.tables import Tables
 from explorer.graphs.readers.unpacking import File, unpack, zip_kind
 from explorer.graphs.readers.workbooks import read_workbook
@@ -27,7 +29,7 @@ from explorer.graphs.readers.xml_graphs import read_xml
 from explorer.graphs.table_shapes import SHAPES
 
 EXTENSIONS: tuple[str, ...] = ("csv", "tsv", "txt", "xlsx", "graphml", "gexf", "gml", "net", "dot", "gv", "mtx")
-EXTENSIONS += ("json", "cyjs", "npz", "gz", "zip")
+EXTENSIONS += ("gdf", "sif", "json", "cyjs", "npz", "gz", "zip")
 ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32"]
 ENCODINGS += ["cp1252", "cp1251", "cp932", "gb18030", "cp949", "cp950"]  # with more, Western names come out wrong
 
@@ -41,10 +43,23 @@ NOT_GRAPHS = {
     rb"PAR1|\x89HDF|SQLite format|MATLAB \d|7z\xbc\xaf|Rar!": "in a format that is not read. Save it as CSV or GraphML",
 }
 COMMENTS = r"(?:\s|[#%][^\n]*\n|//[^\n]*\n|/\*.*?\*/)*+"
+NOT_READ = {
+    r"\s*dl([\s,]+(n[rcm]?|format)\s*[=\s]\s*\w|\s*\n\s*(labels|data)\s*:)": "UCINET DL",
+    r"\s*(c([ \t][^\n]*)?\n\s*)*+p[ \t]+[a-z]+[ \t]+\d+[ \t]+\d+": "DIMACS",
+    r"\s*\*(node|tie) (data|properties)": "Netdraw VNA",
+    COMMENTS + r"LEDA\.GRAPH": "LEDA",
+    r"\s*\(tlp\b": "Tulip",
+    r">>(di)?(graph|sparse)6<<": "graph6",
+    COMMENTS + r"@(prefix|base)\s": "RDF Turtle",
+    COMMENTS + r"@relation\s": "Weka ARFF",
+    r"\s*(graph|flowchart) +(TD|TB|BT|LR|RL);? *\n(?!\s*\{)": "Mermaid",
+    r"(\d+( [^\d\s][^\n]*)?\n)++#\n\d+ \d+": "Trivial Graph Format",
+}
 TEXT_FORMATS: dict[str, Callable[[str], Tables]] = {
     r"\s*<(\?xml|!--|!doctype|graphml|gexf|svg|html)": read_xml,
     COMMENTS + r"(\{\s*([\"'}]|\w+\s*:)|\[\s*[\[{\]])": read_json,
     r"\s*%+\s*MatrixMarket": read_matrix_market,
+    COMMENTS + r"(node|edge)def>": read_gdf,
     COMMENTS + r"\*(vertices|network)\b": read_pajek,
     COMMENTS + r"(strict\s+)?(di)?graph\b\s*(\"[^\"]*\"|[\w.]+)?" + COMMENTS + r"\{": read_dot,
     COMMENTS + r"([^\n]*\n){0,9}?\s*graph\s*\[": read_gml,
@@ -75,7 +90,7 @@ def read(files: Sequence[File], read_as: str | None = None) -> Tables:
     for name, data in opened:
         with _naming(name):
             parts += _parts(name, data)
-    tables = paired(parts)
+    tables = paired(parts, read_as)
     return replace(tables, name=_title(tables.name))
 
 
@@ -111,7 +126,11 @@ def _parts(name: str, data: bytes) -> Sequence[Tables | Sheet]:
     text = _tidy(str(decoded))
     if not text or text.isspace():
         raise Refusal(f"{name} is empty.")
+    for start, format in NOT_READ.items():
+        if re.match(start, text[:100_000], re.I):
+            raise Refusal(f"{name} is in the {format} format, which is not read. Save it as CSV, GraphML or Pajek.")
     reader = next((r for start, r in TEXT_FORMATS.items() if re.match(start, text[:100_000], re.I | re.S)), None)
+    reader = reader or (read_sif if is_sif(name, text) else None)
     part = reader(text) if reader else read_delimited(text)
     notes = (
         ()

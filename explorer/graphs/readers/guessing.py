@@ -9,14 +9,12 @@ import pandas as pd
 from explorer.errors import Refusal
 from explorer.graphs.readers import words
 from explorer.graphs.readers.edge_lists import end_columns
-from explorer.graphs.readers.ends import ends_of, id_column
+from explorer.graphs.readers.ends import ends_of, id_column, respelled
 from explorer.graphs.readers.features import objection, spare_columns
 from explorer.graphs.readers.simplifying import pair_keys, two_way_share
 from explorer.graphs.readers.tables import Choices, Tables, quoted
-from explorer.graphs.readers.targets import ROLES, labels_of
-from explorer.graphs.readers.values import MISSING, classes, continuous, numbers
-
-DIRECTIONS = ("directed", "undirected", "mutual", "")
+from explorer.graphs.readers.targets import ROLES, node_labels
+from explorer.graphs.readers.values import MISSING, classes, continuous, gist, numbers
 
 
 def guess(
@@ -61,7 +59,7 @@ def guess(
     choices = replace(choices, name=_name(nodes, _unused(tables, choices)))
     if features is not None:
         return choices
-    labels = labels_of(tables, nodes[label], choices.numeric_label, []) if label else None
+    labels = node_labels(tables, nodes[label], choices, []) if label else None
     useful = (name for name in spare_columns(tables, choices) if not objection(tables, nodes[name], labels))
     return replace(choices, features=tuple(useful))
 
@@ -103,29 +101,51 @@ def _edge_choices(tables: Tables, ends: Sequence[str] | None, weight: str | None
     free = [name for name in edges if name not in (source, target)]
     direction = direction_column(edges)
     free = [name for name in free if name != direction]
-    weights = [*words.named(free, words.WEIGHT), *(name for name in free if words.plain(name).endswith("weight"))]
-    if len(free) == 1 and words.plain(free[0]).startswith(("n", "num", "co", "amount", "total", "sim", "times")):
-        weights += free
-    if weight is None:
-        weight = _first(name for name in weights if numbers(edges[name].iloc[:5_000]).convincing)
-    else:
-        weight = _column(edges, weight, "edge") if weight else None
+    guessed = weight is None
+    weight = _named_weight(edges, free) if weight is None else _column(edges, weight, "edge") if weight else None
     free = [name for name in free if name != weight]
     relations = [name for name in words.named(free, words.RELATION) if (edges[name] != "").any()]
     relations += [name for name in words.named(free, words.LOOSE_RELATION) if _groups(edges[name], 500)]
     edge_labels = words.marked(free, words.CLASS, words.NUMBER)
     edge_labels += [name for name in words.named(free, words.EDGE_LABEL) if _groups(edges[name], 20)]
+    if guessed and weight is None and tables.shape:
+        weight = _lone_amount(edges, [name for name in free if name not in (*relations, *edge_labels)])
     choices = Choices(source, target, weight=weight, relation=_first(relations), edge_label=_first(edge_labels))
     if direction:
-        return replace(choices, directed=bool((edges[direction].str.lower() == "directed").any()))
+        return replace(choices, directed=True in directions(edges[direction]).values())
     return replace(choices, directed=_seems_directed(tables, choices) if tables.directed is None else tables.directed)
 
 
+def _named_weight(edges: pd.DataFrame, free: list[str]) -> str | None:
+    names = [*words.named(free, words.WEIGHT), *(name for name in free if words.plain(name).endswith("weight"))]
+    if len(free) == 1 and words.plain(free[0]).startswith(("n", "num", "co", "amount", "total", "sim", "times")):
+        names += [name for name in free if not words.TIME.fullmatch(name)]
+    return _first(name for name in names if numbers(edges[name].iloc[:5_000]).convincing)
+
+
+def _lone_amount(edges: pd.DataFrame, free: list[str]) -> str | None:
+    """The only column of numbers that are not times, ids, flags or one constant."""
+    amounts = []
+    for name in free:
+        if words.TIME.fullmatch(name) or words.IDENTIFIER.fullmatch(name) or words.NO_AMOUNT.fullmatch(name):
+            continue
+        read = numbers(edges[name].iloc[:5_000])
+        if read.convincing and not np.nanmin(read.values) > 1e8 and (len(edges) == 1 or edges[name].nunique() > 1):
+            amounts.append(name)
+    return amounts[0] if len(amounts) == 1 else None
+
+
+def directions(column: pd.Series) -> dict[str, bool | None]:
+    """Whether each value says directed. None for one that is not understood."""
+    meanings = dict.fromkeys(words.DIRECTED, True) | dict.fromkeys(words.UNDIRECTED, False)
+    return {value: meanings.get(words.plain(gist(value))) for value in column.unique() if value}
+
+
 def direction_column(edges: pd.DataFrame) -> str | None:
-    """Gephi's Type column, which says Directed or Undirected."""
-    for name in words.named(edges.columns, ("type", "direction", "edgetype")):
-        values = {value.lower().rstrip(".") for value in edges[name].unique()}
-        if values - {""} and values <= set(DIRECTIONS):
+    """Gephi's Type column, which says Directed or Undirected in the user's language."""
+    for name in words.named(edges.columns, words.DIRECTION):
+        understood = [value for value, meaning in directions(edges[name]).items() if meaning is not None]
+        if understood and edges[name].isin([*understood, ""]).mean() > 0.5:
             return name
     return None
 
@@ -135,9 +155,15 @@ def _seems_directed(tables: Tables, choices: Choices) -> bool:
     if choices.relation and words.plain(choices.source) in ("head", "subject"):
         return True
     codes = ends_of(tables, choices.source, choices.target).codes
+    if not tables.nodes.empty and tables.shape and not tables.exact_names:
+        codes = respelled(ends_of(tables, choices.source, choices.target)).codes
+    weights = np.ones(0)
+    if choices.weight:
+        weights = np.nan_to_num(numbers(tables.edges[choices.weight], tables.decimal_comma).values, nan=1)
+        if weights.any() and not weights.all():
+            codes, weights = codes[:, weights != 0], weights[weights != 0]
     share = two_way_share(codes)
     if share == 1 and choices.weight:
-        weights = np.nan_to_num(numbers(tables.edges[choices.weight]).values)
         pair = pd.factorize(pair_keys(codes, False))[0]
         return not np.allclose(np.bincount(pair, weights * np.sign(codes[0] - codes[1])), 0)
     return 0.05 < share < 1
@@ -151,7 +177,7 @@ def _groups(column: pd.Series, most: int) -> bool:
 
 
 def _holds_roles(column: pd.Series) -> bool:
-    values = {value.lower() for value in column.unique()}
+    values = {gist(value) for value in column.unique()}
     return bool(values & {"train", "training"}) and values <= {*ROLES, *MISSING}
 
 

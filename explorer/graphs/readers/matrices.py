@@ -11,9 +11,15 @@ from scipy import sparse
 from explorer.errors import Refusal
 from explorer.graphs.graph import check_size
 from explorer.graphs.readers import words
+from explorer.graphs.readers.evidence import Fit, Strength
 from explorer.graphs.readers.sheets import Sheet, is_number
-from explorer.graphs.readers.tables import Tables, place, quoted, table
+from explorer.graphs.readers.tables import Tables, check_cells, place, quoted, table
 from explorer.graphs.readers.values import numbers
+from explorer.memo import memo
+
+SYMMETRIC = "The matrix is symmetric."
+HALF = "The matrix is taken as one half of a symmetric one."
+ONE_WAY = "In the matrix, edges run from row to column."
 
 
 def from_matrix(
@@ -32,37 +38,64 @@ def from_matrix(
         clash = bool(set(rows) & set(columns))
         ids = [*rows, *(f"column {name}" if clash else name for name in columns)]
         nodes = table({"id": ids, "node_type": ["row"] * height + ["column"] * width}, "node")
-        directed, note = False, f"Read as a {height:,} × {width:,} matrix that links two kinds of node."
+        directed, note = False, f"The {height:,} rows are one kind of node, and the {width:,} columns another."
     else:
         nodes = table({"id": rows or np.arange(height) + first}, "node")
         symmetric = (entries != entries.T).nnz == 0
         half = (entries.row <= entries.col).all() or (entries.row >= entries.col).all()
         entries = sparse.triu(entries) if symmetric else entries
         directed = not (symmetric or half)
-        shape = "a symmetric" if symmetric else "half of a symmetric" if half else "a row-to-column"
-        note = f"Read as {shape} adjacency matrix."
+        note = SYMMETRIC if symmetric else HALF if half else ONE_WAY
     names = nodes["id"].array
     edges = {"source": names.take(entries.row), "target": names.take(entries.col + height * two_kinds)}
     weights = {"weight": entries.data} if (entries.data != 1).any() else {}
     return Tables(table(edges | weights, "entry"), nodes, directed, (note,))
 
 
-def sheet_matrix(sheet: Sheet) -> Tables | None:
-    """The sheet as a matrix, or None if it is not one."""
-    height, width = sheet.cells.shape
-    if width < 3 or height < 2 or height > 200 * width:
+def fits(sheet: Sheet) -> Fit | None:
+    if not _could_be_grid(sheet):
         return None
-    if tables := _named_alike(sheet):
-        return tables
-    return None if words.named_ends(sheet.top) else _square(sheet) or _two_kinds(sheet)
+    if _named_alike(sheet):
+        return Fit(Strength.SURE, "its rows and columns have the same names")
+    if not words.named_ends(sheet.top) and _square(sheet):
+        return Fit(Strength.LIKELY, "it is a square of numbers")
+    return None
 
 
+def read(sheet: Sheet) -> Tables:
+    sheet.check_grid()
+    cells, top = sheet.cells, sheet.top
+    height, width = cells.shape
+    tables = (_named_alike(sheet) or _square(sheet)) if _could_be_grid(sheet) else None
+    if tables is None and height == width:
+        side = cells.iloc[1:, 0]
+        if all(not name or is_number(name) for name in top):
+            tables = _read(sheet, cells)
+        elif side.is_unique and height > 1:
+            tables = _read(sheet, cells.iloc[1:, 1:], side.tolist())
+            note = "The columns are taken to be in the order of the rows, whose names are used."
+            tables = tables and replace(tables, notes=(*tables.notes, note))
+    if tables is None and height == width + 1 and len(set(top)) == width:
+        tables = _read(sheet, cells.iloc[1:], top)
+    if tables is None:
+        raise Refusal(
+            f"An adjacency matrix is a square of numbers, with or without names around it. This table has "
+            f"{height:,} rows and {width:,} columns, and starts with {quoted(top, 4)}."
+        )
+    return tables
+
+
+def _could_be_grid(sheet: Sheet) -> bool:
+    height, width = sheet.cells.shape
+    return not sheet.fault and width > 2 and 2 <= height <= 200 * width
+
+
+@memo(1)
 def _named_alike(sheet: Sheet) -> Tables | None:
     """A matrix whose rows and columns have the same names, in any order."""
     cells, top = sheet.cells, sheet.top
-    corner = (
-        -1 if is_number(cells.iloc[-1, 0]) and not is_number(last := cells.iloc[-1, -1]) and last in top[:-1] else 0
-    )
+    first, last = (cells.iloc[1:, at].isin(top).sum() for at in (0, -1))
+    corner = -1 if last > first and not is_number(cells.iloc[-1, -1]) else 0
     if is_number(top[corner]) and len(top) < 5:
         return None
     body = cells.iloc[1:][cells.iloc[1:, corner] != ""]
@@ -70,9 +103,6 @@ def _named_alike(sheet: Sheet) -> Tables | None:
     for spelling in (_bare, lambda name: _bare(name).casefold()):
         across = {spelling(name): at for at, name in enumerate(top) if at != corner % len(top)}
         down = [spelling(name) for name in side]
-        if len(across) > 2 and not is_number(side[0] if side else "0") and across.keys() < set(down):
-            lacking = [name for name in side if spelling(name) not in across]
-            raise Refusal(f"This matrix has a row but no column for {quoted(lacking, 3)}.")
         if len(down) < 2 or len(set(down)) < len(down) or not set(down) <= across.keys():
             continue
         square = body.iloc[:, [across[name] for name in down]]
@@ -88,9 +118,50 @@ def _named_alike(sheet: Sheet) -> Tables | None:
             raise Refusal(f"This matrix has a column but no row for {quoted(extra, 3)}. The file may be cut off.")
         notes = [f"Columns beside the matrix are not used: {quoted(top[at] for at in others)}."] * bool(others)
         return replace(tables, notes=(*tables.notes, *notes))
-    return None
+    return _mostly_alike(sheet, body, corner % len(top))
 
 
+def _mostly_alike(sheet: Sheet, body: pd.DataFrame, corner: int) -> Tables | None:
+    """A matrix in which some nodes have only a row, or only a column."""
+    side = body.iloc[:, corner].tolist()
+    rows = {_bare(name).casefold() for name in side}
+    if len(rows & {_bare(name).casefold() for name in sheet.top}) < 2:
+        return None
+    columns = {at: name for at, name in enumerate(sheet.top) if at != corner}
+    beside = {
+        at: name
+        for at, name in columns.items()
+        if _bare(name).casefold() not in rows
+        and (words.plain(name) in ("total", "sum") or _body(body.iloc[:, [at]], sheet) is None)
+    }
+    kept = [at for at in columns if at not in beside]
+    top = [sheet.top[at] for at in kept]
+    down, across = ([_bare(name).casefold() for name in names] for names in (side, top))
+    both = [name for name in down if name in across]
+    if len(set(down)) < len(down) or len(set(across)) < len(across) or all(map(is_number, both)):
+        return None
+    if len(both) < max(2, 0.6 * len(across)) or (values := _body(body.iloc[:, kept], sheet)) is None:
+        return None
+    names = dict(zip(down, side, strict=True))
+    names |= {key: name for key, name in zip(across, top, strict=True) if key not in names}
+    number = {key: at for at, key in enumerate(names)}
+    check_cells(len(names) ** 2)
+    matrix = np.zeros((len(names), len(names)))
+    matrix[: len(down), [number[key] for key in across]] = np.nan_to_num(values)
+    inner = matrix[np.ix_(*[[number[key] for key in both]] * 2)]
+    if inner.any() and (inner == inner.T).all():
+        matrix = np.where(matrix == 0, matrix.T, matrix)
+    tables = from_matrix(matrix, list(names.values()))
+    notes = [*tables.notes, *_odd_cells(body.iloc[:, kept], values)]
+    for has, lacks, keys in (("row", "column", across), ("column", "row", down)):
+        if lacking := [names[key] for key in names if key not in keys]:
+            notes.append(f"The matrix has a {has} but no {lacks} for {quoted(lacking, 3)}.")
+    if beside:
+        notes.append(f"Columns beside the matrix are not used: {quoted(beside.values())}.")
+    return replace(tables, notes=tuple(notes))
+
+
+@memo(1)
 def _square(sheet: Sheet) -> Tables | None:
     """A matrix with no names, or names only on top. The smallest could be edge lists, so must look the part."""
     cells, top = sheet.cells, sheet.top
@@ -102,17 +173,25 @@ def _square(sheet: Sheet) -> Tables | None:
     if height == width + 1 and len(set(top)) == width and all(top):
         body = _body(cells.iloc[1:], sheet)
         counting = top in ([str(at + first) for at in range(width)] for first in (0, 1))
-        if body is not None and (counting or not is_number(top[0])) and (width > 4 or not body.diagonal().any()):
+        if body is not None and (counting or not is_number(top[0])) and (width > 4 or not (body.diagonal() > 0).any()):
             return _read(sheet, cells.iloc[1:], top)
     if height == width > 3 and not top[0] and cells.iloc[1:, 0].tolist() == [str(at) for at in range(1, height)]:
         return _read(sheet, cells.iloc[1:, 1:], top[1:])  # R numbers rows that have no names
-    if width > 5 and all(map(is_number, top)) and cells.iloc[:, :2].isin(("0", "0.0")).to_numpy().mean() > 0.5:
+    if (
+        width > 5
+        and height > 2
+        and all(map(is_number, top))
+        and cells.iloc[:, :2].isin(("0", "0.0")).to_numpy().mean() > 0.5
+    ):
         raise Refusal(f"This looks like a matrix, but has {height} rows and {width} columns. It may be cut off.")
     return None
 
 
-def _two_kinds(sheet: Sheet) -> Tables | None:
+@memo(1)
+def two_kinds(sheet: Sheet) -> Tables | None:
     """People down the side, events along the top, and many zeros."""
+    if not _could_be_grid(sheet) or words.named_ends(sheet.top) or fits(sheet):
+        return None
     cells, top = sheet.cells, sheet.top
     side = cells.iloc[1:, 0]
     if len(top) < 4 or is_number(top[0]) or not side.is_unique or words.twin_ends(top[:2]):
@@ -121,6 +200,19 @@ def _two_kinds(sheet: Sheet) -> Tables | None:
     if body is None or (body == 0).mean() < 0.3 or (body[:, 0] != 0).all() and len(np.unique(body[:, 0])) > 2:
         return None
     return _read(sheet, cells.iloc[1:, 1:], side.tolist(), top[1:])
+
+
+def any_grid(sheet: Sheet) -> Tables | None:
+    """Rows against columns, for a sheet that is known to hold two kinds of node. None if it is a list."""
+    cells, top = sheet.cells, sheet.top
+    if not _could_be_grid(sheet):
+        return None
+    if all(map(is_number, top)):
+        if (body := _body(cells, sheet)) is None or (len(top) < 5 and not np.isin(body, (0, 1)).all()):
+            return None
+        return from_matrix(np.nan_to_num(body), columns=[f"column {at}" for at in range(len(top))])
+    side = cells.iloc[1:, 0]
+    return _read(sheet, cells.iloc[1:, 1:], side.tolist(), top[1:]) if side.is_unique else None
 
 
 def _bare(name: str) -> str:
@@ -140,7 +232,11 @@ def _read(sheet: Sheet, cells: pd.DataFrame, rows: Sequence[str] = (), columns: 
     if (body := _body(cells, sheet)) is None:
         return None
     tables = from_matrix(np.nan_to_num(body), rows, columns)
-    if len(odd := np.argwhere(np.isnan(body))):
-        example = f"{quoted([cells.iloc[*odd[0]]])} in {place(cells, odd[0, 0])}"
-        return replace(tables, notes=(*tables.notes, f"Cells with no number, such as {example}, are not edges."))
-    return tables
+    return replace(tables, notes=(*tables.notes, *_odd_cells(cells, body)))
+
+
+def _odd_cells(cells: pd.DataFrame, body: np.ndarray) -> list[str]:
+    if not len(odd := np.argwhere(np.isnan(body))):
+        return []
+    example = f"{quoted([cells.iloc[*odd[0]]])} in {place(cells, odd[0, 0])}"
+    return [f"Cells with no number, such as {example}, are not edges."]

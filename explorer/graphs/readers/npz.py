@@ -1,6 +1,7 @@
 """NumPy archives: an edge list or a matrix, dense or in SciPy's parts, with features, labels and masks."""
 
 import io
+import re
 from dataclasses import replace
 from typing import Any
 
@@ -17,6 +18,11 @@ EDGES = ("edge_index", "edges", "edge_list", "edgelist")
 MATRIX = ("adj", "adjacency", "adj_matrix", "adjacency_matrix", "a", "")
 FEATURES = ("x", "features", "node_features", "feat", "node_feat", "attr", "attr_matrix")
 LABELS = ("y", "labels", "label", "node_labels", "node_label", "target")
+KNOWN = re.compile(
+    f"({'|'.join(MATRIX + FEATURES)})[_.]?(data|indices|indptr|row|col|shape|format|is_array)?|"
+    f"{'|'.join(EDGES + LABELS)}|(edge_)?weight|weights|edge_type|"
+    "(node_)?names|ids|pos|positions|(train|val|test)_masks?"
+)
 
 
 def read_npz(data: bytes) -> Tables:
@@ -34,6 +40,8 @@ def read_npz(data: bytes) -> Tables:
     else:
         raise Refusal(f"It needs an array named edge_index or adjacency, and has {quoted(arrays)}.")
     notes = [f"Left out {quoted(pickled)}, as pickles are never opened."] * bool(pickled)
+    if len(arrays) > 1 and (unused := [name for name in arrays if not KNOWN.fullmatch(name)]):
+        notes.append(f"Arrays not used: {quoted(unused)}.")
     count = len(tables.nodes)
     columns = _columns(arrays, labels, count)
     if x is not None:

@@ -8,15 +8,26 @@ import pandas as pd
 
 from explorer.errors import Refusal
 from explorer.graphs.readers import words
-from explorer.graphs.readers.edge_lists import SAMPLE, edge_tables, end_columns, overlap
+from explorer.graphs.readers.edge_lists import SAMPLE, end_columns
 from explorer.graphs.readers.ends import id_column, loosely
-from explorer.graphs.readers.sheets import Sheet, is_number, with_header, without_header, words_over_numbers
+from explorer.graphs.readers.evidence import overlap
+from explorer.graphs.readers.shaping import shaped
+from explorer.graphs.readers.sheets import (
+    Sheet,
+    is_number,
+    title_notes,
+    with_header,
+    without_header,
+    words_over_numbers,
+)
 from explorer.graphs.readers.tables import Tables, counted, quoted
 
 
-def paired(parts: Sequence[Tables | Sheet]) -> Tables:
+def paired(parts: Sequence[Tables | Sheet], read_as: str | None) -> Tables:
     main, *others = sorted(parts, key=_likeness_to_edges, reverse=True)
-    tables = main if isinstance(main, Tables) else edge_tables(main)
+    if read_as and isinstance(main, Tables):
+        raise Refusal(f"{main.name} is not a table, so it has no shape to choose.")
+    tables = main if isinstance(main, Tables) else shaped(main, read_as)
     if tables.edges.empty and tables.nodes.empty:
         raise Refusal(f"{tables.name} has no nodes and no edges.")
     joined = False
@@ -45,6 +56,8 @@ def _likeness_to_edges(part: Tables | Sheet) -> tuple[int, int, bool, float]:
 
 
 def _with_nodes(tables: Tables, sheet: Sheet) -> Tables:
+    if sheet.fault:
+        raise Refusal(f"{sheet.name}: {sheet.fault}")
     if tables.nodes.empty:
         keys = {"": pd.concat([tables.edges[end].iloc[:SAMPLE] for end in end_columns(tables.edges)])}
     else:
@@ -59,7 +72,9 @@ def _with_nodes(tables: Tables, sheet: Sheet) -> Tables:
     if nodes.empty:
         raise Refusal(f"{sheet.name} has a header but no nodes below it.")
     tables = replace(
-        tables, notes=tables.notes + sheet.notes, decimal_comma=tables.decimal_comma or sheet.decimal_comma
+        tables,
+        notes=tables.notes + title_notes(sheet) + sheet.notes,
+        decimal_comma=tables.decimal_comma or sheet.decimal_comma,
     )
     for key, known in keys.items():
         if column := id_column(nodes, known):

@@ -40,6 +40,8 @@ def read_pajek(text: str) -> Tables:
                 arrows = set(found) != {(j, i, weight) for i, j, weight in found}
                 found = found if arrows else [(i, j, weight) for i, j, weight in found if i <= j]
             links += [(i, j, {"weight": weight, **relation}, arrows) for i, j, weight in found]
+        elif kind != "network":
+            notes.append(f"The section {quoted(['*' + kind])} was left out.")
     directed = any(arrows for *_, arrows in links)
     edges = [link[:3] for link in links]
     if directed and (back := [(j, i, values) for i, j, values, arrows in links if not arrows]):

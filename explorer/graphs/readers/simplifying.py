@@ -56,7 +56,9 @@ def simplified(
         if merged := len(rows) - len(first):
             notes.append(f"Merged {counted(merged, 'repeated edge')}{how}.")
     positions = np.flatnonzero(kept)
-    return positions, None if weights is None else weights[positions].astype(np.float32)
+    if weights is None:
+        return positions, None
+    return positions, np.minimum(weights[positions], np.finfo(np.float32).max).astype(np.float32)
 
 
 def _repeated(keys: np.ndarray) -> np.ndarray:

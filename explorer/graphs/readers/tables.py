@@ -26,6 +26,10 @@ class Tables:
     name: str = "Your graph"
     x: np.ndarray | sparse.csr_array | None = None  # features that came as an array, a row for each of `nodes`
     decimal_comma: bool = False  # whether 1,234 is nearer to one than to a thousand
+    shape: str | None = None  # of the table that held the edges; None for other formats
+    first_rows: tuple[tuple[str, ...], ...] = ()  # of that table, as they were written
+    two_kinds: bool = False  # whether sources are one kind of node, and targets another
+    exact_names: bool = False  # whether names that differ only in case, spaces or dots stay apart
     memo: dict[Any, Any] = field(default_factory=dict, init=False, repr=False)
 
 
@@ -69,6 +73,19 @@ def from_records(
     """Tables from (id, attributes) and (source, target, attributes)."""
     check_size(len(nodes), len(edges))
     return Tables(_spread(edges, ("source", "target"), "edge"), _spread(nodes, ("id",), "node"), directed, tuple(notes))
+
+
+def from_links(links: Sequence[tuple[int, str, str]], names: Iterable[str], unit: str) -> Tables:
+    """Tables from (line, source, target). Nodes are listed only if some of `names` have no link."""
+    check_size(0, len(links))
+    edges = table({"source": [link[1] for link in links], "target": [link[2] for link in links]}, unit)
+    edges.index = pd.Index([link[0] for link in links], name=unit)
+    ids = list(dict.fromkeys(names))
+    if len(ids) == len({name for link in links for name in link[1:]}):
+        return Tables(edges)
+    if all(name.isdecimal() for name in ids):
+        ids.sort(key=lambda name: (len(name), name))
+    return Tables(edges, table({"id": ids}, "node"))
 
 
 def _spread(records: Sequence[tuple[Any, ...]], keys: tuple[str, ...], unit: str) -> pd.DataFrame:

@@ -89,16 +89,29 @@ def continuous(read: Numbers) -> bool:
     return read.convincing and bool(many or (distinct % 1).any())
 
 
-def classes(column: pd.Series, notes: list[str] | None = None, missing: tuple[str, ...] = MISSING) -> Labels:
-    """Each distinct value as a class, in natural order. Spellings of one word or number are one class."""
+def classes(
+    column: pd.Series, notes: list[str] | None = None, missing: tuple[str, ...] = MISSING, exact: bool = False
+) -> Labels:
+    """Each distinct value as a class, in natural order. Spellings of one value are one class, unless `exact`."""
     codes, distinct = pd.factorize(column)
     names = distinct.tolist()
-    if all(re.fullmatch("[A-Z]{2}|", name) for name in names):  # among EU and AS, NA is a place
+    if missing == MISSING and all(re.fullmatch("[A-Z]{2}|", name) for name in names):  # among EU and AS, NA is a place
         missing = ("",)
     spellings: dict[str, list[int]] = {}
-    for code in np.argsort(-np.bincount(codes), kind="stable"):
-        if names[code].casefold() not in missing:
-            spellings.setdefault(_gist(names[code]), []).append(code)
+    counts = np.bincount(codes)
+    apart = []
+    for code in np.argsort(-counts, kind="stable"):
+        name = names[code]
+        if name.casefold() in missing:
+            continue
+        key = _whole(name) if exact else gist(name)
+        usual = spellings.get(key)
+        if usual and len(name) <= 2 and name != _whole(names[usual[0]]) and 2 * counts[code] > counts[usual[0]]:
+            apart = [names[usual[0]], name]  # too common for a slip, as the atoms C and c are
+            key = f" {name}"
+        spellings.setdefault(key, []).append(code)
+    if notes is not None and apart:
+        notes.append(f"In “{column.name}”, short codes such as {quoted(apart)} are different values.")
     groups = sorted(spellings.values(), key=lambda group: _natural(names[group[0]]))
     number = np.full(len(names), -1)
     for position, group in enumerate(groups):
@@ -113,9 +126,12 @@ def _whole(name: str) -> str:
     return re.sub(r"^(-?\d+)[.,]0+$", r"\1", name)
 
 
-def _gist(name: str) -> str:
-    name = _whole(name)
-    return " ".join(unicodedata.normalize("NFKC", name).casefold().split()).removesuffix(".") if len(name) > 2 else name
+def gist(name: str) -> str:
+    """What all spellings of a value have in common: no case, and no spaces or dots except between digits."""
+    name = _whole(unicodedata.normalize("NFKC", name).casefold().replace("−", "-"))
+    if re.fullmatch(NUMBER, name):
+        return name
+    return re.sub(r"(?<=\d)([\s.]+)(?=\d)|[\s.]+", lambda gap: "." if gap[1] else "", name) or name
 
 
 def _natural(name: str) -> tuple[float, list[str]]:

@@ -25,7 +25,32 @@ WEIGHT: tuple[str, ...] = (
     "n",
     "score",
 )
-WEIGHT += ("gewicht", "poids", "peso")
+WEIGHT += ("gewicht", "poids", "peso", "rating")
+TIME = re.compile(r"(?i)(.*[\W_])?(time|timestamp|ts|date|datetime|year|month|week|day|hour|season|start|end|at)")
+MEASURE = re.compile(
+    r"(?i)(.*[\W_])?(age|height|width|length|weight|size|price|cost|income|salary|score|grade|count|amount|total|"
+    r"value|temperature|population|lat|latitude|lon|longitude)([\W_].*)?"
+)
+# What a column of ids may be named for. A neighbour is the same kind of node as the one that names it.
+NEIGHBOUR = re.compile(
+    "friend|neighbo|know|choice|nomin|contact|follow|partner|cite|citing|refer|parent|child|manager|mentor|advi[sc]|"
+    "adjacen|connect|linked|links|related|similar|other"
+)
+PEOPLE = re.findall(r"\w+", "user customer client person student author actor member player patient reader voter")
+THINGS = re.findall(
+    r"\w+",
+    "movie film item product book song track artist album game course class event group club team paper article "
+    "page post video tag category genre business order recipe ingredient drug disease gene project company anime",
+)
+NO_AMOUNT = re.compile(r"(?i:column \d+|(is|has)[\W_].*|key|label|type|class|sign|layer|relation.*)|(is|has)[A-Z].*")
+DIRECTION = ("type", "direction", "edgetype", "typ", "tipo", "тип", "类型")
+DIRECTED = re.findall(
+    r"\w+",
+    "directed orienté orientée dirigé gerichtet dirigida dirigido direcionada direcionado orientato diretto "
+    "gericht skierowana ориентированное направленное 有向 有向的",
+)
+UNDIRECTED = ["mutual", "无向", "无向的", "無向"]
+UNDIRECTED += [no + word for no in ("un", "non", "no", "não", "in", "on", "nie", "не") for word in DIRECTED]
 RELATION = ("relation", "relationtype", "edgetype", "etype", "rel", "predicate")
 LOOSE_RELATION = ("relationship", "interaction", "type", "datatype", "kind")
 EDGE_LABEL = ("class", "edgelabel", "sign", "label")

@@ -17,16 +17,20 @@ def read_workbook(data: bytes, file: str) -> list[Sheet]:
     with warnings.catch_warnings(action="ignore"):  # about styles and extensions, which hold no data
         book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
         pages = {page.title: _rows(page) for page in book.worksheets if page.sheet_state == "visible"}
-    sheets, refusals = [], []
+        hidden = [page.title for page in book.worksheets if page.sheet_state != "visible"]
+    sheets = []
+    refusals = [f"Sheet “{name}” is hidden." for name in hidden]
     for name, rows in pages.items():
         try:
             if rows:
                 sheets.append(replace(from_rows(rows, "row"), name=f"{file} ({name})" if len(pages) > 1 else file))
         except Refusal as refusal:
             refusals.append(f"Sheet “{name}”: {refusal}")
-    sheets = [sheet for sheet in sheets if len(sheet.top) > 1] or sheets
+    if wide := [sheet for sheet in sheets if len(sheet.top) > 1]:
+        refusals += [f"{sheet.name} has only one column." for sheet in sheets if sheet not in wide]
+        sheets = wide
     if not sheets:
-        raise Refusal(refusals[0] if refusals else "The workbook is empty.")
+        raise Refusal(refusals[-1] if refusals else "The workbook is empty.")
     return [replace(sheet, notes=(*sheet.notes, *(f"Not read: {text}" for text in refusals))) for sheet in sheets]
 
 

@@ -163,7 +163,7 @@ BAD = {
     "limit": ["*Vertices 9000000000\n*Edges\n", MARKET.replace("4 4 2", "9000000000 4 2"), npz(edges=[[0, 2**40]])],
     "Line 3 has 4 values": ["source,target\na,b\nb,c,d,e\n"],
     "Line 3 names vertex “9”": ["*Vertices 2\n*Edges\n1 9\n"],
-    "list of edges": ["hello world this is not a graph", "\n".join(nx.generate_adjlist(nx.karate_club_graph()))],
+    "list of edges": ["hello world this is not a graph"],
     "columns, and the limit": ["a," * 30_000],
     "one column": ["a\nb\nc\n"],
     "no edges": ["source,target\n", '{"nodes": [], "links": []}'],
