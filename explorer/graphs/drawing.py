@@ -18,7 +18,6 @@ MOST_NODES, MOST_EDGES = 200, 2_000
 MOST_FEATURES = 16  # columns to edit; a graph with more keeps them as they are
 WIDTH, HEIGHT, MARGIN = 900, 660, 50  # of the canvas; y runs down
 NO_FEATURES = "There are no features, so each node gets a one-hot identity."
-NO_LABELS = "There are no labels, so communities"  # how the note on stand-in labels begins
 
 Number = Annotated[float, Field(ge=-1e30, le=1e30)]
 
@@ -113,7 +112,7 @@ def _own_features(graph: Graph) -> bool:
 
 def _own_labels(graph: Graph) -> Labels | None:
     """Detected communities are stand-ins too: nobody painted them, and they must follow the edges."""
-    return None if any(note.startswith(NO_LABELS) for note in graph.notes) else graph.node_labels
+    return None if readers.has_stand_in_labels(graph) else graph.node_labels
 
 
 def _on_canvas(xy: np.ndarray) -> list[list[float]]:
@@ -236,7 +235,7 @@ def with_edge_list(drawing: Drawing, text: str) -> Drawing:
 
     A node goes if it had edges and the list no longer names it. A mostly new graph is laid out afresh.
     """
-    tables = readers.read([("The edge list", text.encode())])
+    tables = replace(readers.read([("The edge list", text.encode())]), exact_names=True)
     listed = as_given(tables, replace(readers.guess(tables), directed=drawing.directed))
     _check_size(listed.num_nodes, listed.num_edges)
     old = {(drawing.nodes[e.source].id, drawing.nodes[e.target].id): e.row for e in drawing.edges}

@@ -7,8 +7,8 @@ from urllib.parse import parse_qsl
 from explorer.app import links
 from explorer.app.graph_page import editor
 from explorer.app.visit import Visit
-from explorer.graphs import drawing
 from explorer.graphs.drawing import Edge, Node
+from explorer.graphs.readers import has_stand_in_labels
 
 
 def opened(visit):
@@ -61,7 +61,7 @@ def test_stand_in_communities_are_not_painted_labels_after_a_link():
     now = opened(reader).history.now
     assert now.classes == ("A", "B") and {(node.label, node.role) for node in now.nodes} == {("", "unused")}
     send(reader, "edit", edges=now.edges[1:])
-    assert any(note.startswith(drawing.NO_LABELS) for note in reader.graph.notes)
+    assert has_stand_in_labels(reader.graph)
 
 
 def test_a_drawings_own_link_does_not_add_a_copy_of_it():

@@ -97,6 +97,17 @@ def test_a_hostile_name_stays_text_in_figures_and_downloads(app):
     assert app.page.locator("img[src=x]").count() == 0 and app.page.evaluate("window.hacked") is None
 
 
+def test_a_table_that_fits_two_shapes_is_read_as_the_visitor_chooses(app):
+    app.open("/graph?show.graph-tab=upload")
+    upload(app, star=b"4 3\n1 2\n1 3\n1 4\n")
+    expect(app.headline).to_contain_text("How should this table be read?")
+    expect(app.card("upload-file").locator("tr")).to_have_count(4)
+    app.page.get_by_label("Read as").select_option("counted-edges")
+    expect(app.headline).to_contain_text("4 nodes, 3 edges")
+    app.page.get_by_label("Read as").select_option("edges")
+    expect(app.headline).to_contain_text("4 nodes, 4 edges")
+
+
 def test_a_generated_graph_travels_in_its_link(app):
     app.open("/graph?graph=ring:nodes=12&show.graph-tab=generate")
     app.page.get_by_role("slider", name="Nodes").press("ArrowRight")

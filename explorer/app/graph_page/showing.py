@@ -11,7 +11,7 @@ from explorer.app.moment import Moment
 from explorer.figures.network import Tips, network
 from explorer.figures.theme import ACCENT, Figure, colours, palette
 from explorer.graphs.graph import Graph, Labels
-from explorer.graphs.readers import has_structural_features
+from explorer.graphs.readers import has_stand_in_labels, has_structural_features
 from explorer.graphs.summary import predicted
 
 LEGEND_UP_TO = 10
@@ -30,7 +30,7 @@ def size(graph: Graph) -> str:
 def introduced(graph: Graph) -> Markup:
     labels = predicted(graph)
     target = counted(len(labels.classes), "class") if labels and labels.classes else "a number to predict"
-    if labels and any("communities detected" in note for note in graph.notes):
+    if labels and labels is graph.node_labels and has_stand_in_labels(graph):
         target = f"{len(labels.classes)} detected communit{'y' if len(labels.classes) == 1 else 'ies'} as labels"
     features = counted(graph.num_features, "structural feature" if has_structural_features(graph) else "feature")
     return html("<b>{}</b> has {}, {} and {}.", graph.name, size(graph), features, target if labels else "no labels")

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import count
+from typing import Any
 
 import pandas as pd
 import streamlit as st
@@ -12,91 +13,166 @@ from explorer.app.board import Board, Card, Column, Row, html, joined
 from explorer.app.controls import dropdown, labelled
 from explorer.app.graph_page.showing import assumed, bullets, counted, graph_card, held_out, introduced
 from explorer.app.moment import Moment
+from explorer.app.owners import Owner, State
 from explorer.app.visit import Visit
 from explorer.errors import Refusal
-from explorer.graphs import readers
+from explorer.graphs import readers, uploads
 from explorer.graphs.columns import PARTS, Columns
+from explorer.graphs.readers.targets import placeholders
+from explorer.graphs.table_shapes import SHAPES
 
 ROWS, MOST_COLUMNS = 3, 40
 FORMATS = {
     "Tables": "Edges, with or without a node table, as CSV, TSV or xlsx, with Gephi's or other usual column names.",
-    "Plain text": "Edge lists from SNAP or KONECT, adjacency matrices, and head–relation–tail triples.",
-    "Graph files": "GraphML, GEXF, GML, Pajek, DOT, Matrix Market, node-link or Cytoscape JSON, and .npz.",
+    "Plain text": "Edge lists from SNAP or KONECT, matrices, adjacency lists, surveys, and head–relation–tail triples.",
+    "Graph files": "GraphML, GEXF, GML, Pajek, DOT, GDF, SIF, Matrix Market, node-link or Cytoscape JSON, and .npz.",
     "Archives": "Any of these gzipped, or a zipped TU collection of many graphs.",
 }
 
 
 @dataclass(frozen=True)
 class Upload:
-    files: list[tuple[str, bytes]]
+    files: list[tuple[str, bytes]]  # kept while they may be read again: as another shape, or with a node table
     tables: readers.Tables
     columns: Columns
     source: str  # its name among the visitor's graphs
+    read_as: str | None = None  # the shape that the visitor chose
     fault: str = ""  # why these choices make no graph
+
+
+@dataclass(frozen=True)
+class Question:
+    """A table whose shape the visitor has to choose."""
+
+    files: list[tuple[str, bytes]]
+    first_rows: tuple[tuple[str, ...], ...]
+    source: str | None
+    read_as: str | None
+    fault: str
+
+
+@dataclass
+class Uploading(State):
+    owner = Owner.VISITOR
+    last: Upload | Question | None = None
+    turn: int = 0  # how many times the drop zone has been used
 
 
 def _use(visit: Visit, upload: Upload) -> None:
     """Choices that make no graph stay on screen to be corrected, and the experiment stays as it was."""
+    fault, visit.notice = "", ""
     try:
-        graph = readers.build(upload.tables, upload.columns.choices)
-        if not visit.use_graph(upload.source, graph):
+        if not visit.use_graph(upload.source, uploads.build(upload.tables, upload.columns.choices)):
             raise Refusal(visit.notice)
-        fault = ""
     except Refusal as refusal:
-        fault = str(refusal)
-    visit.state["upload"], visit.notice, visit.changed = replace(upload, fault=fault), "", True
+        fault, visit.notice = str(refusal), ""
+    visit.kept(Uploading).last = replace(upload, fault=fault)
+    visit.changed = True
 
 
-def _read(visit: Visit, key: str, earlier: Upload | None) -> None:
-    """The drop zone is emptied after each use, so that the next file is not read together with this one."""
-    files = [(file.name, file.getvalue()) for file in st.session_state[key]]
-    visit.state["uploaded"] = visit.state.get("uploaded", 0) + 1
-    if not files:
-        return
-    files = [*(earlier.files if earlier else []), *files]
+def _read(visit: Visit, files: list[tuple[str, bytes]], source: str | None, read_as: str | None) -> None:
     try:
-        tables = readers.read(files)
-        columns = Columns.of(readers.guess(tables))
+        tables, choices = uploads.read(files, read_as)
+    except readers.UnclearShape as refusal:
+        visit.kept(Uploading).last = Question(files, refusal.first_rows, source, read_as, str(refusal))
+        visit.notice, visit.changed = "", True
+        return
     except Refusal as refusal:
         visit.notice = f"{refusal}\n{visit.graph.name} is still the graph in use."
         return
-    names = (f"{tables.name} (upload{f' {number}' * (number > 1)})" for number in count(1))
-    source = earlier.source if earlier else next(name for name in names if name not in visit.uploads)
-    _use(visit, Upload(files if tables.nodes.empty else [], tables, columns, source))
+    names = (f"{tables.name} (upload{f' {number}' if number > 1 else ''})" for number in count(1))
+    source = source or next(name for name in names if name not in visit.uploads)
+    kept = files if tables.shape or tables.nodes.empty else []
+    _use(visit, Upload(kept, tables, Columns.of(choices), source, read_as))
+
+
+def _dropped(visit: Visit, key: str, earlier: Upload | None) -> None:
+    """The drop zone is emptied after each use, so that the next file is not read together with this one."""
+    files = [(file.name, file.getvalue()) for file in st.session_state[key]]
+    visit.kept(Uploading).turn += 1
+    if files and earlier:
+        _read(visit, [*earlier.files, *files], earlier.source, earlier.read_as)
+    elif files:
+        _read(visit, files, None, None)
 
 
 def widgets(visit: Visit) -> None:
-    upload, turn = visit.state.get("upload"), visit.state.get("uploaded", 0)
-    zones = {"new": ("Another graph" if upload else "Your graph", None)}
-    if upload and len(upload.files) == 1:
+    uploads.warm()
+    state = visit.kept(Uploading)
+    upload = state.last
+    zones: dict[str, tuple[str, Upload | None]] = {"new": ("Another graph" if upload else "Your graph", None)}
+    if isinstance(upload, Upload) and len(upload.files) == 1:
         zones["nodes"] = ("Add a node table, with labels and features", upload)
     with st.container(key="upload-more" if upload else "upload-first", horizontal=True):
         for name, (label, earlier) in zones.items():
-            key = f"upload-{name}-{turn}"
-            st.file_uploader(label, accept_multiple_files=True, key=key, on_change=_read, args=(visit, key, earlier))
+            key = f"upload-{name}-{state.turn}"
+            st.file_uploader(label, accept_multiple_files=True, key=key, on_change=_dropped, args=(visit, key, earlier))
     if not upload:
         kinds = joined(html("<div><b>{}</b><p>{}</p></div>", *item) for item in FORMATS.items())
         st.html(html('<div class="formats">{}</div>', kinds))
 
 
+def _current(visit: Visit) -> Upload:
+    """Several changes may arrive between two frames, so each starts from the last, not from what was drawn."""
+    upload = visit.kept(Uploading).last
+    if not isinstance(upload, Upload):
+        raise Refusal("Choose how to read the file first.")
+    return upload
+
+
 def _assign(visit: Visit, table: str, column: str, part: str) -> None:
-    upload = visit.state["upload"]
     try:
+        upload = _current(visit)
         _use(visit, replace(upload, columns=upload.columns.assign(table, column, part)))
     except Refusal as refusal:
         visit.notice = str(refusal)
 
 
-def _choose(visit: Visit, field: str, text: str) -> None:
-    upload = visit.state["upload"]
-    choices = replace(upload.columns.choices, **{field: text == "true"})
-    _use(visit, replace(upload, columns=replace(upload.columns, choices=choices)))
+def _choose(visit: Visit, field: str, value: object) -> None:
+    if not isinstance(upload := visit.kept(Uploading).last, Upload):
+        return
+    changes: dict[str, Any] = {field: value}
+    if field == "exact_names":
+        _use(visit, replace(upload, tables=replace(upload.tables, **changes)))
+    else:
+        _use(
+            visit, replace(upload, columns=replace(upload.columns, choices=replace(upload.columns.choices, **changes)))
+        )
 
 
-def _switch(moment: Moment, upload: Upload, field: str, label: str, help: str) -> Markup:
-    send = moment.on(f"upload-{field}", partial(_choose, moment.visit, field))
+def _switch(moment: Moment, field: str, on: bool, label: str, help: str) -> Markup:
+    send = moment.on(f"upload-{field}", lambda text: _choose(moment.visit, field, text == "true"))
     template = '<label class="control" title="{}"><input type="checkbox" data-send="{}"{}>{}</label>'
-    return html(template, help, send, " checked" * getattr(upload.columns.choices, field), label)
+    return html(template, help, send, " checked" if on else "", label)
+
+
+def _no_label(moment: Moment, upload: Upload) -> Markup:
+    choices = upload.columns.choices
+    if choices.label is None:
+        return Markup()
+    values = choices.no_label
+    if values is None:
+        values = placeholders(upload.tables, upload.tables.nodes[choices.label], choices.numeric_label)
+    send = moment.on(
+        "upload-no-label", lambda text: _choose(moment.visit, "no_label", tuple(map(str.strip, text.split(","))))
+    )
+    template = (
+        '<input type="text" class="no-label" data-send="{}" aria-label="No label" placeholder="empty" value="{}">'
+    )
+    field = html(template, send, ", ".join(filter(None, values)))
+    return labelled("No label", "The values that mean that a node has no label, separated by commas", field)
+
+
+def _read_as(moment: Moment, upload: Upload | Question, shape: str | None) -> Markup:
+    send = moment.on("upload-shape", lambda text: _read(moment.visit, upload.files, upload.source, text or None))
+    options = SHAPES if shape else {"": "choose…"} | SHAPES
+    return labelled("Read as", "How the table holds the graph", dropdown(send, options, shape or "", "Read as"))
+
+
+def _first_rows(rows: tuple[tuple[str, ...], ...], read_as: Markup) -> Card:
+    body = joined(html("<tr>{}</tr>", joined(html("<td>{}</td>", cell[:40]) for cell in row)) for row in rows)
+    grid = html('<table class="preview written"><tbody>{}</tbody></table>', body)
+    return Card("upload-file", "First rows", grid, read_as, grow=0)
 
 
 def _preview(moment: Moment, upload: Upload, table: str, switch: Markup) -> Card:
@@ -125,16 +201,38 @@ def _preview(moment: Moment, upload: Upload, table: str, switch: Markup) -> Card
     return Card(f"upload-{table}", f"{table.capitalize()}: {counted(len(frame), 'row')}", grid, switch, grow=0)
 
 
+def _table_cards(moment: Moment, upload: Upload) -> list[Card]:
+    tables, choices = upload.tables, upload.columns.choices
+    cards = []
+    controls = _switch(moment, "directed", choices.directed, "Directed", "Messages run only from source to target.")
+    if tables.shape == "edges" or tables.two_kinds:  # the edges are the file's own rows
+        controls = _read_as(moment, upload, tables.shape) + controls
+    elif tables.shape:
+        cards.append(_first_rows(tables.first_rows[: ROWS + 1], _read_as(moment, upload, tables.shape)))
+    cards.append(_preview(moment, upload, "edges", controls))
+    if tables.nodes.shape[1] > 1:
+        scale = _switch(moment, "scale", choices.scale, "Scale features", "Standardise features with large values.")
+        cards.append(_preview(moment, upload, "nodes", _no_label(moment, upload) + scale))
+    return cards
+
+
+def _asking(moment: Moment, question: Question) -> Board:
+    headline = html("How should this table be read? Until you choose, <b>{}</b> stays in use.", moment.visit.graph.name)
+    cards = [
+        _first_rows(question.first_rows, _read_as(moment, question, question.read_as)),
+        Card("assumed", "Why it was not read", bullets([question.fault], "warnings")),
+    ]
+    return Board(headline, [Row([graph_card(moment), Column(cards, grow=1.3)], 0.885)])
+
+
 def board(moment: Moment) -> Board:
     visit = moment.visit
-    upload: Upload | None = visit.state.get("upload")
+    upload = visit.kept(Uploading).last
     if upload is None:
         return Board("Drop your network in as it is. With no features or no labels, it still trains at once.", [])
-    directed = _switch(moment, upload, "directed", "Directed", "Messages run only from source to target.")
-    cards = [_preview(moment, upload, "edges", directed)]
-    if not upload.tables.nodes.empty:
-        scale = _switch(moment, upload, "scale", "Scale features", "Standardise the features that have large values.")
-        cards.append(_preview(moment, upload, "nodes", scale))
+    if isinstance(upload, Question):
+        return _asking(moment, upload)
+    cards = _table_cards(moment, upload)
     if upload.fault:
         headline = html(
             "These columns make no graph yet, so <b>{}</b> stays in use. Correct them below.", visit.graph.name
@@ -146,5 +244,7 @@ def board(moment: Moment) -> Board:
         findings = bullets(upload.tables.notes)
     else:
         headline, findings = introduced(visit.graph) + held_out(moment), assumed(visit.graph)
-    cards.append(Card("assumed", "What was assumed", findings))
+    help = "Keep names apart that differ only in case, spaces or dots."
+    exact = _switch(moment, "exact_names", upload.tables.exact_names, "Exact names", help)
+    cards.append(Card("assumed", "What was assumed", findings, exact))
     return Board(headline, [Row([graph_card(moment), Column(cards, grow=1.3)], 0.885)])

@@ -10,7 +10,7 @@ from scipy import sparse
 from explorer.errors import Refusal
 from explorer.graphs.graph import Graph, Labels, check_size
 from explorer.graphs.readers import two_mode, words
-from explorer.graphs.readers.completing import complete
+from explorer.graphs.readers.completing import complete, named_as_stand_ins, stand_in_note
 from explorer.graphs.readers.ends import Ends, ends_of, loosely, positions, respelled
 from explorer.graphs.readers.features import feature_matrix, joined
 from explorer.graphs.readers.guessing import direction_column, directions, is_numeric
@@ -205,6 +205,8 @@ def _nodes(
         unknown = np.count_nonzero(~labels.known)
         notes.append(f"Labels come from “{c.label}”: {kind}{f'; {unknown:,} unlabelled' * bool(unknown)}.")
         parts |= {"node_labels": labels, "defaults": {} if labels.classes else {"target": "number"}}
+    if named_as_stand_ins(labels):
+        notes.append(stand_in_note("before the download"))
     if c.name:
         parts["names"] = np.where(nodes[c.name] == "", ids.to_numpy(object), nodes[c.name].to_numpy(object))
         notes.append(f"Names come from “{c.name}”.")

@@ -5,21 +5,19 @@ from dataclasses import replace
 
 import numpy as np
 
-from explorer.graphs.graph import Graph
+from explorer.graphs.graph import Graph, Labels
 from explorer.graphs.readers.communities import communities
 from explorer.graphs.readers.links import Links
 from explorer.graphs.readers.words import STRUCTURE
 
 DEGREES = ("constant", "degree", "neighbourhood degree")
 CAUTION = "They come from the edges, so a high score says little about your data."
+NO_LABELS = "There are no labels, so communities"  # how the note on stand-in labels begins
 
 
 def complete(graph: Graph) -> Graph:
     """Fill in only what is missing: features where `x` has no columns, labels where there are none."""
     unlabelled = graph.node_labels is None and graph.graph_labels is None
-    if has_stand_in_labels(graph) and not any(CAUTION in note for note in graph.notes):  # as in a download
-        note = f"There are no labels of the graph's own: communities detected earlier stand in. {CAUTION}"
-        graph = replace(graph, notes=(*graph.notes, note))
     if graph.num_features and not unlabelled:
         return graph
     links = Links(graph)
@@ -31,14 +29,22 @@ def complete(graph: Graph) -> Graph:
         graph = replace(graph, x=x, feature_names=tuple(STRUCTURE + n for n in names), notes=(*graph.notes, note))
     if unlabelled:
         labels, method = communities(graph, links)
-        note = f"There are no labels, so communities detected by {method} stand in. {CAUTION}"
+        note = stand_in_note(f"by {method}")
         graph = replace(graph, node_labels=labels, notes=(*graph.notes, note))
     return graph
 
 
+def stand_in_note(how: str) -> str:
+    return f"{NO_LABELS} detected {how} stand in. {CAUTION}"
+
+
 def has_stand_in_labels(graph: Graph) -> bool:
     """Whether the labels are communities that were detected here, for want of real ones."""
-    labels = graph.node_labels
+    return any(note.startswith(NO_LABELS) for note in graph.notes)
+
+
+def named_as_stand_ins(labels: Labels | None) -> bool:
+    """Whether labels in a file are detected communities that were downloaded."""
     if labels is None or labels.name != "community" or not labels.classes:
         return False
     return all(re.fullmatch(r"Community \d+|Smaller communities", name) for name in labels.classes)

@@ -105,7 +105,7 @@ def _rows(text: str, separator: str, offset: int, remarks: list[int]) -> Iterato
             if any(cells) and (fits or cells[0][:1] not in "#%/" or not COMMENT.match(separator.join(cells))):
                 yield line, cells
                 width = len(cells)
-            elif any(cells):
+            elif "".join(raw).strip():
                 remarks.append(line)
             line = offset + reader.line_num + 1
     except csv.Error:

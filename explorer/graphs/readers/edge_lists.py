@@ -19,6 +19,7 @@ SAMPLE = 5_000
 DATE = r"\d{4}-\d\d-\d\d|\d\d?[/.]\d\d?[/.]\d{4}"
 HEADINGS = [*words.ID, *words.NAME, *words.WEIGHT[:8], *words.RELATION, "source", "target", "from", "to"]
 HEADINGS += ("date", "time", "year", "timestamp", "type")
+KINDS = (*words.PEOPLE, *words.THINGS)
 
 
 def fits(sheet: Sheet) -> Fit | None:
@@ -75,7 +76,7 @@ def doubt(sheet: Sheet) -> str:
 
 
 def _names_nodes(name: str) -> bool:
-    known = words.plain(name) in (*words.PEOPLE, *words.THINGS, *words.ID)
+    known = words.plain(name) in (*KINDS, *words.ID)
     return known or bool(words.IDENTIFIER.fullmatch(name) or words.NEIGHBOUR.search(words.plain(name)))
 
 
@@ -181,7 +182,7 @@ def _has_header(sheet: Sheet) -> bool:
         return False
     if any(body.iloc[:, at].isin(top[:3]).any() for at in range(2)):
         return len(top) > 2 and numbers(body.iloc[:SAMPLE, 2]).convincing and top[2].casefold() not in NO_NUMBER
-    if words_over_numbers(sheet) or words.named(top, HEADINGS):
+    if words_over_numbers(sheet) or words.named(top, HEADINGS) or len(words.named(top, KINDS)) > 1:
         return True
     below = pd.concat([body.iloc[:SAMPLE, 0], body.iloc[:SAMPLE, 1]])
     if twins := words.twin_ends(top):

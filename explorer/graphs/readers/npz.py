@@ -127,7 +127,8 @@ def _features(x: Any, count: int, notes: list[str]) -> np.ndarray | sparse.csr_a
     if x.shape[0] != count:
         raise Refusal(f"There are {count:,} nodes but {x.shape[0]:,} rows of features.")
     check_cells(x.size)
-    x = x.astype(np.float32).reshape(count, -1)
+    with np.errstate(over="ignore"):  # what is too large becomes infinite, and is filled below
+        x = x.astype(np.float32).reshape(count, -1)
     x = sparse.csr_array(x) if sparse.issparse(x) else x
     values = x.data if sparse.issparse(x) else x
     if gaps := np.count_nonzero(~np.isfinite(values)):

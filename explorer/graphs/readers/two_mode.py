@@ -47,12 +47,12 @@ def read(sheet: Sheet) -> Tables:
 
 def kind(column: str) -> str:
     """What a column's values are: "user" for userId."""
-    return re.sub(r"(?i)^id[\W_]+|[\W_]*id$", "", column) or column
+    return re.sub(r"(?i)^id[\W_]+|[\W_]*id$", "", column).lower() or column
 
 
 def _kinds(choices: Choices) -> tuple[str, str]:
     first, second = kind(choices.source), kind(choices.target)
-    return (first, second) if first.casefold() != second.casefold() else ("source", "target")
+    return (first, second) if first != second else ("source", "target")
 
 
 def kept_apart(tables: Tables, choices: Choices) -> Tables:
@@ -75,7 +75,7 @@ def kept_apart(tables: Tables, choices: Choices) -> Tables:
 
 
 def _prefixed(ids: pd.Series, name: str) -> pd.Series:
-    return ids.mask(ids != "", f"{name} " + ids)
+    return ids.mask(ids != "", f"{name} " + ids.str.replace(r"^(\d+)\.0+$", r"\1", regex=True))
 
 
 def node_types(choices: Choices, edges: np.ndarray, count: int, listed: int) -> Labels:
