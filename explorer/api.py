@@ -61,6 +61,7 @@ def load_graph(
     weight: str | None = None,
     features: Sequence[str] | None = None,
     no_label: Sequence[str] | None = None,
+    exact_names: bool = False,
 ) -> Graph:
     """A gallery graph by name, a file by path, or a networkx or PyG graph. Its `notes` say what was assumed.
 
@@ -69,6 +70,7 @@ def load_graph(
     `read_as` is the table's shape, such as "edges" or "matrix".
     `ends` are the source and the target column, and `weight` is the weight column, or "" for none.
     `features` are the node columns to use as features, and `no_label` the values that mean "no label".
+    With `exact_names`, names that differ only in case, spaces or dots stay apart.
     """
     return loading.load(
         source,
@@ -79,6 +81,7 @@ def load_graph(
         weight=weight,
         features=features,
         no_label=no_label,
+        exact_names=exact_names,
     )
 
 
@@ -111,7 +114,7 @@ def _log_once(graph_name: str, note: str) -> None:
 
 def untrained(graph: Graph, settings: dict[str, Any], preset: str | None, device: str) -> TrainedRun:
     """The first half of `train`: everything that can be refused or noted before the first epoch."""
-    run = TrainedRun(graph, experiment_for(graph, settings, preset))
+    run = TrainedRun(graph, experiment_for(graph, settings, preset, served=False))
 
     from explorer.training import devices
 

@@ -2,7 +2,6 @@
 
 import argparse
 import csv
-import io
 import json
 import os
 import sys
@@ -30,10 +29,16 @@ def _say(message: str) -> None:
     print(message, file=sys.stderr, flush=True)
 
 
+def _print(line: str) -> None:
+    """A character that the output's encoding lacks is escaped, as it is on stderr."""
+    encoding = sys.stdout.encoding or "utf-8"
+    print(line.encode(encoding, "backslashreplace").decode(encoding))
+
+
 def _graph(args: argparse.Namespace) -> "Graph":
     from explorer.graphs.loading import load
 
-    choices = ("nodes", "label", "read_as", "ends", "weight", "features", "no_label")
+    choices = ("nodes", "label", "read_as", "ends", "weight", "features", "no_label", "exact_names")
     return load(args.graph, progress=_say, **{name: getattr(args, name) for name in choices})
 
 
@@ -158,6 +163,8 @@ def _parser() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentParse
             sub.add_argument("--weight", metavar="COLUMN", help='the column of edge weights, or "" for none')
             sub.add_argument("--features", type=_names, metavar="A,B", help='the node columns to use, or "" for none')
             sub.add_argument("--no-label", type=_names, metavar="A,B", help='the values that mean "no label"')
+            about = "keep apart names that differ only in case, spaces or dots"
+            sub.add_argument("--exact-names", action="store_true", help=about)
             sub.add_argument("--json", action="store_true", help="print one JSON object")
         return sub
 
@@ -194,8 +201,6 @@ def _parse(argv: list[str]) -> argparse.Namespace:
 
 
 def main(argv: list[str] | None = None) -> None:
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")  # as stderr does, for names that its encoding lacks
     try:
         args = _parse(sys.argv[1:] if argv is None else argv)
         if args.data_dir:
@@ -216,4 +221,4 @@ def main(argv: list[str] | None = None) -> None:
         return
     for key, value in (report or {}).items():
         for line in value if isinstance(value, list) else [] if value is None else [value]:
-            print(f"{key:<11}{line}")
+            _print(f"{key:<11}{line}")

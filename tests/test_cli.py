@@ -37,7 +37,8 @@ def test_train_writes_tables_of_the_epoch_that_it_reports(capsys, tmp_path):
     scores = report(capsys, "train", "les-miserables", "layer=gat", "--out", str(out), "epochs=15", "--device", "cpu")
     assert (scores["metric"], scores["epochs"], scores["device"]) == ("accuracy", 15, "cpu")
     nodes = pd.read_csv(out / "nodes.csv")
-    assert list(nodes) == ["node", "label", "role", "prediction", "confidence"] and "Valjean" in set(nodes.node)
+    assert list(nodes) == ["node", "label", "role", "prediction", "confidence", "name"]
+    assert "Valjean" in set(nodes.node)
     for role, rows in nodes.groupby("role"):
         assert (rows.label == rows.prediction).mean() == pytest.approx(scores[role], abs=1e-5)
     sums = pd.read_csv(out / "attention.csv").groupby(["layer", "head", "target"]).weight.sum()
@@ -88,7 +89,9 @@ def test_the_reading_options_reach_the_reader(monkeypatch):
     karate, asked = explorer.load_graph("karate"), []
     monkeypatch.setattr("explorer.graphs.loading.load", lambda source, **choices: asked.append(choices) or karate)
     choices = {"read_as": "edges", "ends": ["a", "b"], "weight": "", "features": ["x, cm", "y"], "no_label": []}
-    main(["inspect", "f", "--read-as=edges", "--ends=a, b", "--weight=", '--features="x, cm",y', "--no-label="])
+    choices["exact_names"] = True
+    flags = ["--read-as=edges", "--ends=a, b", "--weight=", '--features="x, cm",y', "--no-label=", "--exact-names"]
+    main(["inspect", "f", *flags])
     explorer.load_graph("f", **choices)
     assert [each.items() >= choices.items() for each in asked] == [True, True]
 

@@ -108,7 +108,7 @@ def read(data: bytes) -> tuple[Run, str]:
         header = _header(parts["run.json"])
         graph = unpack(parts["graph.json"], parts["graph.safetensors"])
         try:
-            experiment = experiment_for(graph, header.settings)
+            experiment = experiment_for(graph, header.settings, served=False)
         except Refusal as refusal:
             raise Refusal(f"This saved run's settings cannot be used. {refusal}") from None
         run = Run(graph, experiment, **{name: getattr(header, name) for name in _OWN})
