@@ -17,9 +17,7 @@ class Rollout:
 
 def has_own_message(experiment: Experiment) -> bool:
     """Whether a node reaches itself through a term of its own, rather than along a loop."""
-    return experiment.layer in ("sage", "gin", "rgcn") or (
-        experiment.layer == "custom" and experiment.self_message != "none"
-    )
+    return experiment.own_message and experiment.layer_spec.passes_messages
 
 
 def rollout(

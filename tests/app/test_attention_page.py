@@ -51,6 +51,7 @@ def drawn(monkeypatch):
         ("karate", {"layer": "gat", "task": "cluster"}, "link loss"),
         ("friends-and-foes", {"layer": "gat", "task": "edge", "heads": 2}, "accuracy"),
         ("triangles", {"layer": "gat", "heads": 1, "depth": 1}, "Head 1"),
+        ("karate", {"layer": "gat", "self_loops": False, "self_message": "concat"}, "by a term of its own"),
         ("lookup", {"layer": "dot-attention"}, "to planted senders"),
     ],
 )
@@ -64,6 +65,7 @@ def test_a_large_model_with_changes_from_a_link(drawn):
     assert "layer 1, head 2 off and 142 heads made even" in first
 
 
-def test_a_node_that_hears_nobody(drawn):
-    first, *_ = drawn(train(awkward(True), layer="sage", epochs=1), node=7, zoom="node")
+@pytest.mark.parametrize("settings", [{"layer": "sage"}, {"layer": "gat", "self_loops": False}])
+def test_a_node_that_hears_nobody(drawn, settings):
+    first, *_ = drawn(train(awkward(True), epochs=1, **settings), node=7, zoom="node")
     assert "No message reaches it." in first

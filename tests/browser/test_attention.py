@@ -35,6 +35,15 @@ def test_click_a_node_and_switch_a_head_off(app):
     assert app.settle().epoch == 40 and "attention-off" not in app.page.url
 
 
+@pytest.mark.slow
+def test_the_playgrounds_thumbnail_opens_its_own_head(app):
+    app.open("/?layer=gat&epochs=10&epoch=10")
+    head = app.card("attention").locator("footer").inner_text().partition(":")[0]
+    assert head != "Layer 1, head 1"
+    app.card("attention").get_by_role("button", name="Open →").click()
+    expect(app.card("enlarged").locator("h3")).to_have_text(head)
+
+
 def test_fixed_weights_lead_to_every_view_of_attention(app):
     app.open("/attention?epochs=3&heads=2")
     expect(app.headline).to_contain_text("GCN has no attention")

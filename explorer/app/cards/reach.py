@@ -133,6 +133,7 @@ def _second(moment: Moment) -> Control[int]:
     graph, visit = moment.graph, moment.visit
     text = visit.controls.get("reach.other", "")
     chosen = text.isdecimal() and len(text) < 10 and int(text) < graph.num_nodes
+    moment.check("reach.other", "Second node", chosen, f"a number from 0 to {graph.num_nodes - 1}")
     other = int(text) if chosen else reach.partner(graph, moment.node, reach.depth_of(moment.experiment))
 
     def choose(node: int) -> None:

@@ -163,7 +163,10 @@ class Focus:
 
     def _read(self, way: str) -> frozenset[Head]:
         """A link lists heads, as in "1.2,2.1"; after "all", it lists the exceptions."""
-        names = set(self.moment.visit.controls.get(f"attention-{way}", "").split(","))
+        key = f"attention-{way}"
+        names = set(self.moment.visit.controls.get(key, "").split(","))
+        known = {"all", *map(name_of, self.heads)}
+        self.moment.check(key, "", names <= known, f"heads from 1.1 to {name_of(self.heads[-1])}, with commas")
         return frozenset(head for head in self.heads if (name_of(head) in names) != ("all" in names))
 
     def _write(self, way: str, heads: frozenset[Head]) -> None:

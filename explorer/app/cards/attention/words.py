@@ -157,9 +157,9 @@ def equations(focus: Focus, brief: bool = False) -> Card:
         formulas = [f"{ALPHA} = {'w<sub>vu</sub>' if weighted else 1}{divisor}"]
         if meaning:
             notes.append(meaning)
-        if has_own_message(experiment):
-            notes.append(OWN_MESSAGE)
         notes.append("Colours compare each weight with the mean of its listener's.")
+    if has_own_message(experiment):
+        notes.append(OWN_MESSAGE)
     body = html(
         '<div class="maths attention-maths">{}</div>',
         joined(html("<div>{}</div>", Markup(f)) for f in formulas[: 2 if brief else 3]),
