@@ -35,6 +35,8 @@ def sidebar(visit: Visit) -> None:
     )
     experiment = visit.experiment
     controls(visit, experiment, "main")
+    for note in unused_notes(visit.graph, experiment):
+        st.caption(f":material/info: {note}")
     for group, title in FOLDED.items():
         fold = st.expander(title, key=f"fold-{group}", on_change="rerun")
         if fold.open:
@@ -42,8 +44,6 @@ def sidebar(visit: Visit) -> None:
                 if group == "training":
                     _presets(visit)
                 controls(visit, experiment, group)
-    for note in unused_notes(visit.graph, experiment):
-        st.caption(f":material/info: {note}")
     visit.changed = False
 
 
