@@ -58,8 +58,10 @@ def _in_the_stack(experiment: Experiment, key: str) -> str | None:
     if experiment.depth > 1 or experiment.after:
         return None
     skipped = {"norm", "l2", "initial_share"}
-    if experiment.before:
+    if experiment.before:  # otherwise a skip, or else identity mapping, still adds a layer before
         skipped |= {"skip", "identity"}
+    elif experiment.skip != "none":
+        skipped.add("identity")
     if not experiment.layers_before:
         skipped |= {"heads", "join", "activation"}
         if not experiment.layer_spec.has_inner_width(experiment):

@@ -99,7 +99,7 @@ QUICK = {
 SLOW = [
     *(f"{graph} task={task} layer={layer}" for task, graph in TASKS.items() for layer in options("layer")),
     *(f"plain layer={layer} depth=1 after=0" for layer in options("layer")),
-    *(f"plain depth=1 after=0 {extra}" for extra in ("before=1", "skip=initial", "layer=sage aggregate=pool")),
+    *(f"plain depth=1 after=0 {extra}" for extra in ("before=1", "skip=residual", "layer=sage aggregate=pool")),
     "plain skip=initial",
     "plain layer=gat heads=1",
     "plain layer=gat self_loops=false",
@@ -112,7 +112,12 @@ SLOW = [
 def outcome(graph, experiment):
     """Everything that a run gives."""
     part = Trainer(graph, experiment, torch.device("cpu"), scrubbable=False).advance(experiment.epochs)
-    return part.metrics, part.snapshots[experiment.epochs].tobytes()
+    return np.append([value for row in part.metrics for value in row.values()], part.snapshots[experiment.epochs])
+
+
+def same(a, b):
+    """But for the rounding of sums that are taken over other rows."""
+    return a.shape == b.shape and np.allclose(a, b, rtol=1e-6, atol=1e-6)
 
 
 def test_every_setting_is_tried():
@@ -143,7 +148,7 @@ def faults(case, keys):
                 continue
             if experiment != usual:
                 noted = any(note.startswith(f"{key}=") for note in unused_notes(graph, experiment))
-                if noted != (outcome(graph, experiment) == before):
+                if noted != same(outcome(graph, experiment), before):
                     wrong.append(f"{key}={value} {'is noted, but counts' if noted else 'is ignored'}")
     return wrong
 
