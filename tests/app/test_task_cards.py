@@ -74,6 +74,12 @@ def test_a_node_paired_with_itself_stays_that_pair():
     assert f"scores 4 – 4 at {1 / (1 + np.exp(-h @ h)):.0%}" in headline and "paired with itself" in headline
 
 
+def test_a_partner_that_is_not_there_is_mentioned():
+    moment = moment_of(explorer.train("karate", task="link", epochs=1), controls={"partner": "99"})
+    pairs.board(moment)
+    assert "no node number '99'" in moment.visit.notice
+
+
 def test_the_virtual_node_does_not_become_another_in_a_pair():
     moment = moment_of(explorer.train("karate", task="link", augment="virtual-node", epochs=1), node=34)
     assert "virtual node is in no pair" in pairs.board(moment).headline

@@ -47,7 +47,7 @@ SAME = {
         [
             ("The GCN scores #", PLACED),
             ("with no graph # .", NO_GRAPH),
-            ("With layer=mlp: epoch #", "at its best epoch ( #"),
+            ("With layer=mlp: epoch #", "validation chose epoch #"),
         ],
         [("The model has #", "The model has #")],
     ],

@@ -139,6 +139,8 @@ def board(moment: Moment) -> Board:
         opacity = sureness(values[drawn]) if names else np.ones(len(drawn))
         key, note = legend(said, scale(moment)), f"colour: what an edge from {moment.node_name} would be"
     if (other := partner(moment)) is None:
+        if asked := moment.visit.controls.pop("partner", ""):
+            moment.visit.tell(f"There is no node number {asked[:20]!r} to pair with, so another is shown.")
         nearest = (
             pair_scores.missing_links(view, 1, u).pairs[1]
             if links

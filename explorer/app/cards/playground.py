@@ -95,7 +95,7 @@ def _without_edges(moment: Moment, no_graph: Run, role: Role) -> str:
     score = no_graph.metrics[epoch][role.name.lower()]
     said = f"{score:.0%}" if run.metric == "auc" else f"{round(score * predictions(moment.view).count(role)):,}"
     if epoch != moment.epoch:
-        said += f" at its best epoch ({epoch})" if is_result else f" at epoch {epoch}"
+        said += f" (validation chose epoch {epoch})" if is_result else f" at epoch {epoch}"
     return f" Without {'the edges' if moment.experiment.level != 'edge' else 'message passing'}, {said}."
 
 

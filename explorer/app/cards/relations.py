@@ -116,6 +116,8 @@ def _headline(moment: Moment, only: int) -> str:
     if np.isfinite(alike).sum() > 1:
         most, least = np.nanargmax(alike), np.argsort(alike)[0]
         text = "{}: <b>{:.0%}</b> of “{}” edges stay within a class, and <b>{:.0%}</b> of “{}” edges."
+        if graph.node_labels and not graph.node_labels.known.all():
+            text += " Only edges between labelled nodes count."
         if most != least:
             return html(text, counts, alike[most], relations.classes[most], alike[least], relations.classes[least])
     first = commonest(relations)[0]
