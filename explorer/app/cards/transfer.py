@@ -15,7 +15,7 @@ from explorer.app.owners import Owner, State
 from explorer.app.visit import Visit
 from explorer.errors import Refusal
 from explorer.figures.predictions import answers_figure
-from explorer.graphs import gallery, readers
+from explorer.graphs import gallery, readers, uploads
 from explorer.graphs.graph import Graph, Role
 from explorer.memo import memo
 
@@ -116,9 +116,10 @@ def upload_dialog(visit: Visit) -> None:
     if not st.button("Apply", type="primary", disabled=not files):
         return
     try:
-        tables, labels = readers.read([(file.name, file.getvalue()) for file in files]), visit.graph.node_labels
+        tables, _ = uploads.read([(file.name, file.getvalue()) for file in files])
+        labels = visit.graph.node_labels
         label = labels.name if labels and labels.name in tables.nodes.columns else None
-        graph = readers.build(tables, readers.guess(tables, label))
+        graph = uploads.build(tables, uploads.capped(readers.guess, tables, label))
         check_fit(visit.graph, graph, visit.experiment)
     except Refusal as refusal:
         visit.notice = str(refusal)
