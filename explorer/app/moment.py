@@ -46,7 +46,6 @@ class SecondRun(State):
     owner = Owner.MODEL
     run: Run | None = None  # held, so that it outlives a long pause
     states: dict[type[State], State] = field(default_factory=dict)
-    state: dict[str, Any] = field(default_factory=dict)
 
 
 class Moment(Controls):
@@ -114,7 +113,7 @@ class Moment(Controls):
             return run, None
         head = replace(visit.playhead, epoch=self.epoch)
         twin = replace(visit, settings=settings, preset=preset, playhead=head, handlers={}, opened=None)
-        twin.states, twin.state = second.states, second.state
+        twin.states = second.states
         moment = type(self)(twin, registry, run)
         moment.who = self.who
         return run, moment

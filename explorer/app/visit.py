@@ -48,7 +48,6 @@ class Visit:
     member: int = 0  # which graph of a collection is shown
     controls: dict[str, str] = field(default_factory=dict)  # the pages' own controls, by key
     states: dict[type[State], State] = field(default_factory=dict)  # what pages remember: see `kept`
-    state: dict[str, Any] = field(default_factory=dict)  # what has no owner, and must be checked whenever it is read
     page: str | None = None
     notice: str = ""
     presenting: bool = False
@@ -88,7 +87,6 @@ class Visit:
             playhead=replace(self.playhead),
             controls=dict(self.controls),
             states={kind: state.copy() for kind, state in self.states.items()},
-            state=dict(self.state),
             handlers={},
             dialog=None,
         )

@@ -6,6 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from benchmarks.serving import EXPLORER
+from explorer.lessons.library import library
 from tests.browser.driver import App, serving
 
 
@@ -52,7 +53,9 @@ def test_an_open_tab_carries_on_where_it_was_after_the_server_restarts(page, tmp
 def test_pins_and_finished_lessons_outlive_another_address_in_their_tab_and_reach_no_other(visitor):
     app = visitor().open("/compare?epochs=3&layer=gin")
     app.press("Pin this run")
-    app.settle().open("/?show.lesson=two-labels&show.lesson.step=3&show.lesson.ran=1&show.lesson.guess=0")
+    steps = library().lessons["two-labels"].steps
+    last_step = f"show.lesson.step={len(steps)}&show.lesson.ran=1&show.lesson.guess=0"
+    app.settle().open(f"/?graph={steps[-1].setup.graph}&epochs=3&show.lesson=two-labels&{last_step}")
     app.press("Finish")
     done = app.page.locator(".stage").get_by_text("✓")
     expect(done).to_have_count(1)
