@@ -1,5 +1,5 @@
 // Paints scatter traces on a 2D canvas. A page can hold any number of these, and needs no WebGL.
-import { clearestPlace } from "./caption.js";
+import { ANY_SIDE, BELOW_OR_ABOVE, clearestPlace } from "./caption.js";
 import { drawnLayout } from "./internals.js";
 
 export const at = (value, index) => (typeof value === "object" && value !== null ? value[index] : value);
@@ -63,10 +63,11 @@ function captions({ context, x, y }, plot) {
   const marks = shown.filter((trace) => trace.meta?.nodes).flatMap((trace) =>
     Array.from(trace.x, (_, i) => ({ x: x(trace.x[i]), y: y(trace.y[i]), width: at(trace.marker.size, i), height: at(trace.marker.size, i) })));
   for (const trace of names) {
+    const sides = trace.meta.caption === "selected" ? ANY_SIDE : BELOW_OR_ABOVE;
     for (const [i, text] of trace.text.entries()) {
       const node = { x: x(trace.x[i]), y: y(trace.y[i]), radius: trace.marker.size / 2 };
       if (!(node.x >= 0 && node.x <= panel.width && node.y >= 0 && node.y <= panel.height)) continue; // zoomed away
-      const place = clearestPlace(node, textBox(text, trace.textfont.size), marks, panel);
+      const place = clearestPlace(node, textBox(text, trace.textfont.size), marks, panel, sides);
       marks.push({ ...place, weight: 4 }); // a covered name is lost sooner than a covered node
       words({ context, x: (pixel) => pixel, y: (pixel) => pixel }, { ...trace, x: [place.x], y: [place.y], text: [text] }, panel.font);
     }

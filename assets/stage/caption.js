@@ -1,5 +1,8 @@
 // Where a node's caption goes. Boxes are { x, y, width, height } in pixels, with x and y at their centre.
-const SIDES = [[0, -1], [0, 1], [1, 0], [-1, 0], [1, -1], [-1, -1], [1, 1], [-1, 1]]; // the most wanted first
+
+// The sides to try, the most wanted first. Only a ringed node is plainly the owner of a name at its side or corner.
+export const ANY_SIDE = [[0, -1], [0, 1], [1, 0], [-1, 0], [1, -1], [-1, -1], [1, 1], [-1, 1]];
+export const BELOW_OR_ABOVE = [[0, 1], [0, -1]];
 
 const within = (value, half, length) => Math.max(half, Math.min(value, length - half));
 
@@ -10,10 +13,10 @@ function overlap(a, b) {
 }
 
 /** The box beside `node` that lies inside the panel and covers least of the `marks`, and above all not the node. */
-export function clearestPlace(node, { width, height }, marks, panel) {
+export function clearestPlace(node, { width, height }, marks, panel, sides = ANY_SIDE) {
   const own = { x: node.x, y: node.y, width: 1.4 * node.radius, height: 1.4 * node.radius };
   let best;
-  for (const [across, down] of SIDES) {
+  for (const [across, down] of sides) {
     const reach = node.radius / Math.hypot(across, down) + 1;
     const x = within(node.x + across * (reach + width / 2), width / 2, panel.width);
     const y = within(node.y + down * (reach + height / 2), height / 2, panel.height);

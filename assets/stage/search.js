@@ -3,14 +3,16 @@ const STEPS = { ArrowDown: 1, ArrowUp: -1, PageDown: 10, PageUp: -10 };
 
 const isOpen = (field) => field.getAttribute("aria-expanded") === "true";
 const keyOf = (field) => field.parentElement.dataset.search;
+const entries = (field) => [...field.parentElement.querySelectorAll("[role=option]")];
 
-/** The list's entries, or none while it still answers an earlier text. */
-function entries(field) {
-  const list = field.nextElementSibling;
-  return list?.dataset.text === field.asked ? [...list.querySelectorAll("[role=option]")] : [];
+/** The entry that the arrow keys reached, or else the server's best match, unless that is for an earlier text. */
+function marked(field) {
+  const steered = entries(field).find((entry) => entry.id === field.steered);
+  if (steered || field.nextElementSibling?.dataset.text !== field.asked) return steered;
+  return highlighted(field);
 }
 
-const marked = (field) => entries(field).find((entry) => entry.getAttribute("aria-selected") === "true");
+const highlighted = (field) => entries(field).find((entry) => entry.getAttribute("aria-selected") === "true");
 
 function mark(field, entry) {
   if (!entry) return field.removeAttribute("aria-activedescendant");
@@ -28,6 +30,7 @@ export function watchSearch(root, send) {
   function ask(field, text) {
     field.typing = true; // frames leave the field alone
     field.asked = text;
+    field.steered = undefined;
     field.setAttribute("aria-expanded", true);
     arrivals.observe(field.parentElement, { childList: true, subtree: true, attributeFilter: ["data-version"] });
     send(`${keyOf(field)} typing`, text, true);
@@ -67,7 +70,9 @@ export function watchSearch(root, send) {
       ask(field, "");
     } else if (step) {
       const all = entries(field);
-      mark(field, all[Math.min(Math.max(all.indexOf(marked(field)) + step, 0), all.length - 1)]);
+      const next = all[Math.min(Math.max(all.indexOf(highlighted(field)) + step, 0), all.length - 1)];
+      field.steered = next?.id;
+      mark(field, next);
     } else if (event.key === "Enter") accept(field);
     else if (event.key === "Escape") finish(field, "close");
     else return;

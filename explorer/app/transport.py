@@ -13,7 +13,6 @@ from explorer.training.run import Run
 if TYPE_CHECKING:
     from explorer.app.moment import Moment
 
-LISTED_UP_TO = 200  # nodes; beyond, the visitor types a name
 MOST_LETTERS = 24  # of a label in the bar
 
 
