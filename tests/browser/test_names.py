@@ -82,6 +82,7 @@ def test_the_bar_holds_long_labels_and_a_useful_slider_at_any_width(app):
         assert page.get_by_role("slider", name="Epoch", exact=True).bounding_box()["width"] >= 150
 
 
+@pytest.mark.slow
 def test_on_a_phone_nothing_is_under_a_save_button_and_the_closed_sidebar_takes_no_focus(visitor):
     page = visitor(**PHONE).open("/").page
     assert page.locator(".take").count() > 4 and page.evaluate(COVERED_BY_SAVE) == []
