@@ -11,14 +11,17 @@ from explorer.graphs.readers.tables import Tables, counted, from_links, quoted
 def fits(sheet: Sheet) -> Fit | None:
     if len(sheet.top) > 1 and words.named_ends(sheet.top):
         return None
-    if not sheet.fault and (_is_heading(sheet.top) or not sheet.cells.iloc[:SAMPLE, 0].is_unique):
+    stated = "adjacency list" in sheet.comments.casefold()
+    if not sheet.fault and (_is_heading(sheet.top) or (len(sheet.top) < 3 and not stated)):
+        return None
+    if not sheet.fault and not all(sheet.cells.iloc[:count, 0].is_unique for count in (SAMPLE, 5_000, None)):
         return None
     rows = [cells for _, cells in _split(sheet)[1]]
     heads = {cells[0] for cells in rows}
     further = [name for cells in rows for name in cells[2:]]
     if len(rows) < 2 or len(heads) < len(rows):
         return None
-    if "adjacency list" in sheet.comments.casefold():
+    if stated:
         return Fit(Strength.LIKELY, "each line names a new node, and then lists others")
     numbered = all(map(is_number, heads))
     if not further or (not numbered and all(map(is_number, further))):

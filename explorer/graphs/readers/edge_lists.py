@@ -62,7 +62,7 @@ def doubt(sheet: Sheet) -> str:
     pairs = len(set(zip(first.tolist(), second.tolist(), strict=True)))
     if numeric and len(first) > 10 and (first == second).mean() > 0.12 and pairs < 0.8 * len(first):
         return f"“{first.name}” and “{second.name}” hold a few numbers over and over, as scores do"
-    if shared or words.twin_ends([str(first.name), str(second.name)]):
+    if shared or words.twin_ends([str(first.name), str(second.name)]) or _numbers_nodes(first, second):
         return ""
     plain = [name for name in top if name and not words.named([name], (*words.WEIGHT, *words.RELATION))]
     if len(plain) > 2 and len(first) > 2 and first.is_unique:
@@ -73,6 +73,12 @@ def doubt(sheet: Sheet) -> str:
     if (first.is_unique or second.is_unique) and any(not _names_nodes(str(column.name)) for column in numeric):
         return f"“{first.name}” and “{second.name}” share no value, and one of them holds plain numbers"
     return ""
+
+
+def _numbers_nodes(first: pd.Series, second: pd.Series) -> bool:
+    """Whether the two columns together count up from 0 or 1 with no gap, as the ends of a star's edges do."""
+    names = {*first.tolist(), *second.tolist()}
+    return any(names == set(map(str, range(start, start + len(names)))) for start in (0, 1))
 
 
 def _names_nodes(name: str) -> bool:

@@ -11,11 +11,7 @@ from explorer.graphs.graph import check_size
 from explorer.graphs.readers import words
 from explorer.graphs.readers.tables import TEXT, Tables, counted, quoted
 
-SQUEEZE = (
-    (r"^(-?\d+)\.0+$", r"\1"),
-    *[(r"(^|\d)[\s.]+(\d)", "\\1\x1f\\2")] * 2,  # keeps 1.5 from becoming 15; twice, as matches in 1.2.3 overlap
-    (r"[\s.]+", ""),
-)
+NUMBER_GAP = r"(^|\d)[\s.]+(\d)"
 
 
 @dataclass(frozen=True)
@@ -110,12 +106,15 @@ def positions(names: pd.Series, among: pd.Series) -> np.ndarray:
 def loosely(names: pd.Series) -> pd.Series:
     """Names without the differences that typing and exporting add: case, spaces, dots, and 12 as 12.0."""
     cells = pa.array(names.astype(TEXT))
-    if not pc.all(pc.string_is_ascii(cells)).as_py():
-        cells = pc.utf8_normalize(cells, "NFKD")
-    cells = pc.utf8_lower(cells)
-    if pc.any(pc.match_substring_regex(cells, r"[\s.]")).as_py():
-        for pattern, replacement in SQUEEZE:
-            cells = pc.replace_substring_regex(cells, pattern, replacement)
+    plain = pc.all(pc.string_is_ascii(cells)).as_py()
+    cells = pc.ascii_lower(cells) if plain else pc.utf8_lower(pc.utf8_normalize(cells, "NFKD"))
+    gaps = [gap for gap in " .\t\n" if pc.any(pc.match_substring(cells, gap)).as_py()]
+    if gaps and pc.any(pc.match_substring_regex(cells, NUMBER_GAP)).as_py():
+        cells = pc.replace_substring_regex(cells, r"^(-?\d+)\.0+$", r"\1")
+        for _ in range(2):  # 1.5 must not become 15. Twice, as the matches in 1.2.3 overlap.
+            cells = pc.replace_substring_regex(cells, NUMBER_GAP, "\\1\x1f\\2")
+    for gap in gaps:
+        cells = pc.replace_substring(cells, gap, "")
     return pd.Series(pd.array(cells, dtype=TEXT), names.index)
 
 

@@ -78,8 +78,9 @@ def _layout(sheet: Sheet) -> tuple[str, list[str], bool] | None:
         others = [name for name in (ends[1:] if ends else frame.columns) if name != key and sample[name]]
         if key == "row number" or len(set(sample[key])) < 0.75 * min(len(frame), SAMPLE):
             continue
-        listing = [name for name in others if any(re.search(rf"{SEPARATORS}| |^\[", cell) for cell in sample[name])]
-        if not listing and len(others) < 2:
+        keys = set(sample[key])
+        listing = [name for name in others if any(_could_be_list(cell, keys) for cell in sample[name])]
+        if not listing and (len(others) < 2 or not headed):
             continue
         known = set(_loose(frame[key].iloc[:50_000]))
         lists = [name for name in listing if _holds_lists(name, sample[name], known)]
@@ -89,6 +90,11 @@ def _layout(sheet: Sheet) -> tuple[str, list[str], bool] | None:
         if lists or (len(columns) > 1 and _stem(key) not in stems):
             return key, columns, bool(lists)
     return None
+
+
+def _could_be_list(cell: str, keys: set[str]) -> bool:
+    spaced = " " in cell and all(word in keys or word.isdecimal() for word in cell.split())
+    return spaced or bool(re.search(SEPARATORS, cell))
 
 
 def _holds_nodes(name: str, cells: list[str], known: set[str]) -> bool:

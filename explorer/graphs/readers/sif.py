@@ -10,8 +10,8 @@ from explorer.graphs.readers.tables import TEXT, Tables, from_links, quoted
 
 def is_sif(name: str, text: str) -> bool:
     """By its name, or by lines with several targets whose second values are no nodes."""
-    head = text[:20_000]
-    rows = [cells for _, cells in _rows(head)][:200]
+    head = "\n".join(text[:20_000].split("\n")[:200])
+    rows = [cells for _, cells in _rows(head)]
     lengths = set(map(len, rows))
     if name.lower().endswith(".sif"):
         return not (rows and words.named_ends(rows[0]))

@@ -8,7 +8,7 @@ ENDS = (
     "source target, from to, src dst, src dest, src tgt, src trg, src target, source destination, source dest, "
     "origin destination, origin dest, head tail, subject object, sender receiver, sender recipient, start end, "
     "parent child, ego alter, citing cited, follower followee, follower followed, quelle ziel, von nach, "
-    "origen destino, source cible, u v, i j"
+    "origen destino, source cible, caller callee, u v, i j"
 )
 ID = ("id", "nodeid", "node", "nodes", "vertex", "vertexid", "key", "identifier")
 NAME = ("name", "label", "displayname", "fullname", "nodename", "title")

@@ -48,6 +48,8 @@ def test_tables_as_people_type_them_whatever_the_file_is_called(upload, name):
         ("id,node1,node2\n1,2,3\n2,3,1\n3,1,4\n4,4,2\n", {"2 3", "1 3", "1 4", "2 4"}),
         ("user_id,friend_id\n1,2\n2,3\n", {"1 2", "2 3"}),
         ("actor,movie\nAnn,Up\nBo,Up\n", {"Ann Up", "Bo Up"}),
+        ("home,away\n1,2\n1,3\n1,4\n", {"1 2", "1 3", "1 4"}),
+        ("id,knows\n0,1 2\n1,2\n2,\n", {"0 1", "0 2", "1 2"}),
         ("3 2\n1 2 7\n2 3 9\n", {"1 2", "2 3"}),
         (",0,1,2,3,4\n0,0,1,2,3,4\n1,1,2,3,4,5\n", {"0 1", "1 2", "2 3", "3 4", "4 5"}),
         ("c,b,a,who\nNA,1,NA,a\n1,NA,1,b\nNA,1,NA,c\n", {"a b", "b c"}),
