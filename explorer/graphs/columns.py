@@ -30,7 +30,8 @@ class Columns:
 
     @classmethod
     def of(cls, choices: Choices) -> "Columns":
-        return cls(choices, *(choices.positions or (None, None)), choices.features)
+        x, y = choices.positions or (None, None)
+        return cls(choices, x, y, choices.features)
 
     def part(self, table: str, column: str) -> str:
         for part, holder in self._holders(table).items():
