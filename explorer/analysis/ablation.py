@@ -32,7 +32,7 @@ class Outcome:
 @memo(1)
 def heads_of(view: View) -> tuple[Head, ...]:
     """Every head of every layer. A layer that gives the scores itself has only one, as has one without attention."""
-    with view.model() as model:
+    with view.network() as model:
         counts = [getattr(block.layer, "heads", 1) for block in model.stack.blocks]
     return tuple((layer, head + 1) for layer, count in enumerate(counts, start=1) for head in range(count))
 
@@ -49,7 +49,7 @@ def yardstick(metrics: Metrics) -> tuple[str, str] | None:
 def outcome(view: View, changes: Changes) -> Outcome:
     edits = changes.edits()
     labels = view.task.labels
-    with view.model() as model, torch.no_grad():
+    with view.network() as model, torch.no_grad():
         scores = view.task.outputs(model, Probe(edits=edits, keep=lambda name: False)).numpy()
     if labels and not labels.classes:
         before, after = view.outputs[:, 0], scores[:, 0]

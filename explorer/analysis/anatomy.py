@@ -45,7 +45,7 @@ def parts_of(view: View) -> list[Part]:
         arrays = {name: value.detach().numpy().copy() for name, value in weights.items()}
         parts.append(Part(key, title, tuple(inside), (shape[0], shape[1]), count, arrays))
 
-    with view.model() as model:
+    with view.network() as model:
         stack = model.stack
         if stack.before is not None:
             inside = [_linears(len(stack.before.linears)), *_activation(experiment)]

@@ -161,7 +161,7 @@ def record(view: View, batch: Batch, changes: Changes, layers: range) -> dict[in
     """The attention of these layers. The forward pass stops after the last of them."""
     names = {f"layers.{layer}.{name}" for layer in layers for name in ("edges", "weights", "scores")}
     probe = Probe(edits={**changes.edits(), f"layers.{layers[-1]}.combined": _stop}, keep=names.__contains__)
-    with view.model() as model, torch.no_grad(), suppress(_FarEnough):
+    with view.network() as model, torch.no_grad(), suppress(_FarEnough):
         model(batch, probe)
     trace = {name: value.numpy() for name, value in probe.trace.items()}
     return {

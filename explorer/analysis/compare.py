@@ -53,7 +53,7 @@ class Size(NamedTuple):
 @memo(1)
 def size_of(run: Run) -> Size:
     view = View(run.at(run.best), run.best, 0)  # of a copy, so that the model is not kept
-    with view.model() as model:
+    with view.network() as model:
         parameters = sum(weights.numel() for weights in model.parameters())
     task = view.task
     roles = task.roles[task.own] if run.experiment.level == "node" else task.roles

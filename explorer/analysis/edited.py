@@ -40,7 +40,7 @@ def outcome(view: View, cut: tuple[int, ...] = (), blank: tuple[int, ...] = ()) 
     x = batch.x
     x = SparseMatrix(x.pattern, x.values * scale[x.pattern.row]) if isinstance(x, SparseMatrix) else x * scale[:, None]
     probe = Probe(readable=False, keep=lambda name: name == outputs_name(view))
-    with view.model() as model, torch.no_grad():
+    with view.network() as model, torch.no_grad():
         scores = model(replace(batch, x=x, wiring=batch.wiring.keeping(keep)), probe)
         if isinstance(task, EdgeTask):
             scores = task.scores(model, scores, task.asked)

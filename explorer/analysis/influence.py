@@ -44,7 +44,7 @@ def influence(view: View, node: int) -> np.ndarray:
         return value
 
     squares = np.zeros(view.graph.num_nodes)
-    with view.model() as model, torch.enable_grad():
+    with view.network() as model, torch.enable_grad():
         model(replace(view.batch, x=x), Probe(readable=False, edits={name: tap}, keep=lambda name: False))
         for mix in _mixes(len(kept[0])):
             (gradient,) = torch.autograd.grad(kept[0], leaf, leaf.new_tensor(mix), retain_graph=True)

@@ -39,7 +39,7 @@ def _original(view: View) -> Graph:
 def scores_from(view: View, node: int) -> np.ndarray:
     """[N, outputs]: the head's scores for the pair of this node with each of the graph's own."""
     others = np.arange(_original(view).num_nodes)
-    with view.model() as model, torch.no_grad():
+    with view.network() as model, torch.no_grad():
         pairs = tensor(np.stack([np.full_like(others, node), others]), CPU)
         scores = model.score(tensor(view.node_outputs, CPU), pairs).numpy()
     if view.experiment.task == "link" and view.experiment.edge_head == "dot":  # one score serves every relation
@@ -72,7 +72,7 @@ def missing_links(view: View, count: int, node: int | None = None) -> Suggestion
     taken, joins = _known(graph, kinds)
     h, best = tensor(view.node_outputs[:total], CPU), []
     for rows in np.array_split(sources, min(len(sources), 1 + len(sources) * total * kinds // AT_ONCE)):
-        with view.model() as model, torch.no_grad():
+        with view.network() as model, torch.no_grad():
             table = model.pair.table(h, tensor(rows, CPU)).numpy()  # [rows, kinds, N]
         table.reshape(len(rows), -1)[taken[rows].tocoo().coords] = -np.inf
         table[np.arange(len(rows)), :, rows] = -np.inf

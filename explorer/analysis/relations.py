@@ -87,7 +87,7 @@ def heard(view: View, layer: int, node: int) -> Heard:
 @memo(1)
 def matrices(view: View, layer: int) -> tuple[np.ndarray, np.ndarray]:
     """[R, in, out] of W_r, and the [in, out] W_0."""
-    with view.model() as model:
+    with view.network() as model:
         rgcn = model.stack.blocks[layer - 1].layer
         return rgcn.matrices().numpy().copy(), rgcn.own.weight.numpy().copy()
 

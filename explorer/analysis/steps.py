@@ -168,11 +168,11 @@ def _rows(h: Rows, nodes: np.ndarray) -> Matrix:
 
 @memo(1)
 def trace_of(view: View, number: int) -> dict[str, Tensor]:
-    with view.model() as model:
+    with view.network() as model:
         return layer_pass(model, view.batch, number)
 
 
 @memo(4)
 def steps_of(view: View, number: int, node: int) -> Steps:
-    with view.model() as model:
+    with view.network() as model:
         return record(model, view.batch, number, node, trace_of(view, number))

@@ -52,7 +52,7 @@ class Result(NamedTuple):
 
 def first_gradient(view: View) -> float:
     """The norm of the training loss's gradient by the first message-passing layer's weights, without dropout."""
-    with view.model() as model, torch.enable_grad():
+    with view.network() as model, torch.enable_grad():
         block = model.stack.blocks[0].requires_grad_()
         try:
             loss = next(iter(view.task.losses(model, 1)))

@@ -1,141 +1,117 @@
-"""A run at one epoch: the model with that epoch's weights, in eval mode, on the CPU."""
+"""A run's model at one epoch, looking at one graph: what every analysis takes."""
 
-import threading
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+from collections.abc import Callable, Collection
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 import torch
-from scipy import sparse
 
+from explorer.errors import Refusal
+from explorer.experiment import Experiment
 from explorer.graphs.graph import Graph
-from explorer.graphs.splits import Split
+from explorer.inspection.builtin import CPU as CPU
+from explorer.inspection.builtin import AppliedRun as AppliedRun
+from explorer.inspection.seam import WHOLE, Edits, Inputs, Matrix, Offer, Trace, names, pool_names
+from explorer.inspection.sources import ForeignRun, source_of
 from explorer.memo import memo
-from explorer.nn.probe import SILENT, Edits, Probe
-from explorer.nn.wiring import Batch
-from explorer.training.batches import batch_of
-from explorer.training.devices import RandomState
+from explorer.nn.probe import Probe
 from explorer.training.run import Metrics, Run
-from explorer.training.tasks import TASKS
-
-CPU = torch.device("cpu")
-Trace = dict[str, np.ndarray]
-
-
-@dataclass(eq=False, repr=False)
-class AppliedRun(Run):
-    """Another run's weights and curves, with a graph that it never saw. See `transfer`."""
-
-    split: Split | None = None
-
-
-class _Replica:
-    """One copy of a run's task and model, which its views take turns to load their weights into."""
-
-    def __init__(self, run: Run) -> None:
-        split = run.split if isinstance(run, AppliedRun) else None
-        self.task = TASKS[run.experiment.task](run.graph, run.experiment, CPU, split)
-        with RandomState(run.experiment.seed, CPU).active():
-            self.model = self.task.build().eval().requires_grad_(False)
-        self.lock = threading.RLock()
-        self.loaded: np.ndarray | None = None
-
-    @memo()
-    def member(self, index: int) -> tuple[Graph, Batch]:
-        graph = self.task.graph.member(index)
-        return graph, self.task.batch if graph is self.task.graph else batch_of(graph, CPU)
-
-
-@memo(1)
-def _replica(run: Run) -> _Replica:
-    return _Replica(run)
 
 
 class View:
     """Views are shared between visitors: read them, and never change what they return.
 
-    `graph`, `batch` and `trace` are of one graph, the `member` of a collection, as the model sees it.
-    `outputs` and `evaluate` are of all the task's items.
+    `graph`, `inputs` and `trace` are of one graph, the `member` of a collection, as the model sees it.
+    `outputs` and `metrics` are of all the task's items.
     """
 
     def __init__(self, run: Run, epoch: int, member: int) -> None:
-        self.run, self.experiment, self.epoch, self.member = run, run.experiment, epoch, member
-        self._weights, self._replica = run.snapshots[epoch], _replica(run)
-        self.task = self._replica.task
-        self.graph, self.batch = self._replica.member(member)
+        source = source_of(run)
+        self.run = run
+        self.epoch = epoch
+        self.member = member
+        self.experiment = run.experiment  # for the task's settings; the model's are in `settings`
+        self.info = source.info
+        self.task = source.task
+        self.model = source.at(epoch)
+        self.graph = _member(self.task.graph, member)
+        self.inputs = WHOLE if self.graph is self.task.graph else Inputs((member,))
+
+    @property
+    def settings(self) -> Experiment:
+        """What a built-in model was made from. Any other has no settings, and the Refusal says so."""
+        if why := self.info.why_not(Offer.RETRAINING):
+            raise Refusal(why)
+        return self.run.experiment
 
     @cached_property
     def metrics(self) -> Metrics:
-        """On a graph that the weights are applied to there are only `test` scores, and none if it has no labels."""
-        if not isinstance(self.run, AppliedRun):
-            return self.run.metrics[self.epoch]
-        return self._scores(SILENT)
+        """Training took these, unless it was somebody's own, or was on another graph."""
+        if isinstance(self.run, AppliedRun | ForeignRun):
+            return self.model.evaluate()
+        return self.run.metrics[self.epoch]
 
-    @contextmanager
-    def model(self) -> Iterator[Any]:
-        """The model, for as long as the block lasts. Do not change its weights, or keep it afterwards."""
-        replica = self._replica
-        with replica.lock:
-            if replica.loaded is not self._weights:
-                replica.model.load(torch.tensor(self._weights, device=CPU))
-                replica.loaded = self._weights
-            yield replica.model
-
-    def forward(
-        self,
-        edits: Edits | None = None,
-        batch: Batch | None = None,
-        keep: Callable[[str], bool] = Probe.keep,
-        readable: bool = True,
-    ) -> Trace:
-        """One recorded pass, perhaps with values replaced or on other input. `Probe` lists the names."""
-        probe = Probe(readable, edits or {}, keep)
-        with self.model() as model, torch.no_grad():
-            model(batch or self.batch, probe)
-        return {name: value.numpy() for name, value in probe.trace.items()}
-
-    def evaluate(self, edits: Edits) -> Metrics:
-        """The scores on every split with these values replaced."""
-        return self._scores(Probe(edits=edits, keep=lambda name: False))
-
-    def _scores(self, probe: Probe) -> Metrics:
-        with self.model() as model, torch.no_grad():
-            metrics = self.task.evaluate(model, probe)
-        return {name: float(value) for name, value in metrics.items()}
+    def record(self, keep: Collection[str], edits: "Edits | None" = None) -> Trace:
+        """These values of one pass over the graph that is shown. `InspectedModel` lists their names."""
+        return self.model.trace(self.inputs, keep, edits)
 
     @cached_property
     def trace(self) -> Trace:
-        """Each layer's output, the model's, and DiffPool's levels."""
-        return self.forward(keep=lambda name: not name.endswith(("combined", "norm", "activation")), readable=False)
+        """Each layer's output, the model's `nodes`, and the levels of its pooling."""
+        pools = pool_names() if self.info.offers(Offer.CLUSTERS) else []
+        return self.record([*self._outputs, *pools, "nodes"])
 
     @cached_property
     def outputs(self) -> np.ndarray:
         """[items, scores]: for nodes, for `task.pairs`, or for graphs."""
-        if self.experiment.level == "node" and self.run.graph.num_graphs == 1:
-            return self.trace["output"]
-        with self.model() as model, torch.no_grad():
-            return self.task.outputs(model).numpy()
+        return self.model.predict()
 
     @property
     def node_outputs(self) -> np.ndarray:
         """[N, d], whatever the task: each node's scores, or its final embedding where nodes get no scores."""
-        return self.trace["embedding" if self.experiment.level == "graph" else "output"]
+        return self.trace["nodes"]
 
-    def embedding(self, layer: int) -> np.ndarray | sparse.csr_array:
+    def embedding(self, layer: int) -> Matrix:
         """[N, F] after this layer. Layer 0 is the input, which may be sparse."""
         return self.trace[f"layers.{layer}.output"] if layer else self.graph.x
 
-    def whole(self) -> Batch:
-        """Every graph of the collection as one input."""
+    def all_embeddings(self) -> list[Matrix]:
+        """Layers 0 to L, for every node of the collection that is not virtual."""
+        trace = self.model.trace(WHOLE, self._outputs)
+        return [h[self.task.own] for h in (self.task.graph.x, *(trace[name] for name in self._outputs))]
+
+    @property
+    def _outputs(self) -> list[str]:
+        return names(range(1, self.info.depth + 1), "output")
+
+    # What follows goes round the seam, and works for built-in models only. It goes when the last lens has left it.
+
+    def network(self) -> Any:
+        return self.model.network()  # type: ignore[attr-defined]
+
+    @property
+    def batch(self) -> Any:
+        return self.model.source.batch(self.inputs)  # type: ignore[attr-defined]
+
+    def whole(self) -> Any:
         return self.task.batch
 
-    def all_embeddings(self) -> list[np.ndarray | sparse.csr_array]:
-        """Layers 0 to L, for every node of the collection that is not virtual."""
-        trace = self.forward(batch=self.whole(), keep=lambda name: name.endswith(".output"), readable=False)
-        return [h[self.task.own] for h in (self.task.graph.x, *trace.values())]
+    def forward(
+        self, edits: Any = None, batch: Any = None, keep: Callable[[str], bool] = Probe.keep, readable: bool = True
+    ) -> Trace:
+        probe = Probe(readable, edits or {}, keep)
+        with self.network() as model, torch.no_grad():
+            model(batch or self.batch, probe)
+        return {name: value.numpy() for name, value in probe.trace.items()}
+
+    def evaluate(self, edits: Edits) -> Metrics:
+        return self.model.evaluate(edits)
+
+
+@memo()
+def _member(graph: Graph, index: int) -> Graph:
+    return graph.member(index)
 
 
 @memo(6)

@@ -72,21 +72,21 @@ class Question:
             return index[:, place]
 
         edits = {"edges": edges} | dict.fromkeys(("weights", "relation"), lambda values: values[places[0]])
-        with view.model() as model:
+        with view.network() as model:
             steps = record(model, view.batch, self.number, self.node, trace_of(view, self.number), edits)
         row, at = tensor(steps.recorded["combined"], CPU), (tensor([self.node], CPU),)
         return steps.sources, self._run(view.batch, {f"layers.{self.number}.combined": lambda h: h.index_put(at, row)})
 
     def _run(self, batch: Batch, edits: Edits | None = None) -> Outcome:
         probe = Probe(False, edits or {}, lambda name: name in ("output", f"layers.{self.number}.output"))
-        with self.view.model() as model, torch.no_grad():
+        with self.view.network() as model, torch.no_grad():
             model(batch, probe)
         return self._read(probe.trace)
 
     def _read(self, trace: dict[str, Tensor]) -> Outcome:
         task, output = self.view.task, trace["output"]
         if isinstance(task, EdgeTask):
-            with self.view.model() as model, torch.no_grad():
+            with self.view.network() as model, torch.no_grad():
                 scores = task.scores(model, output, self._pair(task))[0]
         else:
             scores = output[0 if task.experiment.level == "graph" else self.node]

@@ -62,7 +62,7 @@ def _reading_order(view: View) -> np.ndarray:
         batches, nodes = task.batches, np.argsort(task.unsort.numpy()[task.graph.graph_of], kind="stable")
     else:
         batches = [task.batch]
-    with view.model() as model:
+    with view.network() as model:
         read = [model.stack.blocks[0].layer.reader.order(batch.wiring).numpy() for batch in batches]
     starts = np.cumsum([0, *(batch.wiring.num_nodes for batch in batches[:-1])])
     source, target = nodes[np.hstack([edges + start for edges, start in zip(read, starts, strict=True)])]

@@ -34,7 +34,7 @@ def plan_of(view: View) -> Plan:
     experiment, task, graph = view.experiment, view.task, view.task.graph
     weights = graph.weights is not None and bool((graph.weights != 1).any())
     weighted = weights and experiment.uses_weights
-    with view.model() as model:
+    with view.network() as model:
         before = 0 if model.stack.before is None else len(model.stack.before.linears)
     return Plan(
         stock=experiment.layer_spec.stock(experiment, weighted),

@@ -12,7 +12,7 @@ from explorer.nn.parts import Weights, under
 
 def weights_of(view: View) -> Weights:
     experiment, plan = view.experiment, plan_of(view)
-    with view.model() as model:
+    with view.network() as model:
         found = under("gnn", _stack(model.stack, plan)) | under("head", _mlp(model.head))
         if experiment.level == "edge":
             found |= under("pair", _pair(model.pair, experiment))

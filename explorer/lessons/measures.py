@@ -82,7 +82,7 @@ def _effect(view: View, node: int, change: str) -> float:
 
 
 def _parameters(view: View, node: int) -> float:
-    with view.model() as model:
+    with view.network() as model:
         return sum(weight.numel() for weight in model.parameters())
 
 

@@ -7,6 +7,8 @@ import io
 import json
 import zipfile
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -16,8 +18,9 @@ import safetensors.numpy
 from pydantic import BaseModel, Field, FiniteFloat, NonNegativeInt
 
 from explorer.errors import Refusal
-from explorer.experiment.model import ATTENTION
+from explorer.experiment.layers import LAYER_SPECS
 from explorer.graphs.fitting import experiment_for
+from explorer.graphs.graph import Graph
 from explorer.graphs.packing import MALFORMED, MALFORMED_TENSORS, SETTINGS, flaw_of, pack, require, unpack
 from explorer.limits import limit
 from explorer.training.run import Checkpoint, Run
@@ -26,7 +29,8 @@ if TYPE_CHECKING:
     from explorer.training.trainer import Trainer
 
 FORMAT, VERSION = "gnn-explorer run", 2
-PARTS = ("run.json", "graph.json", "graph.safetensors", "weights.safetensors", "checkpoint.safetensors")
+DEFLATED = ("run.json", "graph.json", "graph.safetensors")  # trained weights hardly compress
+PARTS = (*DEFLATED, "weights.safetensors", "checkpoint.safetensors", "recording.safetensors")
 NOT_A_RUN = "This is not a saved run, or it is incomplete. Open a run.zip made by Export or by `train --out`."
 _BAD_ZIP = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, OSError)  # RuntimeError: it is encrypted
 
@@ -60,20 +64,23 @@ def to_bytes(run: Run, shown: str = "") -> bytes:
     """`shown` is the app's note of the epoch and node that were on screen."""
     resume = run.checkpoint
     header = {
-        "format": FORMAT,
-        "version": VERSION,
         "settings": run.experiment.model_dump(),
         "shown": shown,
         "checkpoint": resume and {"epoch": resume.epoch, "record": [_number(value) for value in resume.record]},
         **{name: getattr(run, name) for name in _OWN},
     }
     weights = safetensors.numpy.save({str(epoch): snapshot for epoch, snapshot in run.snapshots.items()})
-    contents = [json.dumps(header, indent=1).encode(), *pack(run.graph), weights, resume.state if resume else b""]
+    checkpoint = resume.state if resume else b""
+    return zipped(header, run.graph, {"weights.safetensors": weights, "checkpoint.safetensors": checkpoint})
+
+
+def zipped(header: dict[str, Any], graph: Graph, others: dict[str, bytes]) -> bytes:
+    text = json.dumps({"format": FORMAT, "version": VERSION, **header}, indent=1, default=sorted).encode()
     file = io.BytesIO()
     with zipfile.ZipFile(file, "w") as archive:
-        for name, content in zip(PARTS, contents, strict=True):
-            if content:  # trained weights hardly compress
-                method = zipfile.ZIP_STORED if name in PARTS[3:] else zipfile.ZIP_DEFLATED
+        for name, content in (*zip(DEFLATED, (text, *pack(graph)), strict=True), *others.items()):
+            if content:
+                method = zipfile.ZIP_DEFLATED if name in DEFLATED else zipfile.ZIP_STORED
                 archive.writestr(name, content, method, compresslevel=3)
     return file.getvalue()
 
@@ -103,27 +110,45 @@ def is_saved_run(path: Path) -> bool:
 
 def read(data: bytes) -> tuple[Run, str]:
     """The run and what was `shown`, or a Refusal."""
+    with damage_refused():
+        return from_parts(unzipped(data))
+
+
+@contextmanager
+def damage_refused() -> Iterator[None]:
     try:
-        parts = _unzipped(data)
-        header = _header(parts["run.json"])
-        graph = unpack(parts["graph.json"], parts["graph.safetensors"])
-        try:
-            experiment = experiment_for(graph, header.settings, served=False)
-        except Refusal as refusal:
-            raise Refusal(f"This saved run's settings cannot be used. {refusal}") from None
-        run = Run(graph, experiment, **{name: getattr(header, name) for name in _OWN})
-        run.snapshots = {int(e): w for e, w in safetensors.numpy.load(parts["weights.safetensors"]).items()}
-        if header.checkpoint and not run.finished:
-            run.checkpoint = Checkpoint(header.checkpoint.epoch, parts[PARTS[4]], header.checkpoint.record)
-        _check_history(run)
-        return _fitted(run), header.shown
+        yield
     except Refusal:
         raise
     except (*MALFORMED, *_BAD_ZIP, MALFORMED_TENSORS, AssertionError) as error:
         raise Refusal(f"This saved run is damaged: {flaw_of(error)}. Save or download it again.") from error
 
 
-def _unzipped(data: bytes) -> dict[str, bytes]:
+def from_parts(parts: dict[str, bytes]) -> tuple[Run, str]:
+    content = header_of(parts)
+    header = _Header.model_validate(content)
+    if content["version"] == 1:
+        header.settings = _from_version_1(header.settings)
+    graph = unpack(parts["graph.json"], parts["graph.safetensors"])
+    try:
+        experiment = experiment_for(graph, header.settings)
+    except Refusal as refusal:
+        raise Refusal(f"This saved run's settings cannot be used. {refusal}") from None
+    run = Run(graph, experiment, **{name: getattr(header, name) for name in _OWN})
+    run.snapshots = {int(e): w for e, w in safetensors.numpy.load(parts["weights.safetensors"]).items()}
+    if header.checkpoint and not run.finished:
+        run.checkpoint = Checkpoint(header.checkpoint.epoch, parts["checkpoint.safetensors"], header.checkpoint.record)
+    _check_history(run)
+    return _fitted(run), header.shown
+
+
+def _from_version_1(settings: dict[str, Any]) -> dict[str, Any]:
+    """Its attention layers read neither of these settings, whatever they were."""
+    spec = LAYER_SPECS.get(str(settings.get("layer")))
+    return settings | {"self_loops": True, "self_message": "sum"} if spec and spec.attends else settings
+
+
+def unzipped(data: bytes) -> dict[str, bytes]:
     """The parts may lie in a folder, as they do when a browser has unpacked the file and it is zipped again."""
     too_large = Refusal(
         f"This file holds more than {limit('file_mb'):,} MB, the limit set by GNN_EXPLORER_MAX_FILE_MB."
@@ -144,8 +169,8 @@ def _unzipped(data: bytes) -> dict[str, bytes]:
         return {name: archive.open(info).read(info.file_size) for name, info in found.items()}
 
 
-def _header(text: bytes) -> _Header:
-    content = json.loads(text)
+def header_of(parts: dict[str, bytes]) -> dict[str, Any]:
+    content = json.loads(parts["run.json"])
     if content.get("format") != FORMAT:
         raise Refusal(NOT_A_RUN)
     require(type(content["version"]) is int and content["version"] >= 1, "its version is not valid")
@@ -154,10 +179,7 @@ def _header(text: bytes) -> _Header:
             f"This run was saved by a newer GNN Explorer, in version {content['version']} of the format, "
             f"and this one reads up to version {VERSION}. Update GNN Explorer to open it."
         )
-    header = _Header.model_validate(content)
-    if content["version"] == 1 and header.settings.get("layer") in ATTENTION:
-        header.settings |= {"self_loops": True, "self_message": "sum"}  # version 1's attention read neither
-    return header
+    return content
 
 
 def _check_history(run: Run) -> None:

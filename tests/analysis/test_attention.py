@@ -64,7 +64,7 @@ def test_the_table_agrees_with_a_computation_by_hand(layer, directed, tmp_path):
     run = train(graph, layer=layer, heads=3, epochs=8, val_share=0, attention_dropout=0.5, features="raw")
     write_tables(run, tmp_path)
     table = pd.read_csv(tmp_path / "attention.csv", dtype={"source": str, "target": str})
-    with view_of(run, run.best).model() as model:
+    with view_of(run, run.best).network() as model:
         expected = by_hand(graph, layer, model.state_dict(), 3)
 
     assert list(table) == ["layer", "head", "source", "target", "weight", "source_name", "target_name"]
@@ -80,7 +80,7 @@ def test_the_first_layer_agrees_with_stock_pyg():
     graph = awkward(True)
     view = view_of(train(graph, layer="gat", heads=2, epochs=3, features="raw"), 3)
     conv = GATConv(5, 8, heads=2).requires_grad_(False)
-    with view.model() as model:
+    with view.network() as model:
         ours = model.stack.blocks[0].layer
         conv.lin.weight.copy_(ours.w.weight.T), conv.att_dst.copy_(ours.a[:, 0]), conv.att_src.copy_(ours.a[:, 1])
     edges, alpha = conv(torch.tensor(graph.x), torch.tensor(EDGES), return_attention_weights=True)[1]

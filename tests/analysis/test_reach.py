@@ -88,7 +88,7 @@ def test_the_tree_has_a_leaf_for_each_walk_and_folds_the_rest(depth):
 def test_influence_is_the_jacobian_and_zero_outside_the_field(layer):
     view = view_for(untidy(2, True), layer=layer, activation="tanh", norm="batch")
     node = int(np.argmax(np.diff(view.graph.adjacency.indptr)))
-    with view.model() as model:
+    with view.network() as model:
         jacobian = torch.autograd.functional.jacobian(lambda x: model(replace(view.batch, x=x))[node], view.batch.x)
     norms = influence.influence(view, node)
     assert norms == pytest.approx(jacobian.square().sum((0, 2)).sqrt().numpy(), rel=1e-4)

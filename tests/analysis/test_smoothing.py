@@ -100,7 +100,7 @@ def test_jumping_knowledge_and_in_training_dropedge_slow_it_too(seed):
     def spread(**settings):
         view = View(train(KARATE, epochs=1, seed=seed, depth=12, dropout=0, after=1, **settings), 0, 0)
         torch.manual_seed(seed)
-        with view.model() as model:
+        with view.network() as model:
             model.train()
             return 1 - smoothing.mean_cosine(view.forward()["embedding"])
 

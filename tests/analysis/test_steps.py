@@ -76,7 +76,7 @@ def worked_out(view, steps):
         if not parts:
             heads.append(np.zeros_like(chain["aggregate"]))
         elif steps.reduce == "lstm":
-            with view.model() as model:
+            with view.network() as model:
                 lstm = model.stack.blocks[steps.number - 1].layer.reader.lstm
                 heads.append(lstm(torch.tensor(steps.messages[0]))[0][-1].numpy())
         else:
@@ -204,7 +204,7 @@ def test_every_task_has_an_answer_and_parts_that_hold_every_parameter(settings):
         item = np.flatnonzero(([u, v] == view.task.pairs.T).all(axis=1))[0]
     expected = (answers.probabilities if question.classes else answers.scores)[item]
     np.testing.assert_allclose(question.as_it_is().answer, expected, rtol=1e-4)
-    with view.model() as model:
+    with view.network() as model:
         total = sum(parameter.numel() for parameter in model.parameters())
     parts = parts_of(view)
     assert sum(part.parameters for part in parts) == total == sum(w.size for p in parts for w in p.weights.values())

@@ -96,7 +96,7 @@ def chosen_level(moment: Moment, view: View) -> tuple[int, Any]:
 
 def answers(view: View) -> list[tuple[str, float]]:
     """What the model says of the graph shown: each class with its probability, or the number."""
-    scores, labels = view.trace["output"][0], view.task.labels
+    scores, labels = view.outputs[view.member], view.task.labels
     if labels and labels.classes:
         return list(zip(labels.classes, softmax(scores.astype(np.float64)).tolist(), strict=True))
     return [(number_text(float(scores[0])), 1.0)]

@@ -98,7 +98,7 @@ def board(moment: Moment) -> Board:
     elif visit.applied_to.digest != other.digest:
         apply()
         moment.waiting = True
-    with view.model() as model:
+    with view.network() as model:
         count = sum(weights.numel() for weights in model.parameters())
     headline = html("Without retraining, the same {:,} weights ", count) + "give answers on a graph they never saw."
     if predictions(view).count(Role.TEST):
