@@ -8,8 +8,8 @@ import sys
 import numpy as np
 
 from explorer import train
-from explorer.analysis.ablation import heads_of
-from explorer.analysis.attention import Changes, by_layer
+from explorer.analysis.attention.ablation import heads_of
+from explorer.analysis.attention.weights import Changes, by_layer
 from explorer.analysis.view import view_of
 
 SEEDS = 5

@@ -4,7 +4,7 @@ import numpy as np
 import plotly.graph_objects as go
 import streamlit as st
 
-from explorer.graphs.gallery import gallery_graph
+from explorer.graphs.catalog.gallery import gallery_graph
 from explorer.graphs.layout import layout
 
 graph = gallery_graph(st.query_params["graph"])

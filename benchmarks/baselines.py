@@ -25,8 +25,8 @@ from torch_geometric.utils import to_dense_adj, to_dense_batch, to_torch_csr_ten
 
 from explorer.experiment import Experiment
 from explorer.graphs.graph import Graph, Role
-from explorer.graphs.prepare import prepare
-from explorer.graphs.splits import split_of
+from explorer.graphs.splits.roles import split_of
+from explorer.graphs.transforms.prepare import prepare
 
 RELATIONS = 4
 

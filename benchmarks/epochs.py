@@ -13,7 +13,7 @@ import torch
 from benchmarks.baselines import RELATIONS, diffpool_epoch, pyg_epoch
 from benchmarks.scale import planted_graph
 from explorer import load_graph, train
-from explorer.graphs.fitting import experiment_for
+from explorer.graphs.experiments.defaults import experiment_for
 from explorer.graphs.graph import Graph, Labels
 from explorer.training.devices import choose
 

@@ -6,7 +6,7 @@ import networkx as nx
 import numpy as np
 from scipy.spatial import KDTree
 
-from explorer.graphs.gallery import gallery_graph
+from explorer.graphs.catalog.gallery import gallery_graph
 from explorer.graphs.graph import Graph
 from explorer.graphs.layout import layout
 

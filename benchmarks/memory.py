@@ -7,7 +7,7 @@ from typing import Any
 
 from benchmarks.scale import peak_mb, planted_graph
 from explorer import load_graph, train
-from explorer.graphs.fitting import experiment_for
+from explorer.graphs.experiments.defaults import experiment_for
 from explorer.graphs.graph import Graph
 
 EPOCHS = 10
@@ -62,7 +62,7 @@ def in_the_app(name: str | int, settings: dict[str, Any]) -> int:
 
 
 def main() -> None:
-    from explorer.graphs.budget import megabytes
+    from explorer.graphs.experiments.budget import megabytes
 
     print("| Graph | Settings | Where | Estimate, MB | Peak, MB | Estimate / peak |\n|---|---|---|---|---|---|")
     too_low = 0

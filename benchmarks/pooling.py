@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 import explorer
-from explorer.analysis.clusters import by_level, louvain, quality, survey
+from explorer.analysis.pooling.clusters import by_level, louvain, quality, survey
 from explorer.analysis.view import view_of
 from explorer.training.run import Run
 

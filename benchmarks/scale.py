@@ -34,7 +34,7 @@ def measure(edges: int, how: str) -> str:
     import torch
 
     from benchmarks.baselines import pyg_epoch
-    from explorer.graphs.fitting import experiment_for
+    from explorer.graphs.experiments.defaults import experiment_for
 
     train("karate", epochs=1, device="cpu")
     libraries, graph = peak_mb(), planted_graph(edges)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 import explorer
-from explorer.graphs.generators import ErdosRenyi
+from explorer.graphs.catalog.generators import ErdosRenyi
 from explorer.graphs.graph import Graph
 
 

@@ -12,13 +12,13 @@ from explorer.errors import Refusal
 from explorer.experiment import Experiment
 from explorer.files import write_whole
 from explorer.graphs import loading
-from explorer.graphs.fitting import experiment_for
+from explorer.graphs.experiments.defaults import experiment_for
 from explorer.graphs.graph import Graph
 from explorer.training import saved
 from explorer.training.run import Run
 
 if TYPE_CHECKING:
-    from explorer.app.notebook import Shown
+    from explorer.app.export.notebook import Shown
 
 
 class TrainedRun(Run):
@@ -33,13 +33,13 @@ class TrainedRun(Run):
 
     def show(self, page: str = "playground", *, epoch: int | None = None, node: str | None = None) -> "Shown":
         """A page of the app, for a notebook to display or to `save`: at one epoch, or else with a slider."""
-        from explorer.app.notebook import shown
+        from explorer.app.export.notebook import shown
 
         return shown(self, page, epoch, node)
 
     def figures(self, page: str = "playground", *, epoch: int | None = None, node: str | None = None) -> dict[str, Any]:
         """That page's Plotly figures by name, at the best epoch unless another is given."""
-        from explorer.app.notebook import figures
+        from explorer.app.export.notebook import figures
 
         return figures(self, page, self.best if epoch is None else epoch, node)
 

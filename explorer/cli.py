@@ -55,7 +55,7 @@ def _device(args: argparse.Namespace) -> str:
 
 
 def _serve(args: argparse.Namespace) -> Report:
-    from explorer.app.server import serve
+    from explorer.app.server.engine import serve
 
     if args.passcode:
         os.environ["GNN_EXPLORER_PASSCODE"] = args.passcode
@@ -114,7 +114,7 @@ def _export(args: argparse.Namespace) -> Report:
 
 
 def _fetch(args: argparse.Namespace) -> Report:
-    from explorer.graphs.gallery import GALLERY, gallery_graph
+    from explorer.graphs.catalog.gallery import GALLERY, gallery_graph
 
     for name in args.names or [name for name, entry in GALLERY.items() if entry.download and not args.lessons]:
         _say(f"{name} is ready: {gallery_graph(name, _say).num_nodes:,} nodes")
@@ -127,9 +127,9 @@ def _fetch_lessons(device: str) -> None:
     from explorer.api import TrainedRun, trained
     from explorer.lessons.library import library, trained_in
     from explorer.training.registry import run_key
-    from explorer.training.shelf import Shelf
+    from explorer.training.run_cache import RunCache
 
-    found, shelf, seen = library(), Shelf(), set()
+    found, shelf, seen = library(), RunCache(), set()
     for lesson in found.lessons.values():
         try:
             for graph, experiment in trained_in(lesson):

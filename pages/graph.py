@@ -2,15 +2,15 @@
 
 import streamlit as st
 
-from explorer.app.board import Board
-from explorer.app.graph_page import augment, describe, download, editor, gallery, generate, pictures, upload
-from explorer.app.live import live
-from explorer.app.moment import Moment
-from explorer.app.visit import current
+from explorer.app.pages.graph import augment, describe, download, editor, gallery, generate, pictures, upload
+from explorer.app.session.visit import current
+from explorer.app.ui.board import Board
+from explorer.app.ui.context import PageContext
+from explorer.app.ui.live import live
 from explorer.errors import Refusal
-from explorer.graphs.gallery import GALLERY
-from explorer.graphs.generators import GENERATORS
-from explorer.graphs.prepare import prepare
+from explorer.graphs.catalog.gallery import GALLERY
+from explorer.graphs.catalog.generators import GENERATORS
+from explorer.graphs.transforms.prepare import prepare
 
 TABS = {
     "gallery": gallery.board,
@@ -31,11 +31,11 @@ def open_tab(name: str) -> None:
     visit.controls["graph-tab"], visit.changed = name, True
 
 
-def draw(moment: Moment) -> Board:
-    tabs = moment.choice("graph-tab", "", {name: name.capitalize() for name in TABS}, "Ways to get or change a graph")
-    moment.on("graph-tab", open_tab)
+def draw(context: PageContext) -> Board:
+    tabs = context.choice("graph-tab", "", {name: name.capitalize() for name in TABS}, "Ways to get or change a graph")
+    context.on("graph-tab", open_tab)
     try:
-        shown = TABS[tab](moment)
+        shown = TABS[tab](context)
     except Refusal as refusal:  # the tabs must stay, as the way out
         shown = Board(str(refusal), [])
     shown.toolbar = [tabs]

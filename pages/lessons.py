@@ -1,9 +1,9 @@
 """Where do I start?"""
 
-from explorer.app.board import Board, Card, Row, html, joined
-from explorer.app.course import Progress, begin
-from explorer.app.live import live
-from explorer.app.moment import Moment
+from explorer.app.session.course import Progress, begin
+from explorer.app.ui.board import Board, Card, Row, html, joined
+from explorer.app.ui.context import PageContext
+from explorer.app.ui.live import live
 from explorer.lessons.library import library
 from explorer.lessons.prose import prose
 
@@ -13,9 +13,9 @@ TILE = (
 )
 
 
-def draw(moment: Moment) -> Board:
-    found, done = library(), moment.visit.kept(Progress).done
-    moment.on("lesson.start", lambda name: name in found.lessons and begin(moment.visit, found.lessons[name]))
+def draw(context: PageContext) -> Board:
+    found, done = library(), context.visit.kept(Progress).done
+    context.on("lesson.start", lambda name: name in found.lessons and begin(context.visit, found.lessons[name]))
     following = next((name for name in found.lessons if name not in done), None)
     tiles = (
         html(

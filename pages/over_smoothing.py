@@ -2,22 +2,22 @@
 
 from dataclasses import replace
 
-from explorer.app.board import Board
-from explorer.app.cards import smoothing, sweep
-from explorer.app.live import live
-from explorer.app.moment import Moment
-from explorer.app.pins import side_by_side
+from explorer.app.pages.smoothing import layers, sweep
+from explorer.app.session.pins import side_by_side
+from explorer.app.ui.board import Board
+from explorer.app.ui.context import PageContext
+from explorer.app.ui.live import live
 
 TABS = {
-    "layers": ("Layer by layer", smoothing.layer_by_layer),
-    "cases": ("Three cases", smoothing.three_cases),
+    "layers": ("Layer by layer", layers.layer_by_layer),
+    "cases": ("Three cases", layers.three_cases),
     "sweep": ("Depth sweep", sweep.depth_sweep),
 }
 
 
-def draw(moment: Moment) -> Board:
-    tab = moment.choice("smooth.tab", "", {key: title for key, (title, _) in TABS.items()}, "Which view of depth")
-    board = TABS[tab.value][1](moment)
+def draw(context: PageContext) -> Board:
+    tab = context.choice("smooth.tab", "", {key: title for key, (title, _) in TABS.items()}, "Which view of depth")
+    board = TABS[tab.value][1](context)
     return replace(board, toolbar=[tab, *board.toolbar])
 
 

@@ -1,25 +1,25 @@
 """How does a whole graph become one vector?"""
 
-from explorer.app.board import Board
-from explorer.app.cards import pooling, pooling_flow, pooling_rivals
-from explorer.app.live import live
-from explorer.app.moment import Moment
+from explorer.app.pages.pooling import clusters, flow, rivals
+from explorer.app.ui.board import Board
+from explorer.app.ui.context import PageContext
+from explorer.app.ui.live import live
 
 VIEWS = {
-    "clusters": ("Clusters", pooling.clusters_board),
-    "flow": ("Assignments", pooling_flow.flow_board),
-    "collection": ("Collection", pooling_flow.collection_board),
-    "global": ("Against global pooling", pooling_rivals.readouts_board),
-    "louvain": ("Beside Louvain", pooling_rivals.louvain_board),
-    "toy": ("Toy example", pooling_rivals.toy_board),
+    "clusters": ("Clusters", clusters.clusters_board),
+    "flow": ("Assignments", flow.flow_board),
+    "collection": ("Collection", flow.collection_board),
+    "global": ("Against global pooling", rivals.readouts_board),
+    "louvain": ("Beside Louvain", rivals.louvain_board),
+    "toy": ("Toy example", rivals.toy_board),
 }
 
 
-def draw(moment: Moment) -> Board:
-    unfit = ("louvain",) if moment.source.num_graphs > 1 else ("collection", "global")
+def draw(context: PageContext) -> Board:
+    unfit = ("louvain",) if context.source.num_graphs > 1 else ("collection", "global")
     titles = {key: title for key, (title, _) in VIEWS.items() if key not in unfit}
-    tabs = moment.choice("pool.view", "", titles, "What to look at")
-    board = VIEWS[tabs.value][1](moment)
+    tabs = context.choice("pool.view", "", titles, "What to look at")
+    board = VIEWS[tabs.value][1](context)
     board.toolbar = [tabs, *board.toolbar]
     return board
 

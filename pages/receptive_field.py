@@ -2,11 +2,11 @@
 
 from dataclasses import replace
 
-from explorer.app.board import Board
-from explorer.app.cards import edited, influence, reach, sampling
-from explorer.app.live import live
-from explorer.app.moment import Moment
-from explorer.app.pins import side_by_side
+from explorer.app.pages.receptive_field import edited, influence, reach, sampling
+from explorer.app.session.pins import side_by_side
+from explorer.app.ui.board import Board
+from explorer.app.ui.context import PageContext
+from explorer.app.ui.live import live
 
 TABS = {
     "can": ("Can reach", reach.can_reach),
@@ -17,9 +17,9 @@ TABS = {
 }
 
 
-def draw(moment: Moment) -> Board:
-    tab = moment.choice("reach.tab", "", {key: title for key, (title, _) in TABS.items()}, "Which view of the field")
-    board = TABS[tab.value][1](moment)
+def draw(context: PageContext) -> Board:
+    tab = context.choice("reach.tab", "", {key: title for key, (title, _) in TABS.items()}, "Which view of the field")
+    board = TABS[tab.value][1](context)
     return replace(board, toolbar=[tab, *board.toolbar])
 
 

@@ -1,21 +1,21 @@
 """What changes when edges have types?"""
 
-from explorer.app.board import Board
-from explorer.app.cards import relations, rgcn
-from explorer.app.live import live
-from explorer.app.moment import Moment
+from explorer.app.pages.relations import messages, schema
+from explorer.app.ui.board import Board
+from explorer.app.ui.context import PageContext
+from explorer.app.ui.live import live
 
 VIEWS = {
-    "graph": ("Graph and schema", relations.graph_board),
-    "messages": ("A node's messages", rgcn.messages_board),
-    "weights": ("Matrices", rgcn.weights_board),
-    "matter": ("Do types matter?", rgcn.matter_board),
+    "graph": ("Graph and schema", schema.graph_board),
+    "messages": ("A node's messages", messages.messages_board),
+    "weights": ("Matrices", messages.weights_board),
+    "matter": ("Do types matter?", messages.matter_board),
 }
 
 
-def draw(moment: Moment) -> Board:
-    tabs = moment.choice("rel.view", "", {key: title for key, (title, _) in VIEWS.items()}, "What to look at")
-    board = VIEWS[tabs.value][1](moment)
+def draw(context: PageContext) -> Board:
+    tabs = context.choice("rel.view", "", {key: title for key, (title, _) in VIEWS.items()}, "What to look at")
+    board = VIEWS[tabs.value][1](context)
     board.toolbar = [tabs, *board.toolbar]
     return board
 

@@ -23,7 +23,7 @@ def test_help_needs_no_torch():
 
 
 def test_the_first_paint_needs_no_torch():
-    code = "import sys, explorer.app.shell; print('torch' in sys.modules)"
+    code = "import sys, explorer.app.ui.shell; print('torch' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "False\n"
 
 

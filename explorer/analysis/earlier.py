@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from explorer.analysis import reach
+from explorer.analysis.receptive_field import reach
 from explorer.analysis.tables import table_files
 from explorer.analysis.view import view_of
 from explorer.errors import Refusal

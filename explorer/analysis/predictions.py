@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import log_softmax, softmax
 
-from explorer.analysis.view import View
+from explorer.analysis.view import ModelView
 from explorer.graphs.graph import Labels, Role
 from explorer.memo import memo
 from explorer.training.tasks.edge import EdgeTask
@@ -72,11 +72,11 @@ class Predictions:
 
 
 @memo(1)
-def predictions(view: View) -> Predictions:
+def predictions(view: ModelView) -> Predictions:
     return _answers(view, view.outputs, slice(None))
 
 
-def _answers(view: View, scores: np.ndarray, items: slice | list[int]) -> Predictions:
+def _answers(view: ModelView, scores: np.ndarray, items: slice | list[int]) -> Predictions:
     truth = view.task.labels[items] if view.task.labels else None
     roles = view.task.roles[items]
     if truth and not truth.classes:
@@ -91,7 +91,7 @@ class NodeFacts:
     longest: int  # letters that a line may need, for any node at any epoch
 
 
-def node_facts(view: View, node: int) -> NodeFacts:
+def node_facts(view: ModelView, node: int) -> NodeFacts:
     """The label of a node of the graph shown, and its prediction where nodes are what the model predicts."""
     graph = view.graph
     if graph.virtual_nodes is not None and graph.virtual_nodes[node]:
@@ -122,7 +122,7 @@ def _longest(labels: Labels) -> int:
     return max(map(len, [*labels.classes, "none"])) if labels.classes else len("-0.0123")
 
 
-def tables(view: View) -> dict[str, pd.DataFrame]:
+def tables(view: ModelView) -> dict[str, pd.DataFrame]:
     """`nodes.csv`, and `edges.csv` or `graphs.csv` where those are what is predicted. Virtual nodes are in none."""
     task, answers = view.task, predictions(view)
     graph = task.original

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 from torch import Tensor
 
-from explorer.analysis.view import View
+from explorer.analysis.view import ModelView
 from explorer.graphs.graph import Graph, Labels
 from explorer.memo import memo
 from explorer.nn.probe import Edits
@@ -73,7 +73,7 @@ class Heard:
 
 
 @memo(2)
-def heard(view: View, layer: int, node: int) -> Heard:
+def heard(view: ModelView, layer: int, node: int) -> Heard:
     wanted = [f"layers.{layer}.{name}" for name in ("edges", "relation", "weights", "messages", "self", "bias")]
     trace = view.forward(keep=wanted.__contains__)
     edges, relation, weights, messages, own, bias = (trace[name] for name in wanted)
@@ -85,7 +85,7 @@ def heard(view: View, layer: int, node: int) -> Heard:
 
 
 @memo(1)
-def matrices(view: View, layer: int) -> tuple[np.ndarray, np.ndarray]:
+def matrices(view: ModelView, layer: int) -> tuple[np.ndarray, np.ndarray]:
     """[R, in, out] of W_r, and the [in, out] W_0."""
     with view.network() as model:
         rgcn = model.stack.blocks[layer - 1].layer
@@ -105,7 +105,7 @@ def multiple(weights: np.ndarray) -> tuple[int, int, float]:
     return smaller, larger, float((weights[smaller] * weights[larger]).sum() / max((weights[larger] ** 2).sum(), 1e-30))
 
 
-def with_inverse(view: View, relation: int) -> list[int]:
+def with_inverse(view: ModelView, relation: int) -> list[int]:
     """One of the graph's own relations and, where the model has it, its inverse."""
     graph = view.task.original
     inverse = view.experiment.inverse and graph.directed and graph.relations is not None
@@ -120,7 +120,7 @@ class Removals:
     without: dict[int, float]  # by relation
 
 
-def removals(view: View) -> Removals | None:
+def removals(view: ModelView) -> Removals | None:
     """The score when one relation, with its inverse, sends no messages. The weights stay as they are."""
     split = next((name for name in ("test", "val", "train") if name in view.metrics), None)
     if split is None:

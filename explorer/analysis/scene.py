@@ -30,7 +30,7 @@ class Scene:
 
 
 @memo(1)
-def busiest(graph: Graph) -> int:
+def default_node(graph: Graph) -> int:
     """The node to show before anyone picks one: labelled, and hearing a dozen others or as near as can be."""
     heard = np.diff(graph.adjacency.indptr)
     unlabelled = ~graph.node_labels.known if graph.node_labels else 0
@@ -45,7 +45,7 @@ def scene_of(graph: Graph, node: int | None = None, original: Graph | None = Non
     if graph.num_nodes <= MOST_NODES:
         return _whole(graph, original or graph)
     original = original or graph
-    part = around(original, busiest(original), MOST_NODES)
+    part = around(original, default_node(original), MOST_NODES)
     if node is not None and node < original.num_nodes and part.local(node) < 0:
         part = around(original, node, MOST_NODES)
     return part if graph is original else _same_part(graph, part, original.num_nodes)

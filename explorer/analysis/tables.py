@@ -8,7 +8,11 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from explorer.analysis import attention, clusters, predictions, reach, smoothing
+from explorer.analysis import predictions
+from explorer.analysis.attention import weights
+from explorer.analysis.pooling import clusters
+from explorer.analysis.receptive_field import reach
+from explorer.analysis.smoothing import measures
 from explorer.analysis.view import view_of
 from explorer.experiment import Experiment
 from explorer.experiment.model import ATTENTION
@@ -37,7 +41,7 @@ def table_names(experiment: Experiment) -> list[str]:
 def table_files(run: Run, epoch: int) -> Iterator[tuple[str, bytes]]:
     """Everything that applies to the run, by file name, with nodes under the user's own ids."""
     view = view_of(run, epoch)
-    for topic in (predictions, attention, reach, smoothing, clusters):
+    for topic in (predictions, weights, reach, measures, clusters):
         for name, frame in topic.tables(view).items():
             yield name, csv_bytes(frame)
     yield "curves.csv", csv_bytes(pd.DataFrame(run.metrics).rename_axis("epoch").reset_index())

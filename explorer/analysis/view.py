@@ -19,7 +19,7 @@ from explorer.nn.probe import Probe
 from explorer.training.run import Metrics, Run
 
 
-class View:
+class ModelView:
     """Views are shared between visitors: read them, and never change what they return.
 
     `graph`, `inputs` and `trace` are of one graph, the `member` of a collection, as the model sees it.
@@ -60,7 +60,7 @@ class View:
     def trace(self) -> Trace:
         """Each layer's output, the model's `nodes`, and the levels of its pooling."""
         pools = pool_names() if self.info.offers(Offer.CLUSTERS) else []
-        return self.record([*self._outputs, *pools, "nodes"])
+        return self.record([*self._outputs, *pools, "nodes", "before", "embedding", "pooled", "output"])
 
     @cached_property
     def outputs(self) -> np.ndarray:
@@ -115,5 +115,5 @@ def _member(graph: Graph, index: int) -> Graph:
 
 
 @memo(6)
-def view_of(run: Run, epoch: int, member: int = 0) -> View:
-    return View(run, epoch, member)
+def view_of(run: Run, epoch: int, member: int = 0) -> ModelView:
+    return ModelView(run, epoch, member)

@@ -1,1 +1,1 @@
-"""The Streamlit app. `main.py` is its entry point; pages use `board`, `moment` and `live`."""
+"""The Streamlit app. `main.py` is its entry point; pages use `board`, `context` and `live`."""

@@ -1,5 +1,5 @@
 """The entry point: `streamlit run` this file, or start it with `gnn-explorer`."""
 
-from explorer.app.shell import show
+from explorer.app.ui.shell import show
 
 show()

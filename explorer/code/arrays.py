@@ -5,13 +5,13 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from explorer.analysis.view import View
+from explorer.analysis.view import ModelView
 from explorer.code.plan import SPLITS, Plan, link_groups, plan_of
 from explorer.graphs.graph import Role
-from explorer.graphs.negatives import link_kinds
+from explorer.graphs.splits.negatives import link_kinds
 
 
-def arrays_of(view: View) -> dict[str, Any]:
+def arrays_of(view: ModelView) -> dict[str, Any]:
     experiment, plan, graph = view.experiment, plan_of(view), view.task.graph
     task: Any = view.task
     order = _reading_order(view) if experiment.aggregate == "lstm" else slice(None)
@@ -54,7 +54,7 @@ def _link_arrays(task: Any, plan: Plan) -> dict[str, np.ndarray]:
     return arrays | ({"group": link_groups(task)} if plan.grouped else {})
 
 
-def _reading_order(view: View) -> np.ndarray:
+def _reading_order(view: ModelView) -> np.ndarray:
     """[M]: the messages in the order that the LSTM reads them when it is scored."""
     task: Any = view.task
     nodes = np.arange(task.graph.num_nodes)

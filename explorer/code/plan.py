@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from explorer.analysis.view import View
+from explorer.analysis.view import ModelView
 from explorer.graphs.graph import Role
 from explorer.training.tasks import Task
 
@@ -30,7 +30,7 @@ class Plan:
     splits: tuple[str, ...]
 
 
-def plan_of(view: View) -> Plan:
+def plan_of(view: ModelView) -> Plan:
     experiment, task, graph = view.experiment, view.task, view.task.graph
     weights = graph.weights is not None and bool((graph.weights != 1).any())
     weighted = weights and experiment.uses_weights

@@ -9,7 +9,7 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from explorer.analysis.predictions import METRICS
-from explorer.analysis.view import View
+from explorer.analysis.view import ModelView
 from explorer.code.plan import Plan, plan_of
 from explorer.training.tasks.scoring import units_of
 
@@ -79,7 +79,7 @@ class Source:
         return json.dumps(notebook, indent=1)
 
 
-def source_of(view: View) -> Source:
+def source_of(view: ModelView) -> Source:
     experiment, plan = view.experiment, plan_of(view)
     facts = asdict(plan) | {
         "e": experiment,
@@ -119,19 +119,19 @@ def _imports(code: str) -> str:
     return "\n\n".join("\n".join(lines) for lines in (standard, others) if lines)
 
 
-def _width(view: View) -> str:
+def _width(view: ModelView) -> str:
     e = view.experiment
     heard = "HEADS * HIDDEN" if e.attends and e.join == "concat" else "HIDDEN"
     return f"2 * {heard}" if e.concatenates else heard
 
 
-def _shrink(view: View) -> float:
+def _shrink(view: ModelView) -> float:
     """What `Block` divides a layer's first weights by."""
     e = view.experiment
     return e.layer_spec.shrink(e) * (e.depth**0.5 if e.skip == "residual" else 1)
 
 
-def _constants(view: View, plan: Plan) -> dict[str, Any]:
+def _constants(view: ModelView, plan: Plan) -> dict[str, Any]:
     """Every constant that a template may name. Values are numbers, or our own text."""
     e, task = view.experiment, view.task
     mean, deviation = units_of(task.labels, task.roles) if task.labels and e.target == "number" else (0, 1)
@@ -169,7 +169,7 @@ def _constants(view: View, plan: Plan) -> dict[str, Any]:
     }
 
 
-def _about(view: View, plan: Plan) -> str:
+def _about(view: ModelView, plan: Plan) -> str:
     e, graph = view.experiment, view.task.graph
     packages = "torch torch_geometric safetensors"
     if e.task_spec.draws_non_edges:

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from explorer.analysis.compare import AGREE, SECOND, Disagreement
-from explorer.analysis.results import Placed
+from explorer.analysis.compare.scores import AGREE, SECOND, Disagreement
 from explorer.analysis.scene import Scene
+from explorer.analysis.tasks.results import Placed
 from explorer.figures.curves import MOST_POINTS, Line, curves
 from explorer.figures.network import SVG_UP_TO, network, node_size
 from explorer.figures.predictions import backdrop, strokes, tip

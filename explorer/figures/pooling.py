@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from explorer.analysis.clusters import Clusters
+from explorer.analysis.pooling.clusters import Clusters
+from explorer.analysis.pooling.toy import Toy
 from explorer.analysis.scene import Scene
-from explorer.analysis.toy_pooling import Toy
 from explorer.figures.network import frame, lines, network, node_size, points
 from explorer.figures.predictions import sureness
 from explorer.figures.theme import (

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from explorer.analysis.predictions import ROLE_NAMES, Predictions, predictions
-from explorer.analysis.results import beaten, placed
 from explorer.analysis.scene import Scene
-from explorer.analysis.view import View
+from explorer.analysis.tasks.results import beaten, placed
+from explorer.analysis.view import ModelView
 from explorer.figures.network import (
     SVG_UP_TO,
     arrows,
@@ -81,7 +81,7 @@ def backdrop(scene: Scene, selected: int | None, traces: Sequence[Trace], marks:
     )
 
 
-def answers_figure(view: View, scene: Scene, selected: int | None, span: Span | None = None) -> Figure:
+def answers_figure(view: ModelView, scene: Scene, selected: int | None, span: Span | None = None) -> Figure:
     """What the model says about the scene, whatever the task."""
     answers, here = predictions(view), placed(view, scene)
     span = span or span_of(answers.truth)

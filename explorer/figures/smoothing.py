@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from explorer.analysis.portraits import Portrait, blocks, by_class
 from explorer.analysis.scene import Scene
-from explorer.analysis.smoothing import classes_of
+from explorer.analysis.smoothing.embedding_maps import EmbeddingMap, blocks, by_class
+from explorer.analysis.smoothing.measures import classes_of
 from explorer.figures.network import SVG_UP_TO, caption, frame, lines, network, node_size, pickable, points, ring
 from explorer.figures.theme import (
     ACCENT,
@@ -35,7 +35,7 @@ TINTS = np.array([[115, 45, -105], [70, -80, 25]])  # from blue to amber, and fr
 RADIUS = 1.5
 
 
-def tints(picture: Portrait) -> np.ndarray:
+def tints(picture: EmbeddingMap) -> np.ndarray:
     """A colour for each embedding, from its place on the map. Nodes that are alike come to share one grey."""
     length = np.hypot(*picture.xy.T)[:, None]
     rgb = ONE_COLOUR + picture.xy / np.maximum(length, 1e-9) * np.tanh(2.2 * length) @ TINTS
@@ -43,7 +43,7 @@ def tints(picture: Portrait) -> np.ndarray:
     return np.where(picture.alive, np.array([f"#{text[at : at + 6]}" for at in range(0, len(text), 6)], object), GRID)
 
 
-def tinted_graph(scene: Scene, picture: Portrait, selected: int) -> Figure:
+def tinted_graph(scene: Scene, picture: EmbeddingMap, selected: int) -> Figure:
     size = node_size(len(scene.nodes)) * (1.15 if len(scene.nodes) <= SVG_UP_TO else 1.5)
     edge_colour = FAINT if len(scene.nodes) <= SVG_UP_TO else GRID
     return network(scene, tints(picture), size=size, selected=selected, highlight=False, edge_colour=edge_colour)
@@ -64,13 +64,13 @@ def _circle(scene: Scene, centres: np.ndarray, radius: float) -> Trace:
     return lines(scene.xy, np.zeros((2, 0), dtype=int), GRID, 1.5) | {"x": z.real, "y": z.imag}
 
 
-def magnification(picture: Portrait) -> float:
+def magnification(picture: EmbeddingMap) -> float:
     """The factor by which the map must be enlarged to fill its circle."""
     spread = float(np.sqrt((picture.xy**2).sum(axis=1).mean()))
     return max(1, 0.8 / spread) if spread else 1
 
 
-def direction_map(scene: Scene, picture: Portrait, selected: int, zoom: float = 1) -> Figure:
+def direction_map(scene: Scene, picture: EmbeddingMap, selected: int, zoom: float = 1) -> Figure:
     """Nodes in their true colours, on a scale that never changes, so that a collapse is a cloud that shrinks."""
     xy = _in_disc(zoom * picture.xy)
     labels = scene.graph.node_labels
@@ -90,7 +90,7 @@ def _heat(z: np.ndarray, **place: Any) -> Trace:
     )
 
 
-def heat_map(scene: Scene, picture: Portrait, selected: int) -> Figure:
+def heat_map(scene: Scene, picture: EmbeddingMap, selected: int) -> Figure:
     """Node × node, with each class's colour along two sides and a pointer at the selected node's row."""
     graph = scene.graph
     nodes = by_class(graph)
@@ -150,7 +150,7 @@ def _strip(traces: list[Trace], names: Sequence[str]) -> Figure:
     )
 
 
-def filmstrip(scene: Scene, pictures: Mapping[int, Portrait | None], kind: str, selected: int) -> Figure:
+def filmstrip(scene: Scene, pictures: Mapping[int, EmbeddingMap | None], kind: str, selected: int) -> Figure:
     """One small "heat" map, "graph" or "map" for each layer. Those that are None are left empty."""
     count = len(scene.nodes)
     traces = []

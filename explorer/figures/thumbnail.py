@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 from scipy.sparse import csgraph
 
-from explorer.analysis.scene import MOST_NODES, around, busiest
+from explorer.analysis.scene import MOST_NODES, around, default_node
 from explorer.figures.theme import colours
 from explorer.graphs.graph import Graph
 from explorer.graphs.layout import layout
@@ -25,7 +25,7 @@ def _sample(graph: Graph) -> Graph:
             graph.subgraph(np.flatnonzero(np.repeat(np.isin(range(len(sizes)), members), sizes))), positions=None
         )
     if graph.num_nodes > MOST_NODES:
-        return around(graph, busiest(graph), 160).graph
+        return around(graph, default_node(graph), 160).graph
     piece = csgraph.connected_components(graph.adjacency, directed=False)[1]
     if np.bincount(piece).max() < graph.num_nodes / 20:
         return replace(graph.subgraph(np.flatnonzero(piece < PIECES)), positions=None)

@@ -10,8 +10,8 @@ import networkx as nx
 
 from explorer.errors import Refusal
 from explorer.graphs import readers
-from explorer.graphs.datasets import Progress
-from explorer.graphs.gallery import GALLERY, gallery_graph, is_named
+from explorer.graphs.catalog.datasets import Progress
+from explorer.graphs.catalog.gallery import GALLERY, gallery_graph, is_named
 from explorer.graphs.graph import Graph
 from explorer.graphs.readers import from_networkx, from_pyg
 from explorer.graphs.readers.networks import network_tables

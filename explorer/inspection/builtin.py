@@ -1,7 +1,6 @@
 """The seam's first source: the explorer's own models, rebuilt on the CPU from a run's settings and snapshots."""
 
 import threading
-import weakref
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
@@ -12,7 +11,7 @@ import torch
 from scipy import sparse
 from torch import Tensor
 
-from explorer.graphs.splits import Split
+from explorer.graphs.splits.roles import Split
 from explorer.inspection.seam import WHOLE, Edits, Inputs, LayerInfo, Matrix, ModelInfo, Offer, Trace, graph_of
 from explorer.memo import memo
 from explorer.nn.probe import Probe
@@ -40,7 +39,7 @@ class BuiltinSource:
     """One copy of a run's task and network, which the epochs take turns to load their weights into."""
 
     def __init__(self, run: Run) -> None:
-        self.run = weakref.proxy(run)  # which keeps this source, and must be freed as soon as it is let go
+        self.run = run
         split = run.split if isinstance(run, AppliedRun) else None
         self.task = TASKS[run.experiment.task](run.graph, run.experiment, CPU, split)
         with RandomState(run.experiment.seed, CPU).active():
@@ -59,7 +58,7 @@ class BuiltinSource:
         graph = graph_of(self.task.graph, inputs.members)
         kept = tensor(~np.isin(graph.arcs[1], list(inputs.cut)), CPU)
         x = batch.x if inputs.x is None else features(inputs.x, CPU)
-        return replace(batch, x=x, wiring=batch.wiring.keeping(kept))  # a new wiring, as it caches products of x
+        return replace(batch, x=x, wiring=batch.wiring.select(kept))  # a new wiring, as it caches products of x
 
     @memo()
     def _members(self, members: tuple[int, ...] | None) -> Batch:
@@ -168,7 +167,7 @@ def _layer_of(name: str) -> int:
 def _describe(run: Run, network: Any) -> ModelInfo:
     experiment = run.experiment
     spec = experiment.layer_spec
-    lacks = {}
+    lacks: dict[Offer, str] = {}
     if not spec.passes_messages:
         lacks |= dict.fromkeys([Offer.MESSAGES, Offer.VECTORS], "This model passes no messages.")
     if not spec.attends:

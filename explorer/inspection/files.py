@@ -15,9 +15,9 @@ from pydantic import BaseModel, Field, NonNegativeInt
 from explorer.errors import Refusal
 from explorer.experiment import validated
 from explorer.graphs.graph import Graph
-from explorer.graphs.negatives import Pairs
 from explorer.graphs.packing import require, unpack
-from explorer.graphs.splits import Split
+from explorer.graphs.splits.negatives import Pairs
+from explorer.graphs.splits.roles import Split
 from explorer.inspection.seam import ModelInfo, Offer, Trace, names
 from explorer.inspection.sources import Finding, ForeignRun
 from explorer.limits import limit
@@ -117,7 +117,7 @@ def _recording(header: _Header, parts: dict[str, bytes]) -> tuple[Run, str]:
 
     graph = unpack(parts["graph.json"], parts["graph.safetensors"])
     arrays = safetensors.numpy.load(parts[RECORDING])
-    experiment = validated({**header.task, "inverse": False})
+    experiment = validated({"task": header.task["task"], "target": header.task["target"], "inverse": False})
     task = TASKS[experiment.task](graph, experiment, torch.device("cpu"), _split(arrays, graph))
     traces = {epoch: {name: arrays[key] for name, key in keys.items()} for epoch, keys in header.epochs.items()}
     require(traces and max(traces) == len(header.logged) - 1, "it does not hold its latest epoch")

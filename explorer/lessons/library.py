@@ -8,7 +8,7 @@ from pathlib import Path
 
 from explorer.errors import Refusal
 from explorer.experiment import Experiment
-from explorer.graphs.gallery import GALLERY, gallery_graph
+from explorer.graphs.catalog.gallery import GALLERY, gallery_graph
 from explorer.graphs.graph import Graph
 from explorer.lessons.model import Lesson, Step
 from explorer.lessons.reading import lesson_from, within

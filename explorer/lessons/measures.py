@@ -6,14 +6,21 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from explorer.analysis import ablation, attention, clusters, influence, phases, reach, relations, smoothing, what_if
+from explorer.analysis import relations
+from explorer.analysis.attention import ablation
+from explorer.analysis.attention import weights as attention
+from explorer.analysis.layer import what_if
+from explorer.analysis.pooling import clusters
 from explorer.analysis.predictions import number_text, predictions, score_text
-from explorer.analysis.results import error_of_the_mean
-from explorer.analysis.scene import busiest, member_of
-from explorer.analysis.transfer import applied_view
-from explorer.analysis.view import View, view_of
+from explorer.analysis.receptive_field import influence, reach
+from explorer.analysis.scene import default_node, member_of
+from explorer.analysis.smoothing import measures
+from explorer.analysis.tasks import phases
+from explorer.analysis.tasks.results import error_of_the_mean
+from explorer.analysis.tasks.transfer import applied_view
+from explorer.analysis.view import ModelView, view_of
 from explorer.errors import Refusal
-from explorer.graphs.gallery import redraw
+from explorer.graphs.catalog.gallery import redraw
 from explorer.graphs.graph import Role
 from explorer.lessons.model import MEASURES, NUMBER, SCORE, SHARE, Claim, Step, filled
 from explorer.memo import memo
@@ -22,49 +29,49 @@ from explorer.training.run import Run
 NONE = math.nan  # the run has no such number
 
 
-def _new_graph(view: View, node: int) -> float:
+def _new_graph(view: ModelView, node: int) -> float:
     graph = redraw(view.run.graph, 1)
     return applied_view(view.run, graph, view.epoch).metrics.get("test", NONE) if graph else NONE
 
 
-def _made_even(view: View, node: int) -> float:
+def _made_even(view: ModelView, node: int) -> float:
     return view.evaluate(attention.Changes(even=frozenset(ablation.heads_of(view))).edits()).get("test", NONE)
 
 
-def _to_planted(view: View) -> np.ndarray:
+def _to_planted(view: ModelView) -> np.ndarray:
     """Each first-layer head's share of weight on planted senders."""
     first = attention.by_layer(view).get(1)
     shares = attention.share_to(first, view.graph, "planted") if first else None
     return np.array([NONE]) if shares is None else shares[:-1]
 
 
-def _planted_head(view: View, node: int) -> float:
+def _planted_head(view: ModelView, node: int) -> float:
     shares = _to_planted(view)
     return NONE if np.isnan(shares).any() else float(shares.argmax() + 1)
 
 
-def _multiple(view: View, node: int) -> float:
+def _multiple(view: ModelView, node: int) -> float:
     if view.experiment.layer != "rgcn" or view.experiment.bases != 1:
         return NONE
     weights, _ = relations.matrices(view, 1)
     return relations.multiple(weights)[2] if len(weights) == 2 else NONE
 
 
-def _last_layer(view: View) -> smoothing.Measures:
-    return smoothing.by_layer(view)[view.experiment.depth]
+def _last_layer(view: ModelView) -> measures.Measures:
+    return measures.by_layer(view)[view.experiment.depth]
 
 
-def _by_hop(view: View, node: int) -> np.ndarray:
+def _by_hop(view: ModelView, node: int) -> np.ndarray:
     share = influence.shares(influence.influence(view, node))
     return influence.by_hop(share, reach.hops(view.graph, node), reach.depth_of(view.experiment))
 
 
-def _spread(view: View, node: int) -> float:
+def _spread(view: ModelView, node: int) -> float:
     has_one = view.task.metric == "rmse" and "test" in view.metrics
     return error_of_the_mean(predictions(view), Role.TEST) if has_one else NONE
 
 
-def _quality(view: View) -> clusters.Survey | clusters.Quality | None:
+def _quality(view: ModelView) -> clusters.Survey | clusters.Quality | None:
     if not view.experiment.has_clusters:
         return None
     if view.run.graph.num_graphs > 1:
@@ -72,21 +79,21 @@ def _quality(view: View) -> clusters.Survey | clusters.Quality | None:
     return clusters.quality(view.graph, clusters.by_level(view)[0].strongest)
 
 
-def _nmi(view: View, node: int) -> float:
+def _nmi(view: ModelView, node: int) -> float:
     return found.nmi if (found := _quality(view)) and found.nmi is not None else NONE
 
 
-def _effect(view: View, node: int, change: str) -> float:
+def _effect(view: ModelView, node: int, change: str) -> float:
     trials = what_if.trials(view, 1, node, node, (node, 0, 2.0), 0)
     return what_if.movement(trials.now.vector, (getattr(trials, change) or trials.now).vector)
 
 
-def _parameters(view: View, node: int) -> float:
+def _parameters(view: ModelView, node: int) -> float:
     with view.network() as model:
         return sum(weight.numel() for weight in model.parameters())
 
 
-def _distinct(view: View, node: int) -> float:
+def _distinct(view: ModelView, node: int) -> float:
     h = view.embedding(view.experiment.depth)
     kinds = 0
     while len(h):
@@ -94,7 +101,7 @@ def _distinct(view: View, node: int) -> float:
     return kinds
 
 
-FUNCTIONS: dict[str, Callable[[View, int], float]] = {
+FUNCTIONS: dict[str, Callable[[ModelView, int], float]] = {
     "train": lambda view, node: view.metrics.get("train", NONE),
     "val": lambda view, node: view.metrics.get("val", NONE),
     "test": lambda view, node: view.metrics.get("test", NONE),
@@ -150,7 +157,7 @@ class Findings:
     def node(self) -> int:
         """The step's own, or the one that the pages select at first."""
         chosen = self.step.setup.node
-        return busiest(member_of(self.runs[""].graph, 0)) if chosen is None else chosen
+        return default_node(member_of(self.runs[""].graph, 0)) if chosen is None else chosen
 
     def epoch(self, which: str = "") -> int:
         return self.runs[which].best if self.step.setup.train else 0

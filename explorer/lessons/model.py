@@ -10,9 +10,9 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from explorer.errors import Refusal
 from explorer.experiment import Experiment
-from explorer.graphs.fitting import experiment_for
+from explorer.graphs.experiments.defaults import experiment_for
+from explorer.graphs.experiments.reconcile import reconcile
 from explorer.graphs.graph import Graph
-from explorer.graphs.reconcile import reconcile
 from explorer.lessons.prose import MATHS
 
 SCORE, NUMBER = "score", "number"  # written as the pages write a score, and a loss

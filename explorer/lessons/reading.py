@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, ValidationError
 
 from explorer.errors import Refusal
-from explorer.graphs.gallery import GALLERY, is_named
+from explorer.graphs.catalog.gallery import GALLERY, is_named
 from explorer.lessons.controls import check_control
 from explorer.lessons.model import MEASURES, Front, Lesson, Setup, Step, claim_from, placeholders
 

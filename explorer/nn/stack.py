@@ -78,7 +78,7 @@ class Stack(nn.Module):
     def forward(self, batch: Batch, probe: Probe = SILENT) -> Tensor:
         experiment, h, heard = self.experiment, batch.x, batch.heard or (batch.wiring,)
         if self.training and (p := experiment.drop_edge):
-            heard = tuple(each.keeping(survivors(len(each.weight), p, each.weight.device).bool()) for each in heard)
+            heard = tuple(each.select(survivors(len(each.weight), p, each.weight.device).bool()) for each in heard)
         if self.before is not None:
             h = probe("before", ACTIVATIONS[experiment.activation](self.before(h)))
         first, outputs = h, []

@@ -31,7 +31,7 @@ class Wiring:
         if weight is None:
             weight = torch.ones(edge_index.shape[1], device=edge_index.device)
         order = (edge_index[1] * num_nodes + edge_index[0]).argsort(stable=True)
-        return cls(edge_index, weight, num_nodes, relation).keeping(order)
+        return cls(edge_index, weight, num_nodes, relation).select(order)
 
     @property
     def source(self) -> Tensor:
@@ -41,13 +41,13 @@ class Wiring:
     def target(self) -> Tensor:
         return self.edge_index[1]
 
-    def keeping(self, index: Tensor) -> "Wiring":
+    def select(self, index: Tensor) -> "Wiring":
         relation = None if self.relation is None else self.relation[index]
         return Wiring(self.edge_index[:, index], self.weight[index], self.num_nodes, relation)
 
     def standing_for_all(self, index: Tensor) -> "Wiring":
         """A sample of each listener's messages, weighted up so that their sum is right on average."""
-        part = self.keeping(index)
+        part = self.select(index)
         share = part.incoming(torch.ones_like(part.weight)) / self.incoming(torch.ones_like(self.weight))
         return Wiring(part.edge_index, part.weight / share[part.target], self.num_nodes, part.relation)
 
@@ -67,7 +67,7 @@ class Wiring:
         loop, count = self.source == self.target, self.num_nodes
         nodes, own, plain = torch.arange(count, device=loop.device), self.weight.new_ones(count), self
         if loop.any():
-            own, plain = own.index_put((self.source[loop],), self.weight[loop]), self.keeping(~loop)
+            own, plain = own.index_put((self.source[loop],), self.weight[loop]), self.select(~loop)
         places = plain.target + (plain.source > plain.target)  # how many loops go before each message
         loops = torch.searchsorted(places, nodes, right=True) + nodes
         places += torch.arange(len(places), device=loop.device)

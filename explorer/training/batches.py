@@ -8,7 +8,7 @@ import torch
 from scipy import sparse
 
 from explorer.graphs.graph import Graph
-from explorer.graphs.sampling import Sample, ranges
+from explorer.graphs.splits.sampling import Sample, ranges
 from explorer.nn.sparse import Pattern, Rows, SparseMatrix
 from explorer.nn.wiring import Batch, Wiring
 

@@ -17,7 +17,7 @@ from explorer.experiment import Experiment
 from explorer.graphs.graph import Graph
 from explorer.training import worker
 from explorer.training.run import Run, Slice
-from explorer.training.shelf import Shelf
+from explorer.training.run_cache import RunCache
 
 SLICE_SECONDS = 0.12
 CHECKPOINT_SECONDS = 2.0
@@ -52,7 +52,7 @@ class Registry:
     runs outgrow `budget` bytes, the registry lets go of it; it lives on only while a visitor holds it.
     """
 
-    def __init__(self, workers: Sequence[Executor], device: str = "auto", shelf: Shelf | None = None) -> None:
+    def __init__(self, workers: Sequence[Executor], device: str = "auto", shelf: RunCache | None = None) -> None:
         self.workers, self.device, self.shelf = workers, device, shelf
         self.idle, self.grace, self.budget = 5.0, 120.0, 2**30
         self._runs: weakref.WeakValueDictionary[str, Run] = weakref.WeakValueDictionary()

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from explorer.experiment import Experiment
+from explorer.graphs.experiments.unused import unused_notes
 from explorer.graphs.graph import Graph
-from explorer.graphs.unused import unused_notes
 from explorer.limits import limit
 
 Metrics = dict[str, float]

@@ -19,7 +19,7 @@ from pydantic import BaseModel, Field, FiniteFloat, NonNegativeInt
 
 from explorer.errors import Refusal
 from explorer.experiment.layers import LAYER_SPECS
-from explorer.graphs.fitting import experiment_for
+from explorer.graphs.experiments.defaults import experiment_for
 from explorer.graphs.graph import Graph
 from explorer.graphs.packing import MALFORMED, MALFORMED_TENSORS, SETTINGS, flaw_of, pack, require, unpack
 from explorer.limits import limit

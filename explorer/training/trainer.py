@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from explorer.experiment import Experiment
-from explorer.graphs.budget import BURST_MB
+from explorer.graphs.experiments.budget import BURST_MB
 from explorer.graphs.graph import Graph
 from explorer.training.devices import RandomState
 from explorer.training.overflow import why_not_a_number

@@ -11,7 +11,7 @@ import explorer
 from explorer.analysis.export import MANIFEST, write_tables
 from explorer.analysis.tables import table_files, table_names
 from explorer.cli import main
-from explorer.training import shelf
+from explorer.training import run_cache
 from explorer.training.trainer import Trainer
 from tests.training.every_task import EVERY_TASK
 
@@ -174,7 +174,7 @@ def test_a_failure_at_any_step_leaves_the_folder_as_it_was(tmp_path, monkeypatch
 
 @pytest.mark.slow
 def test_a_failed_save_leaves_the_file_as_it_was(tmp_path, monkeypatch, runs):
-    monkeypatch.setattr(shelf, "WORTH_KEEPING", 0)
+    monkeypatch.setattr(run_cache, "WORTH_KEEPING", 0)
     path = tmp_path / "kept"
     path.write_text("before")
     page = runs[0].show(epoch=0)
@@ -183,7 +183,7 @@ def test_a_failed_save_leaves_the_file_as_it_was(tmp_path, monkeypatch, runs):
         with pytest.raises(OSError, match="No space left on device: .*kept"):
             save(path)
     monkeypatch.setattr(os, "fsync", failing(os.fsync, 1, OSError(errno.ENOSPC, "No space left on device")))
-    shelf.Shelf(tmp_path).put("0" * 64, runs[0])
+    run_cache.RunCache(tmp_path).put("0" * 64, runs[0])
     assert contents(tmp_path) == {"kept": b"before"}
 
 
@@ -196,10 +196,10 @@ def test_saving_follows_a_link_and_keeps_permissions(tmp_path, runs):
 
 
 def test_a_full_shelf_removes_only_its_own_files(tmp_path, monkeypatch, runs):
-    monkeypatch.setattr(shelf, "WORTH_KEEPING", 0)
-    monkeypatch.setattr(shelf, "limit", lambda name: 0)
+    monkeypatch.setattr(run_cache, "WORTH_KEEPING", 0)
+    monkeypatch.setattr(run_cache, "limit", lambda name: 0)
     (tmp_path / "thesis.zip").write_text("mine")
-    shelf.Shelf(tmp_path).put("0" * 64, runs[0])
+    run_cache.RunCache(tmp_path).put("0" * 64, runs[0])
     assert set(contents(tmp_path)) == {"thesis.zip"}
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import explorer
-from explorer.analysis import clusters
+from explorer.analysis.pooling import clusters
 from explorer.analysis.predictions import node_facts, predictions, tables
 from explorer.analysis.view import view_of
 from explorer.graphs.graph import Labels

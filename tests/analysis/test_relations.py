@@ -5,8 +5,8 @@ import pytest
 
 import explorer
 from explorer.analysis import relations
-from explorer.analysis.view import View, view_of
-from explorer.graphs.gallery import gallery_graph
+from explorer.analysis.view import ModelView, view_of
+from explorer.graphs.catalog.gallery import gallery_graph
 from explorer.graphs.graph import Graph, Labels, numbered
 
 
@@ -65,7 +65,7 @@ def test_silencing_a_relation_equals_deleting_its_edges():
     assert found.whole == pytest.approx(view.metrics["test"]) and len(set(found.without.values())) > 1
     for relation, score in found.without.items():
         run = replace(view.run, graph=graph.with_edges(graph.relations.values != relation))
-        assert score == pytest.approx(View(run, view.epoch, 0).evaluate({})["test"])
+        assert score == pytest.approx(ModelView(run, view.epoch, 0).evaluate({})["test"])
 
 
 @pytest.mark.parametrize("seed", range(3))

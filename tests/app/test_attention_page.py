@@ -7,18 +7,18 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from explorer import train
-from explorer.app import navigation
-from explorer.app.moment import Moment
-from explorer.app.visit import Visit
-from explorer.app.wire import Wire
+from explorer.app.session.visit import Visit
+from explorer.app.ui import navigation
+from explorer.app.ui.context import PageContext
+from explorer.app.ui.wire import Wire
 from explorer.resources import PAGES
-from tests.analysis.test_attention import awkward
+from tests.analysis.attention.test_attention import awkward
 
 
 @pytest.fixture
 def drawn(monkeypatch):
     """drawn(run, controls) yields the HTML of each view, once nothing is awaited."""
-    monkeypatch.setattr("explorer.app.live.live", lambda draw: None)
+    monkeypatch.setattr("explorer.app.ui.live.live", lambda draw: None)
     monkeypatch.setattr(navigation, "pages", lambda: navigation.TITLES)
     page = runpy.run_path(str(PAGES / "attention.py"))
 
@@ -28,13 +28,13 @@ def drawn(monkeypatch):
         for view in page["VIEWS"]:
             visit.controls = {f"attention-{key}": value for key, value in {**controls, "view": view}.items()}
             for _ in range(3000):
-                moment, figures = Moment(visit, worker, run), {}
-                markup = page["draw"](moment).render(figures)
-                if not moment.waiting:
+                context, figures = PageContext(visit, worker, run), {}
+                markup = page["draw"](context).render(figures)
+                if not context.waiting:
                     break
                 time.sleep(0.05)
             Wire().pack({"figures": figures})
-            assert figures and not moment.waiting and "nan" not in markup and "…" not in markup
+            assert figures and not context.waiting and "nan" not in markup and "…" not in markup
             yield markup
 
     with ThreadPoolExecutor(1) as worker:

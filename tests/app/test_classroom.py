@@ -4,7 +4,7 @@ from types import SimpleNamespace
 import psutil
 import pytest
 
-from explorer.app.classroom import welcome
+from explorer.app.server.classroom import welcome
 from explorer.cli import main
 
 

@@ -7,12 +7,12 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from explorer import load_graph
-from explorer.analysis.entries import Entry
-from explorer.app import links, pins
-from explorer.app.live import Offstage
-from explorer.app.moment import Moment
-from explorer.app.visit import Visit
-from explorer.app.wire import Wire
+from explorer.analysis.compare.entries import Entry
+from explorer.app.session import links, pins
+from explorer.app.session.visit import Visit
+from explorer.app.ui.context import PageContext
+from explorer.app.ui.live import Offstage
+from explorer.app.ui.wire import Wire
 from explorer.resources import PAGES
 from explorer.training.registry import Registry
 
@@ -37,9 +37,9 @@ def shown(registry, visit, page="compare", settled=True):
     for _ in range(2000):
         run = registry.want(visit.graph, visit.experiment, 2)
         if registry.wait(run, 2, 1):
-            moment, figures = Moment(visit, registry, run), {}
-            markup = ended.value.args[0](moment).render(figures)
-            if not (settled and moment.waiting):
+            context, figures = PageContext(visit, registry, run), {}
+            markup = ended.value.args[0](context).render(figures)
+            if not (settled and context.waiting):
                 Wire().pack({"figures": figures})
                 return markup.striptags(), figures
             time.sleep(0.05)
@@ -117,7 +117,7 @@ def test_each_side_shows_what_its_run_shows_alone(registry, page, controls, main
 def test_a_frame_that_is_behind_the_slider_asks_for_another(registry):
     visit = visiting(seed=77)
     registry.wait(run := registry.want(visit.graph, visit.experiment, 0), 0, 60)
-    assert Moment(visit, registry, run).waiting
+    assert PageContext(visit, registry, run).waiting
 
 
 def test_a_second_run_that_cannot_be_is_dropped_with_a_notice(registry):

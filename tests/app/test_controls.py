@@ -2,8 +2,8 @@
 
 import pytest
 
-from explorer.app.controls import Controls
-from explorer.app.visit import Visit
+from explorer.app.session.visit import Visit
+from explorer.app.ui.controls import Controls
 
 
 def sent(text):

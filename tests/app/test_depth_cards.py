@@ -9,16 +9,18 @@ import numpy as np
 import pytest
 
 from explorer import load_graph
-from explorer.analysis.sweep import Result, Sweep, plan
-from explorer.app.cards import edited, influence, reach, smoothing, stepping, sweep
-from explorer.app.moment import Moment
-from explorer.app.visit import Visit
-from explorer.app.wire import Wire
+from explorer.analysis.smoothing.sweep import Result, Sweep, plan
+from explorer.app.pages import stepping
+from explorer.app.pages.receptive_field import edited, influence, reach
+from explorer.app.pages.smoothing import layers, sweep
+from explorer.app.session.visit import Visit
+from explorer.app.ui.context import PageContext
+from explorer.app.ui.wire import Wire
 from explorer.training.registry import Registry
 
 KARATE = load_graph("karate")
 TABS = [reach.can_reach, influence.does_reach, reach.two_nodes, edited.edit_and_see]
-TABS += [smoothing.layer_by_layer, smoothing.three_cases, sweep.depth_sweep]
+TABS += [layers.layer_by_layer, layers.three_cases, sweep.depth_sweep]
 
 
 @pytest.fixture(scope="module")
@@ -39,9 +41,9 @@ def shown(registry, visit, tab):
     for _ in range(2000):
         run = registry.want(visit.graph, visit.experiment, 2)
         if registry.wait(run, 2, 1):
-            moment, figures = Moment(visit, registry, run), {}
-            markup = tab(moment).render(figures)
-            if not moment.waiting:
+            context, figures = PageContext(visit, registry, run), {}
+            markup = tab(context).render(figures)
+            if not context.waiting:
                 Wire().pack({"figures": figures})
                 return markup.striptags(), figures
             time.sleep(0.05)
@@ -72,8 +74,8 @@ def test_every_tab_draws(registry, graph, member, settings):
             text, figures = shown(registry, visit, tab)
             assert figures or (tab, settings.get("task")) == (sweep.depth_sweep, "cluster")
             assert not re.search(r"\b(nan|inf)\b", text), text
-    moment = Moment(visit, registry, registry.want(visit.graph, visit.experiment))
-    assert reach.thumbnail(moment).body["data"] and smoothing.thumbnail(moment).body["data"]
+    context = PageContext(visit, registry, registry.want(visit.graph, visit.experiment))
+    assert reach.thumbnail(context).body["data"] and layers.thumbnail(context).body["data"]
 
 
 def test_slow_views_come_from_a_worker_and_say_the_same(registry, monkeypatch):

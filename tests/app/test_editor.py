@@ -4,17 +4,17 @@ import json
 from types import SimpleNamespace
 from urllib.parse import parse_qsl
 
-from explorer.app import links
-from explorer.app.graph_page import editor
-from explorer.app.visit import Visit
+from explorer.app.pages.graph import editor
+from explorer.app.session import links
+from explorer.app.session.visit import Visit
 from explorer.graphs.drawing import Edge, Node
 from explorer.graphs.readers import has_stand_in_labels
 
 
 def opened(visit):
     """The editor that the page shows. With another task than node labels, it needs no model."""
-    moment = SimpleNamespace(visit=visit, member=0, original=visit.graph, experiment=SimpleNamespace(task="link"))
-    return editor._editor(moment)
+    context = SimpleNamespace(visit=visit, member=0, original=visit.graph, experiment=SimpleNamespace(task="link"))
+    return editor._editor(context)
 
 
 def send(visit, action, **changes):

@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 
 from explorer import load_graph, train
-from explorer.app import links
-from explorer.app.keeping import Keeper
-from explorer.app.share import address
-from explorer.app.visit import Visit
+from explorer.app.session import links
+from explorer.app.session.reloads import VisitStore
+from explorer.app.session.visit import Visit
+from explorer.app.ui.share import address
 from explorer.graphs.packing import pack
 from explorer.training import saved
 
@@ -92,7 +92,7 @@ def test_a_saved_graph_that_only_claims_to_be_the_gallerys_counts_as_an_upload()
 
 
 def test_a_kept_visit_is_reached_by_its_own_token_until_its_grace_is_over():
-    keeper, visit = Keeper(), with_own_graph(drawn=False)
+    keeper, visit = VisitStore(), with_own_graph(drawn=False)
     keeper.keep("token", visit)
     copy = keeper.take("token")
     copy.playhead.seek(5)
@@ -105,7 +105,7 @@ def test_a_kept_visit_is_reached_by_its_own_token_until_its_grace_is_over():
 
 
 def test_a_link_names_an_address_that_others_can_reach(monkeypatch):
-    monkeypatch.setattr("explorer.app.classroom.addresses", lambda host, port: [f"http://192.0.2.7:{port}"])
+    monkeypatch.setattr("explorer.app.server.classroom.addresses", lambda host, port: [f"http://192.0.2.7:{port}"])
     assert address("http://localhost:8501/layer", "0.0.0.0", 8501) == ("http://192.0.2.7:8501/layer", False)
     assert address("http://localhost:8501", "127.0.0.1", 8501) == ("http://localhost:8501/", True)
     assert address("https://example.org/gnn/", "0.0.0.0", 8501) == ("https://example.org/gnn/", False)

@@ -7,9 +7,10 @@ import numpy as np
 import pytest
 
 from explorer import load_graph, train
-from explorer.app import links, pins, stage
-from explorer.app.owners import Owner, State
-from explorer.app.visit import MOST_UPLOADS, Visit
+from explorer.app.session import links, pins
+from explorer.app.session.owners import Owner, State
+from explorer.app.session.visit import MOST_UPLOADS, Visit
+from explorer.app.ui import stage
 from explorer.errors import Refusal
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from explorer.app.pacing import SHARE, SLOWEST, Pacer
+from explorer.app.server.pacing import SHARE, SLOWEST, Pacer
 
 
 def test_frames_slow_down_with_the_others_who_watch_and_recover_when_they_stop():

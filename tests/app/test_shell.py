@@ -2,15 +2,15 @@ from concurrent.futures import Future
 
 from streamlit.testing.v1 import AppTest
 
-from explorer.app import server
+from explorer.app.server import engine
 
 
 def test_the_passcode_guards_a_deep_link_and_then_leads_to_it(monkeypatch):
     monkeypatch.setenv("GNN_EXPLORER_PASSCODE", "graphs")
-    monkeypatch.setattr(server, "start", Future)  # the engine never gets ready
-    monkeypatch.setattr("explorer.app.keeping._component", lambda: lambda **_: None)
-    monkeypatch.setattr("explorer.app.shell.warming_up", lambda: None)
-    app = AppTest.from_file(server.ENTRY_POINT, default_timeout=60)
+    monkeypatch.setattr(engine, "start", Future)  # the engine never gets ready
+    monkeypatch.setattr("explorer.app.session.reloads._component", lambda: lambda **_: None)
+    monkeypatch.setattr("explorer.app.ui.shell.warming_up", lambda: None)
+    app = AppTest.from_file(engine.ENTRY_POINT, default_timeout=60)
     app.query_params.update(layer="gat", epoch="7")
     for typed in ("wrong", "graphs"):
         app.run()

@@ -9,21 +9,22 @@ import numpy as np
 import pytest
 
 from explorer import load_graph, train
-from explorer.analysis import attention, reach
-from explorer.analysis.entries import Entry
-from explorer.analysis.smoothing import Measures
-from explorer.analysis.sweep import Result, Sweep, plan
+from explorer.analysis.attention import weights as attention
+from explorer.analysis.compare.entries import Entry
+from explorer.analysis.receptive_field import reach
+from explorer.analysis.smoothing.measures import Measures
+from explorer.analysis.smoothing.sweep import Result, Sweep, plan
 from explorer.analysis.view import view_of
-from explorer.app import links
-from explorer.app.cards import smoothing, sweep
-from explorer.app.cards.attention import graphs, listener, matter, words
-from explorer.app.cards.attention.focus import Focus
-from explorer.app.cards.compare import results
-from explorer.app.cards.compare.standing import Standing
-from explorer.app.cards.edited import edit_and_see
-from explorer.app.cards.reach import can_reach
-from explorer.app.moment import Moment
-from explorer.app.visit import Visit
+from explorer.app.pages.attention import ablation, graphs, receiver, sentences
+from explorer.app.pages.attention.focus import Focus
+from explorer.app.pages.compare import results
+from explorer.app.pages.compare.standing import Standing
+from explorer.app.pages.receptive_field.edited import edit_and_see
+from explorer.app.pages.receptive_field.reach import can_reach
+from explorer.app.pages.smoothing import layers, sweep
+from explorer.app.session import links
+from explorer.app.session.visit import Visit
+from explorer.app.ui.context import PageContext
 from explorer.figures.data import table_of
 from explorer.figures.profiles import Series, profile
 
@@ -33,15 +34,15 @@ NAMED = replace(KARATE, names=np.array([f"Person {id}" for id in KARATE.ids], dt
 
 @pytest.fixture(scope="module")
 def settled():
-    """settled(run, draw) is `draw(moment)` at the run's last epoch, once nothing is awaited."""
+    """settled(run, draw) is `draw(context)` at the run's last epoch, once nothing is awaited."""
 
     def drawn(run, draw, visit=None, **state):
         visit = visit or Visit(graph=run.graph, **state)
         visit.playhead.epoch = run.epoch
         while True:
-            moment = Moment(visit, worker, run)
-            result = draw(moment)
-            if not moment.waiting:
+            context = PageContext(visit, worker, run)
+            result = draw(context)
+            if not context.waiting:
                 return result
             worker.submit(int).result()  # the one worker has finished what it was given
 
@@ -65,7 +66,7 @@ def table_rows(markup):
 
 def test_a_hubs_weights_sum_to_one_with_a_row_for_the_rest(settled):
     run = train(load_graph(nx.star_graph(168)), layer="gat", task="cluster", heads=2, epochs=1)
-    senders, star = settled(run, lambda m: (listener.senders(Focus(m), 1), graphs.enlarged(Focus(m))), node=0)
+    senders, star = settled(run, lambda m: (receiver.senders(Focus(m), 1), graphs.enlarged(Focus(m))), node=0)
     rows = table_rows(senders.body)
     assert len(rows) == 61 and rows[-1][0] == "109 others"
     assert np.array([row[1:] for row in rows], dtype=float).sum(axis=0) == pytest.approx([1, 1], abs=61 * 0.0005)
@@ -73,14 +74,14 @@ def test_a_hubs_weights_sum_to_one_with_a_row_for_the_rest(settled):
 
 
 def test_twelve_heads_have_their_numbers(settled, gat):
-    rows = table_rows(settled(gat, lambda moment: listener.senders(Focus(moment), 1), node=5).body)
+    rows = table_rows(settled(gat, lambda context: receiver.senders(Focus(context), 1), node=5).body)
     assert np.array([row[1:] for row in rows], dtype=float).sum(axis=0) == pytest.approx(np.ones(12), abs=0.025)
 
 
 def test_the_score_with_even_heads_says_that_it_is_of_all_layers(settled, gat):
-    def draw(moment):
-        switches, scores = matter.switches(Focus(moment))
-        return words.headline(Focus(moment), scores), switches.body
+    def draw(context):
+        switches, scores = ablation.switches(Focus(context))
+        return sentences.headline(Focus(context), scores), switches.body
 
     headline, table = settled(gat, draw)
     assert "With every head of both layers made even, test accuracy" in headline
@@ -88,7 +89,7 @@ def test_the_score_with_even_heads_says_that_it_is_of_all_layers(settled, gat):
 
 
 def test_curves_and_their_csv_hold_only_measured_epochs(settled, gat):
-    curves = settled(gat, lambda moment: listener.over_epochs(Focus(moment), 1, of_heads=True))
+    curves = settled(gat, lambda context: receiver.over_epochs(Focus(context), 1, of_heads=True))
     table = curves.data()
     assert table["series"].nunique() == 13 and 20 < table["x"].nunique() < 41
     for _, row in table[table["series"] == "head 7"].iterrows():
@@ -110,9 +111,9 @@ def test_each_page_has_its_own_layer_and_an_old_link_sets_it(settled, gat):
     visit = Visit(graph=gat.graph)
     links.restore(visit, {"show.layer": "1"})
     assert settled(gat, Focus, visit).layer == 1
-    assert "layer 2" in settled(gat, smoothing.layer_by_layer, visit).headline
+    assert "layer 2" in settled(gat, layers.layer_by_layer, visit).headline
     links.restore(visit, {"show.layer": "0"})
-    assert "input" in settled(gat, smoothing.layer_by_layer, visit).headline
+    assert "input" in settled(gat, layers.layer_by_layer, visit).headline
     assert settled(gat, Focus, visit).layer == 1
 
 
@@ -122,7 +123,7 @@ def test_tables_have_names_after_their_other_columns(settled, gat):
     assert list(weights) == ["layer", "head", "source", "target", "weight", "source_name", "target_name"]
     fields = reach.tables(view)["receptive_field.csv"]
     assert list(fields) == ["node", "layer", "size", "name"]
-    board = settled(gat, smoothing.layer_by_layer)
+    board = settled(gat, layers.layer_by_layer)
     cosines = card(board, "cosines").data()
     nodes = table_of(card(board, "tinted").body, NAMED.ids, NAMED.names)
     pairs = [(weights, "source", "source_name"), (weights, "target", "target_name"), (fields, "node", "name")]
@@ -164,17 +165,17 @@ def test_without_self_loops_only_walks_of_full_length_arrive(settled):
     ],
 )
 def test_the_verdict_on_classes_ignores_what_all_embeddings_share(cosines, says):
-    assert says in smoothing._finding(Measures(*cosines, 0.1, 2, 0), 16, KARATE)
+    assert says in layers._finding(Measures(*cosines, 0.1, 2, 0), 16, KARATE)
 
 
 def test_informants_say_which_nodes_each_cosine_counts(settled):
     run = train("informants", layer="gat", epochs=1)
-    board = settled(run, smoothing.layer_by_layer)
+    board = settled(run, layers.layer_by_layer)
     cosine = card(board, "cosine")
     assert [trace["name"] for trace in cosine.body["data"]] == ["within", "between", "all 2,100 nodes"]
     assert "only the 300 labelled nodes" in cosine.footer
     assert "140 of the 300 labelled nodes" in card(board, "cosines").footer
-    at_input = settled(run, smoothing.layer_by_layer, controls={"layer": "0"})
+    at_input = settled(run, layers.layer_by_layer, controls={"layer": "0"})
     assert "embeddings are all zero" in card(at_input, "cosines").body
 
 
@@ -203,7 +204,7 @@ def test_a_headline_within_the_noise_names_the_row_that_is_beyond_it(settled):
         run = train(entry.graph, **entry.settings)
         scored = replace(run, metrics=[row | {"val": val, "test": test} for row in run.metrics])
         done |= dict.fromkeys([*entry.seeded(3), *entry.baseline.seeded(3)], scored)
-    standing = settled(run, lambda moment: Standing(moment, "sweep", entries, 3, done))
+    standing = settled(run, lambda context: Standing(context, "sweep", entries, 3, done))
     headline = standing.headline.striptags()
     table = results._table(standing, lambda at, rival: "")
     assert "+5.6 beyond noise" in table.body.striptags()

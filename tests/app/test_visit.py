@@ -1,8 +1,8 @@
 from explorer import load_graph, train
-from explorer.app.board import Card, html, table
-from explorer.app.controls import Controls
-from explorer.app.playhead import Playhead
-from explorer.app.visit import Visit
+from explorer.app.session.playhead import Playhead
+from explorer.app.session.visit import Visit
+from explorer.app.ui.board import Card, html, table
+from explorer.app.ui.controls import Controls
 
 
 def test_settings_survive_a_change_of_graph_and_those_left_alone_follow_it():

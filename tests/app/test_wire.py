@@ -3,7 +3,7 @@ import json
 
 import numpy as np
 
-from explorer.app.wire import Wire
+from explorer.app.ui.wire import Wire
 
 POSITIONS = np.arange(100, dtype=np.float32)
 

@@ -6,7 +6,7 @@ import sys
 import zipfile
 from pathlib import Path
 
-from explorer.app.navigation import TITLES
+from explorer.app.ui.navigation import TITLES
 from tests.browser.driver import serving
 
 ROOT = Path(__file__).parents[2]

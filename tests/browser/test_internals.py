@@ -2,7 +2,7 @@
 
 import pytest
 
-from explorer.app.standalone import package_folder
+from explorer.app.export.standalone import package_folder
 from explorer.resources import ASSETS
 
 FIGURE = {

@@ -3,7 +3,7 @@ import pytest
 from scipy.spatial.distance import pdist
 
 from explorer import load_graph
-from explorer.analysis.clusters import Clusters
+from explorer.analysis.pooling.clusters import Clusters
 from explorer.analysis.scene import scene_of
 from explorer.figures.pooling import NARROW_PANEL, pooled
 

@@ -6,8 +6,8 @@ import pytest
 from explorer import train
 from explorer.errors import Refusal
 from explorer.experiment import Experiment, options
-from explorer.graphs import budget
-from explorer.graphs.fitting import experiment_for
+from explorer.graphs.experiments import budget
+from explorer.graphs.experiments.defaults import experiment_for
 from explorer.graphs.graph import Graph, Labels, numbered
 from explorer.nn.models import NodeModel
 

@@ -10,8 +10,8 @@ from torch_geometric.datasets import TUDataset
 
 from explorer.api import train
 from explorer.errors import Refusal
-from explorer.graphs import datasets
-from explorer.graphs.gallery import GALLERY, gallery_graph
+from explorer.graphs.catalog import datasets
+from explorer.graphs.catalog.gallery import GALLERY, gallery_graph
 from explorer.graphs.graph import Role
 
 FILES = {

@@ -14,8 +14,8 @@ import pytest
 from torch_geometric.datasets import Planetoid, TUDataset, WebKB
 
 from explorer.errors import Refusal
-from explorer.graphs import datasets
-from explorer.graphs.gallery import GALLERY
+from explorer.graphs.catalog import datasets
+from explorer.graphs.catalog.gallery import GALLERY
 
 MUTAG = {
     "A": "1, 2\n2, 1\n3, 4\n4, 3\n",

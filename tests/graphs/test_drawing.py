@@ -7,8 +7,8 @@ import pytest
 from explorer.api import train
 from explorer.errors import Refusal
 from explorer.graphs import drawing
+from explorer.graphs.catalog.gallery import gallery_graph
 from explorer.graphs.drawing import Drawing, Edge, History, Node, from_graph, to_graph, with_edge_list
-from explorer.graphs.gallery import gallery_graph
 from explorer.graphs.graph import Labels, Role
 from explorer.graphs.layout import layout
 

@@ -4,8 +4,8 @@ import pytest
 
 from explorer.api import train
 from explorer.errors import Refusal
-from explorer.graphs.gallery import GALLERY, OFFLINE, gallery_graph, redraw
-from explorer.graphs.generators import GENERATORS, limits, parameters, parse
+from explorer.graphs.catalog.gallery import GALLERY, OFFLINE, gallery_graph, redraw
+from explorer.graphs.catalog.generators import GENERATORS, limits, parameters, parse
 
 
 def network_of(recipe):

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from scipy.spatial import KDTree
 
-from explorer.graphs.gallery import gallery_graph
+from explorer.graphs.catalog.gallery import gallery_graph
 from explorer.graphs.graph import Graph, numbered
 from explorer.graphs.layout import layout
 

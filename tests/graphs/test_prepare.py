@@ -9,11 +9,11 @@ from explorer.analysis.view import view_of
 from explorer.api import train
 from explorer.errors import Refusal
 from explorer.experiment import options, validated
-from explorer.graphs import structure
-from explorer.graphs.fitting import experiment_for
-from explorer.graphs.gallery import gallery_graph
+from explorer.graphs.catalog.gallery import gallery_graph
+from explorer.graphs.experiments.defaults import experiment_for
 from explorer.graphs.graph import Graph, Labels, Role, numbered
-from explorer.graphs.prepare import prepare
+from explorer.graphs.transforms import structure
+from explorer.graphs.transforms.prepare import prepare
 
 EVERYTHING = ",".join(options("augment"))
 

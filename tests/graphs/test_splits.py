@@ -6,13 +6,13 @@ import pytest
 
 from explorer.errors import Refusal
 from explorer.experiment import Experiment
-from explorer.graphs.classics import karate
-from explorer.graphs.friends import friends_and_foes
+from explorer.graphs.catalog.classics import karate
+from explorer.graphs.catalog.friends import friends_and_foes
+from explorer.graphs.catalog.planted import communities, informants
+from explorer.graphs.catalog.triangles import triangles
 from explorer.graphs.graph import Graph, Labels, Role, numbered
-from explorer.graphs.planted import communities, informants
-from explorer.graphs.splits import dealt, split_of
-from explorer.graphs.triangles import triangles
-from explorer.graphs.visible import visible
+from explorer.graphs.splits.roles import dealt, split_of
+from explorer.graphs.splits.visible import visible
 
 
 def graph_of(edges):

@@ -3,8 +3,8 @@ import numpy as np
 import pytest
 
 from explorer.errors import Refusal
-from explorer.graphs import structure
 from explorer.graphs.graph import Graph, numbered
+from explorer.graphs.transforms import structure
 
 
 def graph_of(network, **more):

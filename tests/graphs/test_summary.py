@@ -2,7 +2,7 @@ import networkx as nx
 import numpy as np
 import pytest
 
-from explorer.graphs.gallery import gallery_graph
+from explorer.graphs.catalog.gallery import gallery_graph
 from explorer.graphs.graph import Graph, Labels
 from explorer.graphs.summary import describe
 

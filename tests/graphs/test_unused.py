@@ -10,9 +10,9 @@ from explorer import load_graph, train
 from explorer.errors import Refusal
 from explorer.experiment import Experiment, options
 from explorer.experiment.model import ModelSettings
-from explorer.graphs.fitting import experiment_for
+from explorer.graphs.experiments.defaults import experiment_for
+from explorer.graphs.experiments.unused import unused_notes
 from explorer.graphs.graph import Graph, Labels, numbered
-from explorer.graphs.unused import unused_notes
 from explorer.training.run import Run
 from explorer.training.trainer import Trainer
 

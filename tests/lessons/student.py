@@ -7,11 +7,11 @@ from unittest.mock import patch
 
 import torch
 
-from explorer.app.course import GUESS, Playing, begin
-from explorer.app.lesson_panel import panel
-from explorer.app.live import Offstage
-from explorer.app.moment import Moment
-from explorer.app.visit import Visit
+from explorer.app.session.course import GUESS, Playing, begin
+from explorer.app.session.visit import Visit
+from explorer.app.ui.context import PageContext
+from explorer.app.ui.lesson_panel import panel
+from explorer.app.ui.live import Offstage
 from explorer.resources import PAGES
 from explorer.training.run import Run
 from explorer.training.trainer import Trainer
@@ -61,14 +61,14 @@ class Student:
         visit, draw = self.visit, self._page()
         run = AtOnce().want(visit.graph, visit.experiment, visit.playhead.epoch)
         for _ in range(5):
-            moment = Moment(visit, AtOnce(), run)
-            page, lesson = draw(moment).render({}), panel(self.course, moment)
-            if not moment.waiting:
+            context = PageContext(visit, AtOnce(), run)
+            page, lesson = draw(context).render({}), panel(self.course, context)
+            if not context.waiting:
                 return str(lesson), str(page)
         raise AssertionError("the page is still waiting")
 
     def _page(self):
-        with patch("explorer.app.visit.current", return_value=self.visit):
+        with patch("explorer.app.session.visit.current", return_value=self.visit):
             try:
                 runpy.run_path(str(PAGES / f"{self.visit.next_page.replace('-', '_')}.py"))
             except Offstage as ended:

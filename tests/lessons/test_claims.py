@@ -5,7 +5,7 @@ from typing import get_args
 
 import pytest
 
-from explorer.app.navigation import TITLES
+from explorer.app.ui.navigation import TITLES
 from explorer.lessons.library import BUILT_IN, library, planned
 from explorer.lessons.measures import FUNCTIONS, Findings
 from explorer.lessons.model import MEASURES, Page

@@ -45,7 +45,7 @@ def test_a_lesson_says_when_the_page_has_moved_and_brings_it_back():
 def test_a_lesson_may_set_every_control_that_the_pages_name():
     files = [*PAGES.glob("*.py"), *(PAGES.parent / "explorer" / "app").rglob("*.py")]
     source = "".join(file.read_text(encoding="utf-8") for file in files)
-    keys = set(re.findall(r'(?:moment\.(?:choice|toggle|number|text)\(|layer_key\(moment,)\s*"([^"]+)"', source))
+    keys = set(re.findall(r'(?:context\.(?:choice|toggle|number|text)\(|layer_key\(context,)\s*"([^"]+)"', source))
     assert len(keys) > 30 and not [key for key in keys if not is_control(key)]
 
 

@@ -3,14 +3,14 @@ from pathlib import Path
 
 import pytest
 
-from explorer.app.course import course_of
-from explorer.app.visit import Visit
+from explorer.app.session.course import course_of
+from explorer.app.session.visit import Visit
 from explorer.cli import main
 from explorer.lessons import library as shelves
 from explorer.lessons.library import FOLDER, library, trained_in
 from explorer.lessons.model import claim_from, filled
 from explorer.lessons.prose import prose
-from explorer.training import shelf
+from explorer.training import run_cache
 from explorer.training.registry import run_key
 
 MANUAL = (Path(__file__).parents[2] / "docs" / "teaching.md").read_text(encoding="utf-8")
@@ -108,7 +108,9 @@ def test_fetch_puts_the_runs_where_the_server_looks(mine, tmp_path, monkeypatch)
     mine.write_text(EXAMPLE, encoding="utf-8")
     monkeypatch.setenv("GNN_EXPLORER_DATA", str(tmp_path / "data"))
     monkeypatch.setattr(shelves, "BUILT_IN", tmp_path / "none")
-    monkeypatch.setattr(shelf, "WORTH_KEEPING", 0)
+    monkeypatch.setattr(run_cache, "WORTH_KEEPING", 0)
     main(["fetch", "--lessons", "--lesson-dir", str(tmp_path)])
-    kept = [shelf.Shelf().get(run_key(graph, e), graph) for graph, e in trained_in(library().lessons["own-mine"])]
+    kept = [
+        run_cache.RunCache().get(run_key(graph, e), graph) for graph, e in trained_in(library().lessons["own-mine"])
+    ]
     assert [run.epoch for run in kept] == [40, 40]

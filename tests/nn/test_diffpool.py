@@ -4,8 +4,8 @@ import torch
 from torch_geometric.nn import dense_diff_pool
 from torch_geometric.utils import to_dense_batch
 
-from explorer.graphs.fitting import experiment_for
-from explorer.graphs.shapes import community_shapes
+from explorer.graphs.catalog.shapes import community_shapes
+from explorer.graphs.experiments.defaults import experiment_for
 from explorer.nn import diffpool
 from explorer.nn.diffpool import pool_clusters, pool_nodes
 from explorer.nn.pooled_models import DiffPoolModel

@@ -15,7 +15,7 @@ from explorer.errors import Refusal
 from explorer.experiment import Experiment, options, validated
 from explorer.experiment.layers import LAYER_SPECS
 from explorer.experiment.model import ATTENTION
-from explorer.graphs.gallery import gallery_graph
+from explorer.graphs.catalog.gallery import gallery_graph
 from explorer.nn.layers import LAYERS, rgcn
 from explorer.nn.probe import SILENT, Probe
 from explorer.nn.sparse import Pattern, SparseMatrix, row_softmax
@@ -374,6 +374,6 @@ def test_the_row_softmax_and_its_gradient_hold_where_exp_would_overflow(size):
 def test_an_undirected_graph_gives_the_same_gradient_without_its_transpose(make_layer, kind):
     wiring = batch_of(gallery_graph("les-miserables"), torch.device("cpu")).wiring
     layer, h = make_layer(kind).float(), torch.randn(wiring.num_nodes, 4, requires_grad=True)
-    assert wiring.mutual and not wiring.keeping(torch.arange(9)).mutual
+    assert wiring.mutual and not wiring.select(torch.arange(9)).mutual
     both = wiring, Wiring(wiring.edge_index, wiring.weight, wiring.num_nodes)
     torch.testing.assert_close(*(torch.autograd.grad(layer(h, each).square().mean(), h) for each in both))

@@ -11,8 +11,8 @@ from benchmarks.layers import CHOICES
 from explorer import load_graph, train
 from explorer.errors import Refusal
 from explorer.experiment import options
-from explorer.graphs.fitting import experiment_for
-from explorer.graphs.lookup import lookup
+from explorer.graphs.catalog.lookup import lookup
+from explorer.graphs.experiments.defaults import experiment_for
 from explorer.training.trainer import Trainer
 
 PARTS = [{"norm": norm, "skip": skip} for norm, skip in zip(cycle(options("norm")), options("skip") * 4)]

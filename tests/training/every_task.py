@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from explorer.graphs.friends import friends_and_foes
-from explorer.graphs.triangles import triangles
+from explorer.graphs.catalog.friends import friends_and_foes
+from explorer.graphs.catalog.triangles import triangles
 
 CAMPS, RINGS = friends_and_foes(60), triangles(12, 10)
 PLAIN = replace(CAMPS, relations=None)

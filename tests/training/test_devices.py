@@ -7,7 +7,7 @@ import torch
 from explorer import load_graph, train
 from explorer.errors import Refusal
 from explorer.experiment import options
-from explorer.graphs.fitting import experiment_for
+from explorer.graphs.experiments.defaults import experiment_for
 from explorer.graphs.graph import Graph, Labels, numbered
 from explorer.nn import sparse
 from explorer.training import devices, pool

@@ -7,12 +7,13 @@ import numpy as np
 import pytest
 import torch
 
-from explorer.graphs import readers, splits
-from explorer.graphs.fitting import experiment_for
-from explorer.graphs.friends import friends_and_foes
+from explorer.graphs import readers
+from explorer.graphs.catalog.friends import friends_and_foes
+from explorer.graphs.catalog.triangles import triangles
+from explorer.graphs.experiments.defaults import experiment_for
 from explorer.graphs.graph import Labels, Role
-from explorer.graphs.targets import own_labels
-from explorer.graphs.triangles import triangles
+from explorer.graphs.splits import roles
+from explorer.graphs.splits.targets import own_labels
 from explorer.training.trainer import Trainer
 
 # Everything through which one node or edge can reach another.
@@ -44,7 +45,7 @@ def featureless_collection(target="class"):
 
 
 def weights_after(graph, experiment, split, monkeypatch):
-    monkeypatch.setattr(splits, "_split", lambda *_: split)
+    monkeypatch.setattr(roles, "_split", lambda *_: split)
     return Trainer(graph, experiment, torch.device("cpu")).advance(3).snapshots[3]
 
 
@@ -86,7 +87,7 @@ def test_held_out_data_leave_the_weights_unchanged(make, task, kind, target, mon
     graph = make(target)
     layer = "rgcn" if graph.relations else "gcn"
     experiment = experiment_for(graph, {"task": task, "split": kind, "target": target, "layer": layer, **PORES})
-    split = splits.split_of(graph, experiment)
+    split = roles.split_of(graph, experiment)
     held, other = split.roles >= Role.VAL, graph
     if task != "link":
         other = relabelled(other, task, held)
@@ -124,7 +125,7 @@ def test_supervision_edges_carry_no_messages_and_negatives_ignore_held_out_edges
 def test_a_column_standardised_over_all_nodes_does_not_leak(monkeypatch):
     graph = single()
     experiment = experiment_for(graph, {"split": "inductive"})
-    split = splits.split_of(graph, experiment)
+    split = roles.split_of(graph, experiment)
     found = []
     for shift in (0, 40):
         x = graph.x + shift * (split.sides != Role.TRAIN)[:, None]
@@ -137,7 +138,7 @@ def test_a_column_standardised_over_all_nodes_does_not_leak(monkeypatch):
 def test_inductive_sides_are_scored_as_separate_graphs(norm, monkeypatch):
     graph = single()
     experiment = experiment_for(graph, {"split": "inductive", "norm": norm, "augment": "virtual-node"})
-    tested = splits.split_of(graph, experiment).sides == Role.TEST
+    tested = roles.split_of(graph, experiment).sides == Role.TEST
     first, second = (
         Trainer(replace(graph, x=x), experiment, torch.device("cpu")).advance(2).metrics[-1]
         for x in (graph.x, graph.x + np.float32(3) * tested[:, None])

@@ -11,9 +11,9 @@ import torch
 
 from explorer import load_graph, train
 from explorer.errors import Refusal
-from explorer.graphs.fitting import experiment_for
+from explorer.graphs.experiments.defaults import experiment_for
 from explorer.training import registry as module
-from explorer.training import shelf, worker
+from explorer.training import run_cache, worker
 from explorer.training.pool import Worker
 from explorer.training.registry import WORKER_DIED, Registry
 from explorer.training.run import Run, Slice
@@ -91,15 +91,15 @@ def test_an_opened_run_is_carried_on_but_never_shared(registry):
 
 
 def test_finished_gallery_runs_come_back_from_disk_and_uploads_never_go_there(registry, tmp_path, monkeypatch):
-    monkeypatch.setattr(shelf, "WORTH_KEEPING", 0)
-    registry.shelf, settings = shelf.Shelf(tmp_path), experiment(epochs=4)
+    monkeypatch.setattr(run_cache, "WORTH_KEEPING", 0)
+    registry.shelf, settings = run_cache.RunCache(tmp_path), experiment(epochs=4)
     assert registry.wait(registry.want(replace(KARATE, recipe=None), settings, 4), 4, 60)
     run = reach(registry, settings, 4)
     eventually(lambda: list(tmp_path.glob("*.zip")))
     (file,) = tmp_path.iterdir()
 
     def after_a_restart():
-        idle = Registry([], "cpu", shelf.Shelf(tmp_path))
+        idle = Registry([], "cpu", run_cache.RunCache(tmp_path))
         idle._least_busy = lambda: 0
         return idle.want(KARATE, settings)
 

@@ -4,12 +4,12 @@ import pytest
 import torch
 
 from explorer import load_graph, train
-from explorer.analysis import sampled
+from explorer.analysis.receptive_field import sampled
 from explorer.analysis.view import view_of
 from explorer.errors import Refusal
 from explorer.experiment import options, validated
-from explorer.graphs.fitting import experiment_for
-from explorer.graphs.sampling import neighbours, samples
+from explorer.graphs.experiments.defaults import experiment_for
+from explorer.graphs.splits.sampling import neighbours, samples
 from explorer.training.batches import batch_of, sampled_batch
 from explorer.training.trainer import Trainer
 

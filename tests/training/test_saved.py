@@ -15,8 +15,8 @@ import explorer
 from explorer.analysis.export import write_tables
 from explorer.analysis.view import view_of
 from explorer.errors import Refusal
-from explorer.graphs.fitting import experiment_for
-from explorer.graphs.gallery import gallery_graph
+from explorer.graphs.catalog.gallery import gallery_graph
+from explorer.graphs.experiments.defaults import experiment_for
 from explorer.graphs.graph import Graph, Labels
 from explorer.graphs.packing import pack, unpack
 from explorer.training.run import Run

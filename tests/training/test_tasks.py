@@ -10,9 +10,9 @@ from benchmarks.tasks import random_graph, score
 from explorer.analysis.predictions import predictions, tables
 from explorer.analysis.view import view_of
 from explorer.errors import Refusal
-from explorer.graphs.fitting import experiment_for
+from explorer.graphs.catalog.triangles import triangles
+from explorer.graphs.experiments.defaults import experiment_for
 from explorer.graphs.graph import Labels, Role
-from explorer.graphs.triangles import triangles
 from explorer.training.tasks.scoring import ClassScorer, ranking
 from explorer.training.trainer import Trainer
 from tests.training.every_task import CAMPS, EVERY_TASK, PLAIN, RINGS, WEIGHTED

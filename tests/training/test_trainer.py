@@ -4,7 +4,7 @@ import torch
 
 from explorer import Experiment, load_graph, train
 from explorer.errors import Refusal
-from explorer.graphs.fitting import experiment_for
+from explorer.graphs.experiments.defaults import experiment_for
 from explorer.training.run import Run, schedule
 from explorer.training.trainer import Record, Trainer
 

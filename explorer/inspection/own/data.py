@@ -214,7 +214,8 @@ def _graphs(given: Any) -> list[Any]:
         return given.to_data_list()
     if isinstance(given, Data | HeteroData):
         return [given]
-    graphs = list(given) if isinstance(given, Sequence | torch.utils.data.Dataset) else []
+    is_data_set = isinstance(given, Sequence | torch.utils.data.Dataset)
+    graphs = list(given) if is_data_set else []
     if not graphs or not all(isinstance(graph, Data | HeteroData) for graph in graphs):
         raise Refusal(f"This {type(given).__name__} holds no graph that can be explored. {WHAT_DATA}")
     return graphs

@@ -141,6 +141,8 @@ def as_logits(scores: Tensor, ending: str, classes: int) -> Tensor:
 def ending_of(output: Tensor) -> str:
     """The word softmax or sigmoid, if that is the last thing done to it; else empty."""
     step: Any = output.grad_fn
-    while step is not None and step.name().startswith(("View", "Reshape", "Squeeze", "Unsqueeze", "Index", "Clone")):
+    while step is not None and step.name().startswith(
+        ("ModelView", "Reshape", "Squeeze", "Unsqueeze", "Index", "Clone")
+    ):
         step = step.next_functions[0][0]
     return next((name for name in ("softmax", "sigmoid") if step and step.name().lower().startswith(name)), "")

@@ -10,8 +10,8 @@ from torch import Tensor
 
 from explorer.experiment import Experiment
 from explorer.graphs.graph import Graph, Labels, Role
-from explorer.graphs.negatives import Pairs, link_kinds, scoring_negatives
-from explorer.graphs.splits import Split
+from explorer.graphs.splits.negatives import Pairs, link_kinds, scoring_negatives
+from explorer.graphs.splits.roles import Split
 from explorer.inspection.own.data import SPLITS, OwnData, label_store
 
 ALL_TRAINING = "The data says nothing of a split, so every labelled {} counts as training. {}"

@@ -11,15 +11,15 @@ from torch import Tensor
 
 from explorer.experiment import Experiment
 from explorer.graphs.graph import Graph, Labels, Role
-from explorer.graphs.splits import Split, split_of
-from explorer.graphs.targets import targets
-from explorer.graphs.visible import own_nodes, visible
+from explorer.graphs.splits.roles import Split, split_of
+from explorer.graphs.splits.targets import targets
+from explorer.graphs.splits.visible import own_nodes, visible
 from explorer.nn.diffpool import Level
 from explorer.nn.models import Model, Units
 from explorer.nn.probe import SILENT, Probe
 from explorer.nn.wiring import Batch
 from explorer.training.batches import batch_of, tensor
-from explorer.training.tasks.scoring import units_of
+from explorer.training.tasks.scoring import Scorer, units_of
 
 
 class Task:
@@ -28,6 +28,7 @@ class Task:
     metric: str | None = "accuracy"
     labels: Labels | None  # one for each item
     roles: np.ndarray  # a Role for each item
+    scorer: Scorer  # where there are labels
 
     def __init__(self, graph: Graph, experiment: Experiment, device: torch.device, split: Split | None = None) -> None:
         self.original, self.experiment, self.device = graph, experiment, device

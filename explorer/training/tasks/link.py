@@ -8,7 +8,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from explorer.graphs.graph import Labels, Role
-from explorer.graphs.negatives import Corrupter, link_kinds
+from explorer.graphs.splits.negatives import Corrupter, link_kinds
 from explorer.nn.models import PairModel
 from explorer.training.batches import tensor
 from explorer.training.tasks.edge import EdgeTask

@@ -7,7 +7,7 @@ import numpy as np
 from torch import Tensor
 
 from explorer.graphs.graph import Labels, Role
-from explorer.graphs.sampling import Sample, samples
+from explorer.graphs.splits.sampling import Sample, samples
 from explorer.nn.models import NodeModel
 from explorer.nn.probe import SILENT, Probe
 from explorer.training.batches import sampled_batch, tensor

@@ -1,0 +1,97 @@
+"""One listener: the part of the graph around it, and its weights over the epochs."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.sparse import csgraph
+
+from explorer.analysis.attention.weights import Attention, Changes, record, share_to
+from explorer.analysis.scene import Scene, nearest
+from explorer.analysis.view import ModelView
+from explorer.graphs.graph import Graph
+from explorer.graphs.layout import layout
+from explorer.memo import memo
+from explorer.training.run import Run
+
+SAMPLES = 24
+TINY, ACROSS, DOWN = 8, 3, 2  # parts of up to TINY nodes are shown several at a time, in a grid
+
+
+@dataclass(frozen=True)
+class Glimpse:
+    """What the curves keep of one layer at one epoch."""
+
+    weights: np.ndarray  # [K, H]: all the node's messages, in the layer's order
+    measure: np.ndarray  # [H + 1]: the share to planted senders, or else the entropy; lastly that of even attention
+
+
+def glimpse(attention: Attention, graph: Graph, node: int) -> Glimpse:
+    found = share_to(attention, graph, "planted")
+    measure = np.append(attention.entropy, 1) if found is None else found
+    return Glimpse(attention.weights[attention.target == node], measure)
+
+
+def glimpses(run: Run, member: int, layer: int, node: int, changes: Changes, epochs: list[int]) -> dict[int, Glimpse]:
+    views = (ModelView(run, epoch, member) for epoch in epochs)
+    return {
+        view.epoch: glimpse(record(view, view.batch, changes, range(layer, layer + 1))[layer], view.graph, node)
+        for view in views
+    }
+
+
+def sampled_epochs(run: Run) -> list[int]:
+    """About SAMPLES of the kept epochs, closer together early on, as far as training has come."""
+    stops = np.array(run.schedule or [0])
+    wanted = stops[-1] * np.linspace(0, 1, SAMPLES + 1) ** 1.5
+    chosen = {*stops[np.searchsorted(stops, wanted.round())].tolist(), *([run.epoch] if run.stopped else [])}
+    return sorted(chosen & run.snapshots.keys())
+
+
+@memo(1)
+def _parts(graph: Graph) -> np.ndarray:
+    return csgraph.connected_components(graph.adjacency, directed=False)[1]
+
+
+@memo(8)
+def close_up(graph: Graph, node: int, most: int) -> Scene:
+    """The `most` nodes nearest to this one. A tiny part of the graph is shown with its next fellows."""
+    if len(nearest(graph, node, TINY + 1)) <= TINY:
+        part = _parts(graph)
+        tiny = np.flatnonzero(np.bincount(part) <= TINY)
+        first = np.searchsorted(tiny, part[node]) // (ACROSS * DOWN) * (ACROSS * DOWN)
+        return _side_by_side(graph, tuple(tiny[first : first + ACROSS * DOWN]))
+    nodes = np.sort(nearest(graph, node, most))
+    near = graph.subgraph(nodes)
+    return Scene(near, nodes, layout(near), f"the nearest {len(nodes)} of {graph.num_nodes:,}")
+
+
+@memo(2)
+def _side_by_side(graph: Graph, parts: tuple[int, ...]) -> Scene:
+    nodes = np.flatnonzero(np.isin(_parts(graph), parts))
+    xy = np.zeros((len(nodes), 2), dtype=np.float32)
+    for place, part in enumerate(parts):
+        inside = _parts(graph)[nodes] == part
+        own = layout(graph.subgraph(nodes[inside]))
+        own = (own - (own.min(axis=0) + own.max(axis=0)) / 2) / np.maximum(np.ptp(own, axis=0), 1e-9)
+        xy[inside] = 0.76 * own + [place % ACROSS, -(place // ACROSS)]
+    return Scene(graph.subgraph(nodes), nodes, xy, f"{len(nodes)} of {graph.num_nodes:,}")
+
+
+@memo(1)
+def node_classes(graph: Graph) -> tuple[np.ndarray, tuple[str, ...]]:
+    """What nodes are coloured and ordered by: a class, or −1, for each; and the classes' names.
+
+    Where an answer is planted, a sender has the class that its features name, as "says B" does. Without
+    labels, nodes that are named after a feature, as atoms are, go by that.
+    """
+    labels = next((each for each in (graph.node_labels, graph.node_types) if each and each.classes), None)
+    if labels is None:
+        names = graph.feature_names if graph.names is not None and set(graph.names) & set(graph.feature_names) else ()
+        place = {name: column for column, name in enumerate(names)}
+        return np.array([place.get(name, -1) for name in graph.captions]), names
+    values = labels.values.copy()
+    if graph.planted_edges is not None and isinstance(graph.x, np.ndarray):
+        for column, name in enumerate(graph.feature_names):
+            if (told := name.rpartition(" ")[2]) in labels.classes:
+                values[~labels.known & (graph.x[:, column] > 0)] = labels.classes.index(told)
+    return values, labels.classes

@@ -1,0 +1,1 @@
+"""The numbers behind the Inside a layer page."""

@@ -1,0 +1,1 @@
+"""The numbers behind the Tasks and splits page."""

@@ -1,1 +1,0 @@
-"""The cards of the page that opens a layer up."""

@@ -1,0 +1,1 @@
+"""A run as files, as an animation, and in a notebook."""

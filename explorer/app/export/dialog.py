@@ -1,0 +1,100 @@
+"""The Export dialog: the saved run, its tables, its code, its training as an animation, and a saved run to open."""
+
+import io
+import time
+import zipfile
+from collections.abc import Callable
+from typing import Any
+
+import streamlit as st
+
+from explorer.analysis.export import table_files
+from explorer.app.export.animation import Film
+from explorer.app.export.standalone import standalone
+from explorer.app.server import engine
+from explorer.app.session import links
+from explorer.app.session.visit import Visit
+from explorer.app.ui.board import html
+from explorer.code import bundle, script
+from explorer.errors import Refusal
+from explorer.training import saved
+from explorer.training.registry import Registry
+from explorer.training.run import Run
+
+MOST_FRAMES = 61
+TRAINING_SECONDS, DRAWING_SECONDS = 30, 20  # that an animation may take
+
+
+def export(visit: Visit) -> None:
+    registry = engine.start().result()
+    if (run := visit.run) is not None and run.epoch >= 0:
+        epoch, shown = run.snap(visit.playhead.epoch), links.place(visit)
+        with _line("Saved run", f"The graph, settings, curves and weights, to epoch {run.epoch}."):
+            _download("run.zip", lambda: saved.to_bytes(registry.copy(run), shown), type="primary")
+        with _line("Tables", f"Predictions, attention, embeddings and more, at epoch {epoch}."):
+            _download("tables.zip", lambda: _tables(run, epoch))
+        _animation(visit, registry, run)
+        with _line("Get the code", f"A script and a notebook in plain PyG, the graph, and epoch {epoch}'s weights."):
+            _download("code.zip", lambda: bundle(run, epoch))
+        with st.expander("Read train.py"):
+            st.code(script(run, epoch), "python", height=400)
+    if file := st.file_uploader("**Open a saved run**", type="zip", help="A run.zip. It is shown without training."):
+        try:
+            links.open_saved(visit, *saved.read(file.getvalue()))
+        except Refusal as refusal:
+            st.html(html('<p class="refused" role="alert">{}</p>', str(refusal)))
+        else:
+            visit.dialog = None
+            st.rerun()
+
+
+def _line(title: str, about: str) -> Any:
+    """Say what a file is, and give the place for its button."""
+    words, button = st.columns([3, 1], vertical_alignment="center")
+    words.html(html('<p class="offer"><b>{}</b><br><small>{}</small></p>', title, about))
+    return button
+
+
+def _download(name: str, content: str | Callable[[], bytes | str], **options: Any) -> None:
+    st.download_button(name, content, name, on_click="ignore", width="stretch", **options)
+
+
+def _tables(run: Run, epoch: int) -> bytes:
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        for name, content in table_files(run, epoch):
+            archive.writestr(name, content)
+    return file.getvalue()
+
+
+def _animation(visit: Visit, registry: Registry, run: Run) -> None:
+    if (draw := visit.draw) is None:
+        return
+    place = _line("Animation", "This page from the first epoch to the last, as one offline HTML file.").empty()
+    if not place.button("Record", width="stretch"):
+        return
+    place.empty()
+    film = Film(draw, visit, registry, run)
+    bar, deadline = st.progress(0.0), time.monotonic() + TRAINING_SECONDS
+    try:
+        while time.monotonic() < deadline:
+            bar.progress(
+                0.5 * run.epoch / max(run.end, 1), f"Training: epoch {run.epoch} of {run.end}. Close to cancel."
+            )
+            registry.resume(run, run.end, id(visit))
+            if registry.wait(run, run.end, 0.3):
+                film.board(run.end)  # its companion runs catch up too
+                if not film.waiting:
+                    break
+        boards, count = {}, min(MOST_FRAMES, len(run.stops))
+        for epoch, board in film.boards(MOST_FRAMES, DRAWING_SECONDS):
+            boards[epoch] = board
+            bar.progress(0.5 + 0.5 * len(boards) / count, f"Drawing frame {len(boards)} of {count}. Close to cancel.")
+    except Refusal as refusal:
+        bar.html(html('<p class="refused" role="alert">{}</p>', str(refusal)))
+        return
+    page = standalone(film.title, boards, dark=st.context.theme.type == "dark", autoplay=True)
+    more = "" if run.stopped else f" Training has not reached {run.end}: record again for more."
+    bar.caption(f"{len(boards)} frames, from epoch 0 to {max(boards)}.{more}")
+    with place:
+        _download("training.html", page, type="primary")

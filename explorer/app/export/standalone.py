@@ -1,0 +1,74 @@
+"""Boards as one HTML file that needs no network: the stage's own scripts draw them, so they look as on screen."""
+
+import base64
+import gzip
+import json
+import re
+from collections.abc import Mapping
+from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
+
+from markupsafe import Markup
+
+from explorer.app.ui.board import Board, html
+from explorer.app.ui.wire import Wire
+from explorer.figures.theme import DARK, Figure
+from explorer.resources import ASSETS
+
+STAGE = ASSETS / "stage"
+
+
+def package_folder(name: str) -> Path:
+    spec = find_spec(name)
+    assert spec is not None and spec.origin is not None
+    return Path(spec.origin).parent
+
+
+@cache
+def stage_styles() -> str:
+    sheets = [STAGE / "stage.css", *sorted(set(STAGE.glob("*.css")) - {STAGE / "stage.css"})]
+    return "".join(sheet.read_text(encoding="utf-8") for sheet in sheets)
+
+
+def standalone(title: str, boards: Mapping[int, Board], dark: bool = False, autoplay: bool = False) -> str:
+    """A board for each of some epochs. With more than one, the page has Play and a slider."""
+    wire, frames = Wire(), []
+    for epoch, board in sorted(boards.items()):
+        figures: dict[str, Figure] = {}
+        frames.append(wire.pack({"epoch": epoch, "html": board.render(figures), "figures": figures}))
+        wire.confirm(wire.number)
+    settings = json.dumps({"colours": DARK if dark else {}, "autoplay": autoplay})
+    return str(
+        html(
+            (ASSETS / "standalone.html").read_text(encoding="utf-8"),
+            title=title,
+            theme="dark" if dark else "light",
+            frames=_squeezed(f"[{settings},{','.join(frames)}]".encode()),
+            **_shared(),
+        )
+    )
+
+
+@cache
+def _shared() -> dict[str, str]:
+    modules = {
+        script.name: "data:text/javascript;base64," + _base64(re.sub(rb'from "\./', b'from "', script.read_bytes()))
+        for script in STAGE.glob("*.js")
+    }
+    fonts = (package_folder("streamlit") / "static").rglob("SourceSans*Upright*.woff2")
+    face = '@font-face{{font-family:"Source Sans";font-weight:100 900;src:url(data:font/woff2;base64,{})}}'
+    return {
+        "modules": Markup(json.dumps({"imports": modules})),
+        "styles": Markup("".join(face.format(_base64(font.read_bytes())) for font in fonts) + stage_styles()),
+        "plotly": _squeezed((package_folder("plotly") / "package_data" / "plotly.min.js").read_bytes()),
+    }
+
+
+def _squeezed(content: bytes) -> str:
+    """Compressed, and in letters that cannot end a script element."""
+    return _base64(gzip.compress(content, 4, mtime=0))
+
+
+def _base64(content: bytes) -> str:
+    return base64.b64encode(content).decode()

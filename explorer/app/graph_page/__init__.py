@@ -1,1 +1,0 @@
-"""The tabs of the Graph page. Each module has a `board(moment)`; some add Streamlit widgets under the stage."""

@@ -1,0 +1,68 @@
+"""Attention rolled out across the layers to the selected node."""
+
+import numpy as np
+
+from explorer.analysis.attention.rollout import rollout
+from explorer.app.pages.attention.ablation import bar
+from explorer.app.pages.attention.focus import Focus
+from explorer.app.pages.attention.graphs import scene_near
+from explorer.app.pages.attention.receiver import sender_name
+from explorer.app.pages.stepping import counted, percent
+from explorer.app.ui.board import Board, Card, Row, html, joined, swatch
+from explorer.figures.attention.graphs import node_colours
+from explorer.figures.attention.maps import rollout_graph, rollout_paths
+
+ROWS = 16
+
+
+def rolled_out(focus: Focus) -> Board:
+    context, graph, node = focus.context, focus.graph, focus.node
+    layers = focus.every_layer
+    rolled, even = (rollout(layers, context.experiment, graph.num_nodes, node, even) for even in (False, True))
+    share, usual = np.nan_to_num(rolled.held[0]), np.nan_to_num(even.held[0])
+    order = np.argsort(-share, kind="stable")[: max(np.count_nonzero(share), 1)]
+    busiest = np.argsort(-rolled.held.max(axis=0), kind="stable")[: min(ROWS, len(order) + 1)]
+    rows = np.union1d(busiest[rolled.held[:, busiest].any(axis=0)], [node])
+
+    scene = scene_near(context, 90)
+    colour = node_colours(graph)
+    footer = "Area: a node's share of the input. Rollout follows the weights alone, not the size of the messages."
+    picture = Card(
+        "rollout",
+        f"What reaches {context.node_name}",
+        rollout_graph(scene, graph, layers, rolled, node),
+        scene.note,
+        footer,
+        1.6,
+    )
+    reached = int(rolled.held.any(axis=0).sum())
+    note = "heads averaged" if len(rows) == reached else f"heads averaged; {len(rows)} of {reached:,} nodes"
+    paths = Card("paths", "Layer by layer", rollout_paths(graph, layers, rolled, rows), note, grow=1.3)
+    top = max(0.25, np.ceil(4 * max(share.max(), usual.max())) / 4)
+    listed = (
+        html(
+            '<tr data-node="{}"><td>{}</td><td>{}</td></tr>',
+            *(
+                at,
+                swatch(colour[at], sender_name(focus, at)),
+                bar(share[at] / top, percent(share[at]), usual[at] / top),
+            ),
+        )
+        for at in order[:ROWS]
+    )
+    rest = f"{counted(len(order) - ROWS, 'other')}: {percent(share[order[ROWS:]].sum())}" if len(order) > ROWS else ""
+    body = html('<table class="attention-heads"><tbody>{}</tbody></table>', joined(listed))
+    shares = Card("shares", "Shares", body, "the tick: even weights", rest, 0.95)
+
+    first = order[0]
+    headline = html(
+        "Through {}, <b>{}</b> draws most on <b>{}</b>: {} of its input, where even weights would give {}.",
+        f"{focus.depth} layers" if focus.depth > 1 else "one layer",
+        context.node_name,
+        sender_name(focus, first)
+        if first == node or not graph.captions[first].isdigit()
+        else f"{graph.noun} {graph.captions[first]}",
+        percent(share[first]),
+        percent(usual[first]),
+    )
+    return Board(headline, [Row([picture, paths, shares])])

@@ -1,0 +1,64 @@
+"""The Gallery tab: a card for each graph that can be had by name."""
+
+from dataclasses import dataclass
+from functools import partial
+
+from markupsafe import Markup
+
+from explorer.app.pages.graph import pictures
+from explorer.app.pages.graph.describe import figures_card
+from explorer.app.pages.graph.showing import graph_card, held_out, introduced
+from explorer.app.session.owners import Owner, State
+from explorer.app.session.visit import Visit
+from explorer.app.ui.board import Board, Card, Column, Row, html, joined
+from explorer.app.ui.context import PageContext
+from explorer.graphs.catalog.gallery import GALLERY
+
+
+@dataclass
+class _Picked(State):
+    owner = Owner.PAGE
+    name: str | None = None  # until it is loaded
+
+
+def _tile(name: str, picture: pictures.Picture | None, chosen: bool) -> Markup:
+    entry = GALLERY[name]
+    return html(
+        '<button class="tile" data-send="graph-pick" data-value="{name}" aria-label="{entry.title}"'
+        ' aria-current="{chosen}" title="{entry.good_for}. {entry.credit}.">'
+        '<span class="picture" data-picture="{name}">{blank}</span><b>{entry.title}</b><span>{entry.good_for}</span>'
+        "<small>{size}</small><small>{entry.credit}</small></button>",
+        name=name,
+        entry=entry,
+        chosen=str(chosen).lower(),
+        blank="" if entry.at_hand else html("<em>↓ Downloads on first use</em>"),
+        size=picture.size if picture else entry.size or "…",
+    )
+
+
+def _pick(visit: Visit, name: str) -> None:
+    visit.kept(_Picked).name = name
+    visit.changed = True
+
+
+def load_picked(visit: Visit) -> None:
+    """Call it from the page itself: a download shows its progress, which a stage event cannot."""
+    name = visit.kept(_Picked).name
+    visit.kept(_Picked).name = None
+    if name in GALLERY:
+        visit.use_graph(name)
+
+
+def board(context: PageContext) -> Board:
+    visit = context.visit
+    drawn, more = pictures.watch(visit, GALLERY)
+    context.waiting |= more
+    context.on("graph-pick", partial(_pick, visit))
+    tiles = joined(_tile(name, drawn.get(name), name == visit.source) for name in GALLERY)
+    shelf = Card("gallery", body=html('<div class="tiles">{}</div>', tiles), grow=0.95)
+    current = graph_card(context)
+    if entry := GALLERY.get(visit.source):
+        current.footer += html('<span class="credit">{}</span>', entry.credit)
+    return Board(
+        introduced(context.source) + held_out(context), [Row([Column([current, figures_card(context.source)]), shelf])]
+    )

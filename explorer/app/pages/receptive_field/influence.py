@@ -1,0 +1,90 @@
+"""Which nodes do reach the selected one."""
+
+import numpy as np
+
+from explorer.analysis.receptive_field import influence, reach
+from explorer.analysis.scene import Scene
+from explorer.app.pages.receptive_field.reach import field_drawing, mixing_note, name_of
+from explorer.app.pages.stepping import capital, computed, counted, percent, scale
+from explorer.app.ui.board import Board, Card, Column, Row, html, joined, message, swatch
+from explorer.app.ui.context import PageContext
+from explorer.figures.profiles import bars
+from explorer.figures.receptive_field import reach as draw
+from explorer.figures.theme import FAINT, Figure
+
+INFLUENCE = draw.HEAT[3]
+
+
+def does_reach(context: PageContext) -> Board:
+    graph, node = context.graph, context.node
+    depth = reach.depth_of(context.experiment)
+    distances = reach.hops(graph, node)
+    passes = min(context.view.node_outputs.shape[1], influence.MOST_PASSES)
+    norms = computed(context, passes, influence.influence, node)
+    toolbar = [] if graph.recipe == "barbell" else [_demonstration(context)]
+    if norms is None:
+        figure, layout, note = field_drawing(context, depth, lambda scene: draw.rings(scene, distances, depth, node))
+        side = Card("working", body=message(f"Following the gradient back through {counted(depth, 'layer')}…"))
+        cards = [Card("influence", "Who does reach it", figure, layout, note, 1.5), side]
+        return Board(html("Working out who does reach <b>{}</b>…", context.node_name), [Row(cards)], toolbar)
+
+    share = influence.shares(norms)
+    last = min(depth, reach.farthest(distances))
+    tight = influence.bottleneck(graph, node, depth, share) if share.any() else None
+
+    def drawing(scene: Scene) -> Figure:
+        return draw.influence_map(scene, distances, depth, share, node, tight.gate if tight else None)
+
+    figure, layout, note = field_drawing(context, depth, drawing)
+    legend = [scale(f"{100 * 10**-draw.DECADES:g}%", draw.HEAT, "100% of the influence")]
+    if (share[distances <= depth] == 0).any():
+        legend.append(html("<span>○ in reach, with none</span>"))
+    if tight:
+        legend.append(html("<span>□ bottleneck</span>"))
+    if influence.only_stored(context.view):
+        legend.append(html("<span>by non-zero features only</span>"))
+    if passes < context.view.node_outputs.shape[1]:
+        legend.append(html("<span>estimated from {} mixtures of the outputs</span>", passes))
+    field = Card("influence", "Who does reach it", figure, layout, joined([*legend, note]), 1.5)
+
+    heard = influence.by_hop(share, distances, last)
+    nodes = influence.by_hop(influence.shares(distances <= depth), distances, last)
+    outside = "outside" if context.experiment.norm == "pair" else None
+    end = None if outside else -1
+    groups = [("can: share of the field", nodes[:end], FAINT), ("does: of the influence", heard[:end], INFLUENCE)]
+    key = joined(swatch(colour, name) for name, _, colour in groups)
+    summed = Card("by-hop", "By hop", bars(groups, "hops away", last=outside), key)
+    dots = draw.influence_by_node(reach.in_rings(graph, node, depth), distances, last, share)
+    each = Card(
+        "by-node", "Node by node", dots, f"size of ∂ {influence.outputs_name(context.view)} ÷ ∂ input, as a share"
+    )
+    return Board(_headline(context, share, heard, tight), [Row([field, Column([summed, each])])], toolbar)
+
+
+def _demonstration(context: PageContext) -> str:
+    def action() -> None:
+        if context.visit.use_graph("barbell", depth=6, layer="gcn", augment=()):
+            context.visit.playhead.playing = True
+
+    return context.button("reach.barbell", "See a bottleneck", action, "Train 6 layers on two cliques joined by a path")
+
+
+def _headline(context: PageContext, share: np.ndarray, heard: np.ndarray, tight: influence.Bottleneck | None) -> str:
+    distances = reach.hops(context.graph, context.node)
+    size = int((distances <= reach.depth_of(context.experiment)).sum())
+    name = capital(context.node_name)
+    if not share.any():
+        return html("<b>{}</b> can hear {}, but no input moves its output at all.", name, counted(size, "node"))
+    if size == 1:
+        return html("<b>{}</b> can hear only itself.{}", name, mixing_note(context))
+    few = influence.carriers(share)
+    verb = "brings" if few == 1 else "bring"
+    text = html("<b>{}</b> can hear {:,} nodes; <b>{:,}</b> {} 90% of the influence. ", name, size, few, verb)
+    if context.experiment.norm == "pair" and heard[-1]:
+        return text + html("PairNorm lets in <b>{}</b> from outside the field.", percent(heard[-1]))
+    if tight:
+        said = len(tight.behind), name_of(context, tight.gate), percent(share[tight.behind].sum())
+        return text + html("The {:,} behind <b>{}</b> bring <b>{}</b>.", *said)
+    last = len(heard) - 2
+    rim = int((distances == last).sum())
+    return text + html("From the {:,} at {} comes <b>{}</b>.", rim, counted(last, "hop"), percent(heard[last]))

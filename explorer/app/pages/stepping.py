@@ -1,0 +1,103 @@
+"""What the pages about depth share: a slider that plays itself, and work that is slow only on large models."""
+
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+from markupsafe import Markup
+
+from explorer.app.session.owners import Owner, State
+from explorer.app.ui.board import html
+from explorer.app.ui.context import PageContext
+from explorer.app.ui.controls import Control
+
+T = TypeVar("T")
+BEAT = 0.55  # seconds for each step, at the least
+EVERY_STEP_UP_TO = 12
+BLINK = 3_000_000  # numbers that a page can work through while it draws
+
+
+def landmarks(last: int) -> list[int]:
+    """The steps from 0 to `last` that are shown: all of a few, and fewer and fewer of many."""
+    if last <= EVERY_STEP_UP_TO:
+        return list(range(last + 1))
+    return [step for step in (0, 1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48) if step < last] + [last]
+
+
+@dataclass
+class _Playing(State):
+    """For each slider that is playing itself: the step that it shows, and since when."""
+
+    owner = Owner.PAGE
+    steps: dict[str, tuple[int, float]] = field(default_factory=dict)
+
+
+def stepper(context: PageContext, key: str, label: str, help: str, default: int, last: int, play: str) -> Control[int]:
+    """A slider from 0 to `last`, with a button that runs it from 0. Moving the slider by hand stops the run."""
+    controls = context.visit.controls
+    playing = context.visit.kept(_Playing).steps
+    ahead: Sequence[int] = []
+    if key in playing:
+        shown, since = playing.pop(key)
+        ahead = [step for step in landmarks(last) if step > shown] if controls.get(key) == str(shown) else []
+        if ahead and time.monotonic() - since >= BEAT:
+            shown, since = ahead[0], time.monotonic()
+        if ahead:
+            controls[key] = str(shown)
+            playing[key] = shown, since
+            context.waiting = True
+
+    def start_or_stop() -> None:
+        if playing.pop(key, None) is None:
+            controls[key] = "0"
+            playing[key] = 0, time.monotonic()
+
+    slider = context.number(key, label, help, default, 0, last, slider=True)
+    about = "Go through every step from the start"
+    button = context.button(f"playing {key}", "Stop" if ahead else play, start_or_stop, about)
+    return Control(slider.value, html('<span class="depth-steps">{}{}</span>', slider, button))
+
+
+def computed(context: PageContext, passes: int, function: Callable[..., T], *args: Any) -> T | None:
+    """`function(view, *args)`, which costs about `passes` forward passes. If that is slow, a worker does it."""
+    graph, experiment = context.graph, context.experiment
+    cost = passes * experiment.depth * (graph.num_nodes * experiment.hidden + graph.num_edges)
+    return function(context.view, *args) if cost <= BLINK else context.background(function, *args)
+
+
+def scale(low: str, stops: Sequence[str], high: str) -> Markup:
+    """The legend of a colour scale."""
+    template = '<span class="colour-run">{}<i style="background:linear-gradient(90deg,{})"></i>{}</span>'
+    return html(template, low, ",".join(stops), high)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def in_graph(context: PageContext) -> str:
+    """The words "in graph 3", for a number that is about one graph of a collection. Empty for a single graph."""
+    return f" in graph {context.member}" if context.source.num_graphs > 1 else ""
+
+
+def capital(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def percent(share: float) -> str:
+    """Whole percents, with more digits where those would say none or all."""
+    if 0 < share < 0.01:
+        return f"{100 * share:.1g}%" if share >= 1e-6 else "under 0.0001%"
+    return "over 99%" if 0.995 <= share < 1 - 1e-9 else f"{share:.0%}"
+
+
+def layer_key(context: PageContext, key: str) -> str:
+    """The key of a page's own layer picker.
+
+    The control "layer", as in a link with `show.layer=2`, sets the picker of the page that is drawn next, and no other.
+    """
+    controls = context.visit.controls
+    if "layer" in controls:
+        controls[key] = controls.pop("layer")
+    return key

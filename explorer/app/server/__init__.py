@@ -1,0 +1,1 @@
+"""Start-up, the passcode, and what all visitors share."""

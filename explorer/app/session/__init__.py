@@ -1,0 +1,1 @@
+"""One visitor's state, the events that change it, and links."""

@@ -1,0 +1,24 @@
+"""What the server knows of one connection to a tab. A reload begins another session, but keeps the visit."""
+
+import secrets
+from dataclasses import dataclass, field
+
+import streamlit as st
+
+from explorer.app.ui.wire import Wire
+
+
+@dataclass
+class Session:
+    arrival: dict[str, str]  # the query of the address that it came by
+    token: str = field(default_factory=lambda: secrets.token_urlsafe(24))  # the key to its visit: see keeping.py
+    settled: bool = False  # the tab has said which token it had before
+    lost: bool = False  # the tab was open, and the server no longer has its visit
+    wire: Wire = field(default_factory=Wire)
+    handled: int = 0  # the number of the browser's last event
+
+
+def session() -> Session:
+    if "session" not in st.session_state:
+        st.session_state.session = Session(st.query_params.to_dict())
+    return st.session_state.session

@@ -1,0 +1,201 @@
+"""A visit as the query of a URL. It can name a gallery graph or a recipe, or hold a drawing, but never names a file."""
+
+import base64
+import zlib
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+from urllib.parse import parse_qsl, urlencode
+
+from explorer.app.session.causes import left_out, misfit
+from explorer.app.session.visit import FIRST_GRAPH, GENERATED, Visit
+from explorer.errors import Refusal
+from explorer.experiment import Experiment
+from explorer.graphs.catalog.gallery import GALLERY, gallery_graph
+from explorer.graphs.experiments.reconcile import reconcile
+from explorer.graphs.graph import Graph
+from explorer.graphs.packing import MALFORMED, MALFORMED_TENSORS, flaw_of, pack, unpack
+from explorer.memo import memo
+from explorer.training.run import Run
+
+CONTROL = "show."
+OWN = "own"  # stands for a graph that does not travel
+LONGEST_DRAWING = 6_000  # characters; proxies commonly refuse a URL past 8,000
+LARGEST_DRAWING = 2**18  # bytes, once inflated
+WIDEST_DRAWING = 5_000  # features
+MOST_NAMED = 3  # unknown parts of a link that a notice lists
+NOT_IN_LINK = (
+    "This link is of an uploaded graph, which links do not carry. "
+    "Upload it again on the Graph page, or ask for the saved run (run.zip) and open it under Export."
+)
+
+
+def use_named(visit: Visit, name: str) -> bool:
+    """Switch to a gallery graph, or to the one that a recipe generates."""
+    if name in GALLERY:
+        return visit.use_graph(name)
+    try:
+        return visit.use_graph(GENERATED, gallery_graph(name))
+    except Refusal as refusal:
+        visit.notice = str(refusal)
+        return False
+
+
+def query(visit: Visit) -> str:
+    settings = visit.differing()
+    parts = {
+        **_graph(visit),
+        "preset": visit.preset,
+        **{key: ",".join(value) if isinstance(value, tuple) else value for key, value in settings.items()},
+        **_place(visit),
+        "epoch": visit.playhead.epoch or None,
+        "present": 1 if visit.presenting else None,
+    }
+    return _encoded(parts)
+
+
+def travels(visit: Visit) -> bool:
+    """Whether the link holds the graph."""
+    return _graph(visit).get("graph") != OWN
+
+
+def place(visit: Visit) -> str:
+    """The part of the query that says where in the run the visitor is, which a saved run keeps too."""
+    return _encoded(_place(visit))
+
+
+def restore(visit: Visit, parameters: Mapping[str, str]) -> None:
+    """Take what is valid, and say what was not."""
+    visit.presenting = parameters.get("present") == "1"
+    if parameters.get("graph") == OWN:
+        visit.notice = NOT_IN_LINK
+        return
+    faults = []
+    if "drawn" in parameters and "graph" in parameters:
+        faults.append("It has both a drawing and a graph, and only the graph is shown.")
+    elif "drawn" in parameters and not _use_drawn(visit, parameters["drawn"]):
+        faults.append(visit.notice)
+    if "graph" in parameters and not use_named(visit, parameters["graph"]):
+        faults.append(visit.notice)
+    about_drawings = "" if faults else visit.notice
+    settings = {key: value for key, value in parameters.items() if key in Experiment.model_fields}
+    faults += _use_settings(visit, settings, parameters.get("preset"))
+    known = {"graph", "drawn", "preset", "epoch", "member", "node", "present", *settings}
+    others = [key for key in parameters if key not in known and not key.startswith((CONTROL, "utm_", "embed"))]
+    faults += [f"There is no setting {key[:40]!r}." for key in others[:MOST_NAMED]]
+    if len(others) > MOST_NAMED:
+        faults.append(f"Nor are {len(others) - MOST_NAMED} more of its names known.")
+    if parameters.get("present", "0") not in ("0", "1"):
+        faults.append(f"present cannot be {parameters['present'][:40]!r}. It takes 0 or 1.")
+    faults += _go_to(visit, parameters)
+    visit.notice = about_drawings
+    if faults:
+        visit.tell(f"Part of this link was left out. {' '.join(faults)}")
+
+
+def open_saved(visit: Visit, run: Run, shown: str) -> None:
+    """Show a saved run where it was when it was saved, or else at its best epoch."""
+    visit.use_run(run)
+    _go_to(visit, dict(parse_qsl(shown)) or {"epoch": str(run.best)})
+    visit.playhead.seek(run.snap(visit.playhead.epoch))
+
+
+def _use_settings(visit: Visit, wanted: Mapping[str, str], preset: str | None) -> list[str]:
+    """Use as many as fit together, the task and the layer first. The result says why the others do not."""
+    wanted = {key: wanted[key] for key in ("task", "layer", *wanted) if key in wanted}
+    settings, kept_preset = reconcile(visit.graph, {}, wanted, preset)
+    visit.use_preset(kept_preset, **settings)
+    faults = []
+    if preset and not kept_preset:
+        faults.append(f"preset={preset[:40]}: {misfit(visit.graph, {}, preset)}")
+    for key, cause in left_out(visit.graph, wanted, settings, kept_preset).items():
+        faults.append(cause if cause.startswith(key) else f"{key}={wanted[key][:40]}: {cause}")
+    return faults
+
+
+def _encoded(parts: Mapping[str, Any]) -> str:
+    return urlencode({key: value for key, value in parts.items() if value is not None}, safe=",:")
+
+
+def _place(visit: Visit) -> dict[str, Any]:
+    return {
+        "epoch": visit.playhead.epoch,
+        "member": visit.member or None,
+        "node": None if visit.applied_to else visit.node,
+        **{CONTROL + key: value for key, value in visit.controls.items()},
+    }
+
+
+def _go_to(visit: Visit, parameters: Mapping[str, str]) -> list[str]:
+    faults = []
+
+    def number(key: str, last: int, limit: str) -> int | None:
+        if (text := parameters.get(key)) is None:
+            return None
+        if not (text.isdecimal() and len(text) < 10):
+            faults.append(f"{key} cannot be {text[:40]!r}. It takes a whole number from 0 to {last}.")
+            return None
+        if int(text) > last:
+            faults.append(f"{key} cannot be {text}: {limit}.")
+            return last if key == "epoch" else None
+        return int(text)
+
+    name, graphs, epochs = visit.graph.name, visit.graph.num_graphs, visit.experiment.epochs
+    visit.playhead.epoch = number("epoch", epochs, f"training ends at epoch {epochs}") or 0
+    members = f"the graphs of {name} are numbered 0 to {graphs - 1}" if graphs > 1 else f"{name} is a single graph"
+    visit.show_member(number("member", graphs - 1, members) or 0)
+    last = visit.node_count - 1
+    visit.node = number("node", last, f"the nodes of this graph are numbered 0 to {last}")
+    visit.controls |= {key.removeprefix(CONTROL): text for key, text in parameters.items() if key.startswith(CONTROL)}
+    return faults
+
+
+def _graph(visit: Visit) -> dict[str, str | None]:
+    if recipe := visit.graph.recipe:
+        return {"graph": recipe if recipe != FIRST_GRAPH else None}
+    text = visit.source in visit.drawn and _drawing(visit.graph)
+    return {"drawn": text} if text else {"graph": OWN}
+
+
+@memo(1)
+def _drawing(graph: Graph) -> str | None:
+    content = b"\n".join(pack(graph))  # the JSON is one line
+    if len(content) > LARGEST_DRAWING or graph.num_features > WIDEST_DRAWING:
+        return None
+    text = base64.urlsafe_b64encode(zlib.compress(content, 9)).decode().rstrip("=")
+    return text if len(text) <= LONGEST_DRAWING else None
+
+
+def _use_drawn(visit: Visit, text: str) -> bool:
+    try:
+        graph = _read_drawing(text)
+    except Refusal as refusal:
+        visit.notice = f"Its drawing cannot be read. {refusal}"
+        return False
+    held = (source for source in visit.drawn if _drawing(visit.uploads[source]) == text)
+    if source := next(held, None):
+        return visit.use_graph(source)
+    return visit.use_drawing(visit.free_name(graph.name), graph, edited=False, public=True)
+
+
+def _read_drawing(text: str) -> Graph:
+    if len(text) > LONGEST_DRAWING:
+        raise Refusal(f"It has {len(text):,} characters, and a link takes {LONGEST_DRAWING:,}.")
+    inflater = zlib.decompressobj()
+    try:
+        content = inflater.decompress(base64.urlsafe_b64decode(text + "=="), LARGEST_DRAWING)
+    except (ValueError, zlib.error):
+        content = b""
+    if len(content) == LARGEST_DRAWING and not inflater.eof:
+        raise Refusal(f"It unpacks to more than {LARGEST_DRAWING >> 10} kB, the most that a link takes.")
+    if not inflater.eof:
+        raise Refusal("Perhaps the link was cut short or changed when it was pasted.")
+    try:
+        graph = unpack(*content.split(b"\n", 1))
+    except Refusal:
+        raise
+    except (*MALFORMED, MALFORMED_TENSORS) as error:
+        raise Refusal(f"It is damaged: {flaw_of(error)}.") from None
+    if graph.num_features > WIDEST_DRAWING:
+        raise Refusal(f"It has {graph.num_features:,} features, and a link takes {WIDEST_DRAWING:,}.")
+    return replace(graph, recipe=None)

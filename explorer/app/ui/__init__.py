@@ -1,0 +1,1 @@
+"""What every page is made of: the sidebar, the transport bar, cards, controls and the stage."""

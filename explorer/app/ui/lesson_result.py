@@ -1,0 +1,108 @@
+"""A step's result: the verdict on the guess, the explanation, the claims, and where their numbers come from."""
+
+from markupsafe import Markup
+
+from explorer.analysis.predictions import predictions
+from explorer.analysis.view import view_of
+from explorer.app.pages.playground.cards import things
+from explorer.app.session.course import Course
+from explorer.app.ui.board import html, joined
+from explorer.app.ui.context import PageContext
+from explorer.graphs.graph import Role
+from explorer.lessons.measures import Findings
+from explorer.lessons.model import MEASURES, Step
+from explorer.lessons.prose import prose
+
+TEST_SCORES = {"test", "untrained", "made_even", "spread"}
+
+
+def result(course: Course, context: PageContext, findings: Findings) -> Markup:
+    story, claims = prose(findings.explanation), _claims(findings)
+    holds = all(map(findings.holds, course.step.claims))
+    body = [story, claims] if holds else [claims, html("<h4>The usual story, in your numbers</h4>"), story]
+    return joined([_verdict(course, holds), _elsewhere(course, context, findings), *body, _sources(findings)])
+
+
+def _verdict(course: Course, holds: bool) -> Markup:
+    step, guess = course.step, course.guess
+    expected = prose(step.options[step.expected], True)
+    line = "<span><small>{}:</small> {}</span>"
+    guessed = "" if guess is None else html(line, "You said", prose(step.options[guess], True))
+    if not holds:
+        kind, lead, lines = (
+            "surprise",
+            "Not this time",
+            [guessed, html(line, "The usual answer, untrue here", expected)],
+        )
+    elif guess is None:
+        kind, lead, lines = "", "The answer", [expected]
+    elif guess == step.expected:
+        kind, lead, lines = "right", "As you predicted", [expected]
+    else:
+        kind, lead, lines = "", "Not what you predicted", [guessed, html(line, "The answer", expected)]
+    return html('<p class="verdict {}"><b>{}</b>{}</p>', kind, lead, joined(lines))
+
+
+def _claims(findings: Findings) -> Markup:
+    items = []
+    for claim in findings.step.claims:
+        kind, lead = ("holds", "") if findings.holds(claim) else ("fails", "Not true of this run: ")
+        says, evidence = prose(claim.says, True), findings.evidence(claim)
+        items.append(html('<li class="{}">{}{} <small>{}</small></li>', kind, lead, says, evidence))
+    return html('<h4>Checked on this run</h4><ul class="claims">{}</ul>', joined(items)) if items else Markup("")
+
+
+def _measures(step: Step) -> set[str]:
+    return {name.rpartition(".")[2] for name in step.names}
+
+
+def _is_about_a_node(step: Step) -> bool:
+    return any(MEASURES[measure].of_node for measure in _measures(step))
+
+
+def _elsewhere(course: Course, context: PageContext, findings: Findings) -> Markup:
+    """A warning, once the student has moved the page away from what the numbers are about."""
+    epoch = findings.epoch()
+    if not course.step.names:
+        return Markup("")
+    if context.visit.applied_to is not None:
+        shown = "another graph"
+    elif context.epoch != epoch:
+        shown = f"epoch {context.epoch}, and these numbers are from epoch {epoch}"
+    elif _is_about_a_node(course.step) and (context.member, context.node) != (0, findings.node):
+        shown = f"{context.node_name}, and these numbers are about {_node_name(findings)}"
+    else:
+        return Markup("")
+    back = context.on("lesson.back", lambda _: course.show(epoch))
+    template = '<p class="aside">The page now shows {}. <button class="link" data-send="{}">Go back</button></p>'
+    return html(template, shown, back)
+
+
+def _node_name(findings: Findings) -> str:
+    graph = findings.runs[""].graph
+    name = graph.captions[findings.node]
+    return f"{graph.noun} {name}" if name.isdigit() else name
+
+
+def _sources(findings: Findings) -> Markup:
+    """Which epoch of which run, and which nodes, the step's numbers are about."""
+    step, quoted = findings.step, {name.rpartition(".")[0] for name in findings.step.names}
+    if not quoted:
+        return Markup("")
+    lines = []
+    for which, run in findings.runs.items():
+        if which in quoted and run.epoch >= 0:
+            why = (
+                "untrained" if not step.setup.train else "best on validation" if "val" in run.metrics[0] else "its last"
+            )
+            name = f"With {findings.changes(which)}" if which else "This run"
+            lines.append(f"{name}: epoch {findings.epoch(which)}, {why}.")
+    view = view_of(findings.runs[""], findings.epoch(), 0)
+    if _measures(step) & TEST_SCORES and "test" in view.metrics:
+        count = predictions(view).count(Role.TEST)
+        noun = "pairs" if view.experiment.task == "link" else things(view, count)
+        lines.append(f"This run is tested on {count:,} held-out {noun}.")
+    if _is_about_a_node(step):
+        lines.append(f"Measured at {_node_name(findings)}.")
+    items = joined(html("<li>{}</li>", line) for line in lines)
+    return html('<h4>Where the numbers come from</h4><ul class="sources">{}</ul>', items)

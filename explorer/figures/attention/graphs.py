@@ -1,0 +1,264 @@
+"""Attention on the graph. Colour is a weight relative to even, on one scale that never changes."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from explorer.analysis.attention.receiver import node_classes
+from explorer.analysis.attention.weights import Attention, Head, planted
+from explorer.analysis.scene import Scene
+from explorer.figures.network import arrows, caption, frame, lines, network, node_size, pickable, points, ring
+from explorer.figures.theme import (
+    ACCENT,
+    FAINT,
+    GRID,
+    INK,
+    MUTED,
+    PAPER,
+    WARM,
+    Figure,
+    Trace,
+    axis,
+    colours,
+    figure,
+    plain,
+)
+from explorer.graphs.graph import Graph
+
+FULL = 4  # the colour is at its deepest at FULL times the even weight, and at 1/FULL of it
+# Colour, opacity and width for each step of the scale. Theme colours, unlike blends of them, follow dark mode.
+STEPS = {
+    0: (FAINT, 1.0, 1.3),
+    -1: (WARM, 0.25, 1.2),
+    -2: (WARM, 0.35, 1.1),
+    -3: (WARM, 0.45, 1.0),
+    -4: (WARM, 0.55, 0.9),
+    1: (ACCENT, 0.4, 2.0),
+    2: (ACCENT, 0.62, 3.0),
+    3: (ACCENT, 0.82, 4.0),
+    4: (ACCENT, 1.0, 5.2),
+}
+
+
+def tone(relative: np.ndarray) -> np.ndarray:
+    """A weight's place on the colour scale: −1 for far below even, 0 for even, 1 for far above."""
+    return np.log(np.clip(relative, 1 / FULL, FULL)) / np.log(FULL)
+
+
+def weight_digits(senders: int) -> int:
+    """Decimals enough to tell a node's weights apart, which are smaller the more senders it has."""
+    return 2 if senders <= 25 else 3 if senders <= 500 else 4
+
+
+def _steps(relative: np.ndarray) -> np.ndarray:
+    return np.rint(4 * np.nan_to_num(tone(relative)))
+
+
+def node_colours(graph: Graph) -> np.ndarray:
+    values, classes = node_classes(graph)
+    return colours(values) if classes else np.full(graph.num_nodes, MUTED, dtype=object)
+
+
+def _drawn(scene: Scene, attention: Attention) -> tuple[np.ndarray, ...]:
+    """The scene's messages with the points they run from and to; and its loops, with theirs.
+
+    Where messages run both ways, each takes the half of the edge that is next to its listener.
+    """
+    source, target = scene.local(attention.source), scene.local(attention.target)
+    inside = (source >= 0) & (target >= 0)
+    messages = np.flatnonzero(inside & (source != target))
+    loops = np.flatnonzero(inside & (source == target) & (attention.senders > 1))
+    one, other = source[messages], target[messages]
+    count = len(scene.nodes)
+    halved = np.isin(one * count + other, other * count + one)[:, None]
+    start = np.where(halved, (scene.xy[one] + scene.xy[other]) / 2, scene.xy[one])
+    return messages, start, scene.xy[other], loops, scene.xy[target[loops]]
+
+
+def _arrows(start: np.ndarray, end: np.ndarray, relative: np.ndarray, size: float, scale: float = 1) -> list[Trace]:
+    """Painted arrows that stop at nodes of this size, one trace for each step of the scale."""
+    xy = np.vstack([start, end])
+    steps = _steps(relative)
+    traces = []
+    for step, (colour, opacity, width) in STEPS.items():
+        if len(at := np.flatnonzero(steps == step)):
+            head = {"size": scale * (5.5 + 2.7 * width), "standoff": size / 2}
+            trace = lines(xy, np.stack([at, at + len(start)]), colour, scale * width)
+            traces.append(trace | {"type": "scattergl", "opacity": opacity, "meta": {"arrows": head}})
+    return traces
+
+
+def _halos(xy: np.ndarray, relative: np.ndarray, size: float) -> list[Trace]:
+    """A node's weight on itself is a ring round it."""
+    steps = _steps(relative)
+    return [
+        points(xy[steps == step], colour, size + 4 + width, symbol="circle-open", line={"width": 0.8 * width})
+        | {"type": "scattergl", "opacity": opacity}
+        for step, (colour, opacity, width) in STEPS.items()
+        if (steps == step).any()
+    ]
+
+
+def _informants(scene: Scene, attention: Attention, graph: Graph) -> np.ndarray:
+    """[n]: the planted senders, unless that is every sender."""
+    marked = planted(attention, graph)
+    others = attention.source[~marked & (attention.source != attention.target)]
+    return np.isin(scene.nodes, np.setdiff1d(attention.source[marked], others)) if marked.any() else scene.nodes < 0
+
+
+def head_graph(
+    scene: Scene, graph: Graph, attention: Attention, head: int, selected: int, small: bool = False, off: bool = False
+) -> Figure:
+    """One head's weights as arrows on a part of `graph`. `head` counts from 0."""
+    messages, start, end, loops, centres = _drawn(scene, attention)
+    relative = attention.relative[:, head]
+    size = min(0.8 * node_size(len(scene.nodes)), 24) * (0.8 if small else 1)
+    if small:  # an even ring would only blur the node
+        loops, centres = (each[_steps(relative[loops]) != 0] for each in (loops, centres))
+    under = [] if off else _arrows(start, end, relative[messages], size) + _halos(centres, relative[loops], size)
+    marked = scene.xy[_informants(scene, attention, graph)]
+    over = [points(marked, INK, size, symbol="circle-open", line={"width": 2})] if len(marked) else []
+    if (at := int(scene.local(selected))) >= 0:
+        ringed = size + (1 if small else 7)
+        over.append(ring(scene.xy[[at]], ringed, INK))
+        if not small:
+            over.append(caption(scene, at, ringed, colour=INK))
+    own, heard = np.full((2, graph.num_nodes), np.nan)
+    own[attention.target[loops]] = attention.weights[loops, head]
+    told = attention.target == selected
+    heard[attention.source[told]] = attention.weights[told, head]
+    tips = {"Weight on itself": own[scene.nodes], f"Weight from {graph.captions[selected]}": heard[scene.nodes]}
+    drawn = network(
+        scene,
+        node_colours(graph)[scene.nodes],
+        size=size,
+        tips=None if small else tips,
+        edge_colour=GRID if off else None,
+        captions=not small,
+        under=under,
+        over=over,
+    )
+    if small:  # many are on the page at once, and a canvas is faster
+        drawn["data"] = [trace | {"type": "scattergl"} for trace in drawn["data"]]
+        drawn["layout"] = frame([], scene.xy, "", 0.07)["layout"] | {"dragmode": False, "uirevision": None}
+    return drawn
+
+
+def star_scene(graph: Graph, attention: Attention, node: int, most: int) -> Scene:
+    """The node, with those it hears in a circle round it. A gap is left at the top for its own loop."""
+    others = np.setdiff1d(attention.source[attention.heard_by(node, most)], node)
+    gap = max(1, len(others) / 7)
+    angle = np.pi / 2 - 2 * np.pi * (np.arange(len(others)) + gap) / (len(others) - 1 + 2 * gap)
+    nodes = np.union1d(others, [node])
+    xy = np.zeros((len(nodes), 2), dtype=np.float32)
+    xy[nodes != node] = np.stack([np.cos(angle), np.sin(angle)], axis=1)
+    return Scene(graph.subgraph(nodes), nodes, xy)
+
+
+def star(scene: Scene, graph: Graph, attention: Attention, head: int, node: int) -> Figure:
+    """Each message that the node hears in a `star_scene`, as wide as its share, with its weight written beside it."""
+    messages = np.flatnonzero((attention.target == node) & (scene.local(attention.source) >= 0))
+    count = len(scene.nodes)
+    centre = int(scene.local(node))
+    size = float(np.clip(620 / count, 13, 46))
+    source = scene.local(attention.source[messages])
+    weights = attention.weights[messages, head]
+    shares = np.nan_to_num(attention.shares[messages, head])
+    steps = _steps(attention.relative[messages, head])
+    traces = []
+    for sender, share, step in zip(source, shares, steps, strict=True):
+        colour, opacity, _ = STEPS[int(step)]
+        width = 1.2 + 13 * float(share)
+        if sender == centre:
+            turn = np.linspace(0, np.pi, 40)
+            reach = 0.2
+            loop = {"x": reach * np.sin(2 * turn) * np.sin(turn), "y": 0.56 * np.sin(turn)}
+            trace = lines(scene.xy, np.zeros((2, 0), dtype=int), colour, width) | loop
+        else:
+            trace = arrows(scene.xy, np.array([[sender], [centre]]), colour, width, size / 2 + 7)
+            trace["marker"] |= {"size": trace["marker"]["size"] * 1.45}
+        traces.append(trace | {"opacity": opacity})
+
+    written = np.argsort(-weights, kind="stable")[: 14 if count <= 14 else 6]
+    aside = scene.xy[source, ::-1] * [-1, 1] * np.where(scene.xy[source, :1] < 0, -1, 1)  # the upper side of each arrow
+    aside *= 0.05 + 0.06 * abs(aside[:, :1]) + 0.04 * shares[:, None]
+    spot = np.where((source == centre)[:, None], [0, 0.66], 0.66 * scene.xy[source] + aside)[written]
+    digits = weight_digits(int((attention.target == node).sum()))
+    words = [f"{'itself ' if source[k] == centre else ''}{weights[k]:.{digits}f}" for k in written]
+    traces.append(_words(spot, words, INK, 18, shadow=", ".join([f"0 0 3px {PAPER}"] * 6)))
+
+    colour = node_colours(graph)[scene.nodes]
+    marked = np.isin(np.arange(count), source[planted(attention, graph)[messages]])
+    heard = np.bincount(source, weights, count)
+    rim = {"color": INK, "width": np.where(marked, 3, 0)}
+    traces += [
+        pickable(points(scene.xy, colour, size, line=rim), scene, {"Weight": heard}),
+        ring(scene.xy[[centre]], size, INK),
+    ]
+    names = [plain(name[:14]) for name in scene.graph.captions]
+    if max(map(len, scene.graph.captions)) <= size / 11.5:
+        ink = np.where(colour == FAINT, INK, "#ffffff").astype(object)
+        traces.append(_words(scene.xy, names, ink, 17, weight=600))
+        names = [""] * count
+    names = [f"★ {name}" if flag else name for name, flag in zip(names, marked, strict=True)]
+    if count <= 26:
+        beside = scene.xy + np.where(scene.xy[:, 1:] > 0.01, 1, -1) * [0, 0.045 + size / 380]
+        traces.append(_words(beside, names, INK, 16, shadow=f"0 0 3px {PAPER}, 0 0 3px {PAPER}"))
+    drawn = frame(traces, np.array([[-1.1, -1.12], [1.1, 1.0]]), f"star {node}")
+    drawn["layout"]["dragmode"] = False
+    return drawn
+
+
+def _words(xy: np.ndarray, words: list[str], colour: Any, size: float, **font: Any) -> Trace:
+    text = {"text": words, "textfont": {"color": colour, "size": size, **font}}
+    return {"type": "scatter", "mode": "text", "x": xy[:, 0], "y": xy[:, 1], "hoverinfo": "skip", **text}
+
+
+def every_head(
+    scene: Scene, graph: Graph, layers: Mapping[int, Attention], chosen: Head, send: str, side: float
+) -> Figure:
+    """A small graph for each head, about `side` pixels across, and a row of them for each layer.
+
+    A click sends "layer.head" to the control `send`.
+    """
+    heads = [(layer, head + 1) for layer, attention in layers.items() for head in range(attention.heads)]
+    centres = np.array(heads, dtype=np.float32)[:, ::-1] * [1, -1]
+    low, high = scene.xy.min(axis=0), scene.xy.max(axis=0)
+    scene = Scene(scene.graph, scene.nodes, 0.78 * (scene.xy - (low + high) / 2) / np.maximum(high - low, 1e-9))
+    messages, start, end, loops, own = _drawn(scene, next(iter(layers.values())))
+    size = float(np.clip(0.26 * side / len(scene.nodes) ** 0.5, 3, 14))
+    scale = float(np.clip(side / 330, 0.5, 1))
+
+    def tiled(xy: np.ndarray) -> np.ndarray:
+        return (centres[:, None] + xy).reshape(-1, 2)
+
+    def relative(at: np.ndarray) -> np.ndarray:
+        return np.concatenate([attention.relative[at].T.ravel() for attention in layers.values()])
+
+    colour = np.tile(node_colours(graph)[scene.nodes], len(heads))
+    entropy = np.concatenate([attention.entropy for attention in layers.values()])
+    targets = points(centres, PAPER, 1.3 * side, opacity=0) | {
+        "type": "scattergl",
+        "customdata": [f"{layer}.{head}" for layer, head in heads],
+        "hovertext": [f"Layer {layer}, head {head}" for layer, head in heads],
+        "meta": {"nodes": True, "send": send, "tips": [{"label": "Entropy", "values": entropy}]},
+    }
+    traces = [
+        *_arrows(tiled(start), tiled(end), relative(messages), size, scale),
+        *_halos(tiled(own), relative(loops), size - 2),
+        points(tiled(scene.xy), colour, size) | {"type": "scattergl"},
+        targets,
+    ]
+    across = max(head for _, head in heads)
+    depth = max(layers)
+    box = {"x0": chosen[1] - 0.48, "x1": chosen[1] + 0.48, "y0": -chosen[0] - 0.48, "y1": -chosen[0] + 0.48}
+    columns = {"tickvals": list(range(1, across + 1)), "ticktext": [f"Head {k + 1}" for k in range(across)]}
+    rows = {"tickvals": [-layer for layer in layers], "ticktext": [f"Layer {layer}" for layer in layers]}
+    return figure(
+        traces,
+        xaxis=axis(range=[0.5, across + 0.5], side="top", tickangle=0, automargin=False, **columns),
+        yaxis=axis(range=[-depth - 0.5, -0.5], automargin=False, **rows),
+        shapes=[{"type": "rect", "line": {"color": ACCENT, "width": 2}, **box}],
+        margin={"l": 56, "r": 2, "t": 22, "b": 2},
+    )

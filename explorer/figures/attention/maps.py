@@ -1,0 +1,137 @@
+"""Attention as a whole matrix, and rolled out through the layers."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from explorer.analysis.attention.receiver import node_classes
+from explorer.analysis.attention.rollout import Rollout
+from explorer.analysis.attention.weights import Attention
+from explorer.analysis.scene import Scene
+from explorer.figures.attention.graphs import node_colours, tone
+from explorer.figures.network import lines, network, node_size, pickable, points
+from explorer.figures.theme import ACCENT, DIVERGING, FAINT, INK, PAPER, Figure, Trace, axis, figure, plain
+from explorer.graphs.graph import Graph
+
+NAMED_UP_TO = 42
+WIDTHS = 0.004 * 1.5 ** np.arange(15)  # a flow is drawn as wide as the nearest of these shares
+
+
+def matrix(scene: Scene, graph: Graph, attention: Attention, head: int, selected: int) -> Figure:
+    """Listeners in rows and senders in columns, both ordered by class."""
+    count = len(scene.nodes)
+    classes = node_classes(graph)[0][scene.nodes]
+    order = np.lexsort((classes, classes < 0))
+    place = np.argsort(order)
+    source, target = scene.local(attention.source), scene.local(attention.target)
+    inside = (source >= 0) & (target >= 0)
+    cell = place[target[inside]], place[source[inside]]
+    shade = np.full((count, count), np.nan)
+    words = np.full((count, count), "", dtype=object)
+    shade[cell] = tone(attention.relative[inside, head])
+    names = np.array([plain(name[:16]) for name in scene.graph.captions], dtype=object)
+    facts = (
+        names[target[inside]],
+        names[source[inside]],
+        attention.weights[inside, head],
+        attention.relative[inside, head],
+    )
+    words[cell] = ["{} gives {} {:.3f}<br>{:.2f}× even".format(*each) for each in zip(*facts, strict=True)]
+    gap = 1 if count <= 80 else 0
+    cells = {"type": "heatmap", "z": shade, "text": words, "zmin": -1, "zmax": 1, "colorscale": DIVERGING}
+    cells |= {"showscale": False, "hoverongaps": False, "hoverinfo": "text", "xgap": gap, "ygap": gap}
+
+    margin = -0.5 - max(0.6, 0.018 * count)
+    colour = node_colours(graph)[scene.nodes]
+    beside = np.stack([np.full(count, margin), place], axis=1)
+    strips = [pickable(points(xy, colour, min(400 / count, 14)), scene) for xy in (beside, beside[:, ::-1])]
+    low, high = -0.5, count - 0.5
+    shapes = [{"type": "rect", "x0": low, "x1": high, "y0": low, "y1": high, "line": {"color": FAINT, "width": 1}}]
+    for cut in np.flatnonzero(np.diff(classes[order])) + 0.5:
+        for x0, x1, y0, y1 in ((cut, cut, low, high), (low, high, cut, cut)):
+            shapes.append(
+                {"type": "line", "x0": x0, "x1": x1, "y0": y0, "y1": y1, "line": {"color": FAINT, "width": 1}}
+            )
+    if (at := int(scene.local(selected))) >= 0:
+        row = {"y0": place[at] - 0.5, "y1": place[at] + 0.5}
+        shapes.append({"type": "rect", "x0": low, "x1": high, **row, "line": {"color": INK, "width": 1.5}})
+    ticks = {"tickvals": list(range(count)), "ticktext": names[order].tolist(), "tickfont": {"size": 11}}
+    ticks |= {"showticklabels": count <= NAMED_UP_TO}
+    span = [2 * margin + 0.5, high]
+    return figure(
+        [cells, *strips],
+        xaxis=axis(range=span, side="top", title={"text": "Sender", "standoff": 4}, **ticks),
+        yaxis=axis(range=span[::-1], title={"text": "Listener", "standoff": 10}, **ticks),
+        shapes=shapes,
+    )
+
+
+def _flows(xy: np.ndarray, edges: np.ndarray, shares: np.ndarray, widest: float) -> list[Trace]:
+    step = np.searchsorted(WIDTHS, shares) - 1
+    return [
+        lines(xy, edges[:, step == k], ACCENT, 0.4 + widest * WIDTHS[k] ** 0.8) | {"type": "scattergl", "opacity": 0.45}
+        for k in np.unique(step[step >= 0])
+    ]
+
+
+def rollout_graph(scene: Scene, graph: Graph, layers: Mapping[int, Attention], rolled: Rollout, node: int) -> Figure:
+    """A node's area is its share of the answer, and an edge's width the most that any layer sends along it."""
+    first = layers[1]
+    share = rolled.held[0, scene.nodes]
+    edges = np.stack([scene.local(first.source), scene.local(first.target)])
+    inside = (edges >= 0).all(axis=0) & (edges[0] != edges[1])
+    carried = np.max([flow[inside] for flow in rolled.flows.values()], axis=0)
+    size = np.maximum(80 * np.sqrt(share), 0.33 * node_size(len(share)))
+    return network(
+        scene,
+        node_colours(graph)[scene.nodes],
+        size=size,
+        opacity=np.where(share > 0, 1, 0.3),
+        selected=node,
+        tips={"Share of the answer": share},
+        captions=False,
+        highlight=False,
+        under=_flows(scene.xy, edges[:, inside], carried, 22),
+        over=[_names(scene, np.flatnonzero(share >= 0.045), size)],
+    )
+
+
+def _names(scene: Scene, at: np.ndarray, size: np.ndarray) -> Trace:
+    text = [plain(name[:12]) for name in scene.graph.captions[at]]
+    below = scene.xy[at, 1] - np.ptp(scene.xy[:, 1]) * (size[at] / 2 + 11) / 540
+    where = {"x": scene.xy[at, 0], "y": below, "text": text, "hoverinfo": "skip"}
+    font = {"color": INK, "size": 13, "weight": 600, "shadow": ", ".join([f"0 0 2px {PAPER}"] * 8)}
+    return {"type": "scatter", "mode": "text", "textfont": font, **where}
+
+
+def rollout_paths(graph: Graph, layers: Mapping[int, Attention], rolled: Rollout, nodes: np.ndarray) -> Figure:
+    """A row for each of these nodes and a column for each layer, with what flows from one column to the next."""
+    depth = len(layers)
+    count = len(nodes)
+    row = np.full(graph.num_nodes, -1)
+    row[nodes] = np.arange(count)
+    xy = np.stack([np.repeat(np.arange(depth + 1), count), -np.tile(np.arange(count), depth + 1)], axis=1)
+    edges, shares = [], []
+    for layer, flow in rolled.flows.items():
+        source, target = row[layers[layer].source], row[layers[layer].target]
+        inside = (source >= 0) & (target >= 0)
+        kept = rolled.held[layer - 1] - np.bincount(layers[layer].source, flow, graph.num_nodes)  # by skips
+        source, target = (np.concatenate([end[inside], np.arange(count)]) for end in (source, target))
+        edges.append(np.stack([(layer - 1) * count + source, layer * count + target]))
+        shares.append(np.concatenate([flow[inside], np.minimum(kept, rolled.held[layer])[nodes]]))
+    held = rolled.held[:, nodes].ravel()
+    everyone = np.tile(nodes, depth + 1)
+    scale = min(1, 12 / depth) ** 0.5
+    dots = points(
+        xy, node_colours(graph)[everyone], scale * (4 + 30 * np.sqrt(held)), opacity=np.where(held > 0, 1, 0.2)
+    )
+    names = [plain(name[:16]) for name in graph.captions[nodes]]
+    meta = {"nodes": True, "tips": [{"label": "Share of the answer", "values": held}]}
+    dots |= {"customdata": everyone, "hovertext": names * (depth + 1), "meta": meta}
+    marks = list(range(0, depth + 1, -(-depth // 8)))
+    titles = ["Input", *(f"Layer {layer}" if depth <= 4 else str(layer) for layer in marks[1:])]
+    return figure(
+        [*_flows(xy, np.hstack(edges), np.concatenate(shares), 26 * scale), dots],
+        xaxis=axis(range=[-0.07 * depth, 1.08 * depth], tickvals=marks, ticktext=titles, side="top"),
+        yaxis=axis(range=[0.4 - count, 0.6], tickvals=-np.arange(count), ticktext=names),
+    )

@@ -1,0 +1,1 @@
+"""The gallery: published data sets, teaching graphs and generators."""

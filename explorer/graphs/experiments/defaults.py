@@ -1,0 +1,107 @@
+"""Settle an experiment for a graph, and refuse one that does not fit it."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from explorer.errors import Refusal
+from explorer.experiment import Experiment, validated
+from explorer.experiment.model import model_defaults
+from explorer.experiment.presets import PRESETS
+from explorer.experiment.task import task_defaults
+from explorer.experiment.task_specs import EDGE, GRAPH, LINK, NODE, TASK_SPECS
+from explorer.graphs.experiments.budget import check_memory
+from explorer.graphs.graph import Graph
+from explorer.graphs.splits.roles import split_of
+from explorer.graphs.splits.targets import own_labels, targets
+from explorer.graphs.transforms.prepare import check_augment
+from explorer.limits import limit
+
+SPLIT_AT_ONCE = 20_000  # nodes and edges; a larger graph is split, and perhaps refused, only when a run starts
+
+
+def experiment_for(
+    graph: Graph, settings: Mapping[str, Any], preset: str | None = None, *, served: bool = True
+) -> Experiment:
+    """Later wins: the field's default, the layer's and the task's, the graph's, the preset, the settings.
+
+    A run that is not `served` trains in the caller's own process, and so needs less memory.
+    """
+    if preset is not None and preset not in PRESETS:
+        raise Refusal(f"There is no preset {preset!r}. Choose from: {', '.join(PRESETS)}.")
+    asked = {**PRESETS.get(preset or "", {}), **settings}
+    experiment = validated(defaults_for(graph, asked) | asked)
+    _check_task(graph, experiment)
+    check_augment(graph, experiment)
+    check_memory(graph, experiment, served)
+    _check_pairs(graph, experiment)
+    if graph.num_nodes + graph.num_edges <= SPLIT_AT_ONCE:
+        split_of(graph, experiment)
+    return experiment
+
+
+def defaults_for(graph: Graph, asked: Mapping[str, Any]) -> dict[str, Any]:
+    """The defaults that differ from the fields' own, on this graph and beside these settings.
+
+    A graph's defaults were chosen for its own task, so for another task that task's defaults win.
+    """
+    own = {"task": _own_task(graph), **graph.defaults}
+    chosen = {**own, **asked}
+    suited = task_defaults(chosen) | own if chosen["task"] == own["task"] else own | task_defaults(chosen)
+    if {**suited, **asked}.get("skip") == "jumping":
+        suited["after"] = max(suited.get("after", 1), 1)
+    return model_defaults({**suited, **asked}) | _read_off(graph, chosen["task"]) | suited
+
+
+def _own_task(graph: Graph) -> str:
+    if graph.num_graphs > 1 and graph.graph_labels:
+        return GRAPH.name
+    if graph.node_labels:
+        return NODE.name
+    return EDGE.name if graph.edge_labels else LINK.name
+
+
+def _read_off(graph: Graph, task: str) -> dict[str, Any]:
+    """What the graph itself settles: the kind of target, and a head and a split that suit it."""
+    if (spec := TASK_SPECS.get(str(task))) is None:
+        return {}
+    labels, found = own_labels(graph, task), {}
+    if labels is not None and not labels.classes:
+        found["target"] = "number"
+    if spec.level == "edge" and (spec.labelled or graph.directed or graph.relations):
+        found["edge_head"] = "bilinear"
+    if spec.labelled and graph.num_graphs > 1:
+        found["split"] = "inductive"
+    return found
+
+
+def _check_task(graph: Graph, experiment: Experiment) -> None:
+    spec, single = experiment.task_spec, graph.num_graphs == 1
+    if spec.labelled and (not own_labels(graph, spec.name) or (spec.level == "graph" and single)):
+        raise Refusal(f"task={spec.name} {spec.without_labels.format(graph.name)}")
+    identities = experiment.features == "one-hot" or "one-hot" in experiment.augment
+    if identities and experiment.split == "inductive" and "split" in spec.settings and single:
+        raise Refusal("One-hot features cannot serve the unseen nodes of split=inductive. Use other features.")
+    if spec.level == "graph" and not experiment.after:
+        raise Refusal(f"task={spec.name} needs after=1 or more, to turn the pooled vector into scores.")
+    if spec.finds_clusters and not single:
+        raise Refusal(f"task={spec.name} works on a single graph. For a collection, use task=graph pool=diffpool.")
+    check_clusters(graph, experiment)
+
+
+def check_clusters(graph: Graph, experiment: Experiment) -> None:
+    if experiment.has_clusters and (largest := int(np.diff(graph.starts).max())) > limit("diffpool_nodes"):
+        raise Refusal(
+            f"DiffPool takes graphs of up to {limit('diffpool_nodes'):,} nodes, and this one has {largest:,}. "
+            "Use global pooling: pool=mean, max or sum."
+        )
+
+
+def _check_pairs(graph: Graph, experiment: Experiment) -> None:
+    if experiment.level != "edge":
+        return
+    labels = targets(graph, experiment) or graph.relations
+    kinds = len(labels.classes) if labels else 1
+    if experiment.task_spec.labelled and experiment.edge_head == "dot" and kinds > 2:
+        raise Refusal(f"edge_head=dot gives one number, too few for {kinds} classes. Use bilinear or concat.")

@@ -1,0 +1,37 @@
+import numpy as np
+import pytest
+
+from explorer import Experiment, train
+from explorer.analysis.attention.rollout import rollout
+from explorer.analysis.attention.weights import Attention, by_layer
+from explorer.analysis.view import view_of
+
+
+@pytest.mark.parametrize("skip", ["none", "residual", "initial", "jumping"])
+def test_rollout_is_the_product_of_the_dense_matrices(skip):
+    view = view_of(train("karate", layer="gat", depth=3, skip=skip, epochs=5), 5)
+    layers, one = by_layer(view), np.eye(34)
+    products = [one]
+    for attention in layers.values():
+        a = np.zeros((34, 34))
+        a[attention.target, attention.source] = attention.weights.mean(axis=1)
+        heard = a @ products[-1]
+        products.append({"residual": (heard + products[-1]) / 2, "initial": 0.9 * heard + 0.1 * one}.get(skip, heard))
+    expected = np.mean(products[1:], axis=0) if skip == "jumping" else products[-1]
+    for node in (0, 16, 33):
+        np.testing.assert_allclose(rollout(layers, view.experiment, 34, node).held[0], expected[node], atol=1e-6)
+
+
+def test_it_follows_direction_and_an_own_message_counts_as_a_loop():
+    chain = Attention(np.array([0, 1]), np.array([1, 2]), np.ones((2, 1)), None)  # 0 → 1 → 2
+    layers = {1: chain, 2: chain}
+    assert rollout(layers, Experiment(layer="sage"), 3, 2).held[0].tolist() == [0.25, 0.5, 0.25]
+    assert rollout(layers, Experiment(layer="sage"), 3, 0).held[0].tolist() == [1, 0, 0]
+    assert rollout(layers, Experiment(layer="gcn-mean", self_loops=False), 3, 2).held[0].tolist() == [1, 0, 0]
+
+
+def test_even_weights_are_the_baseline():
+    weights = np.array([[0.9], [0.1], [1]])
+    layers = {1: Attention(np.array([0, 1, 1]), np.array([0, 0, 1]), weights, weights)}
+    shares = [rollout(layers, Experiment(layer="gat"), 2, 0, even).held[0] for even in (False, True)]
+    np.testing.assert_allclose(shares, [[0.9, 0.1], [0.5, 0.5]])
