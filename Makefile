@@ -16,7 +16,7 @@ install: .venv/installed
 	@echo "Installing the tested versions. This takes a few minutes."
 	@$(BIN)/pip install --quiet -r requirements.txt || \
 	  echo "The tested versions cannot be installed here. Trying the ranges in pyproject.toml." >&2
-	@$(BIN)/pip install --quiet --editable . || { echo "The install failed; pip says why above. $(SUPPORTED)" >&2; exit 1; }
+	@$(BIN)/pip install --quiet --editable ".[chem]" || { echo "The install failed; pip says why above. $(SUPPORTED)" >&2; exit 1; }
 	touch $@
 
 # Already there, unless the install fell back to the ranges.

@@ -29,7 +29,7 @@ def test_the_first_paint_needs_no_torch():
 
 def test_inspect(capsys):
     counts = {"nodes": 34, "edges": 78, "pairs": 78, "features": 34, "classes": 2, "relations": 1, "graphs": 1}
-    assert report(capsys, "inspect", "karate") == counts | {"directed": False, "notes": []}
+    assert report(capsys, "inspect", "karate") == counts | {"edge_features": 0, "directed": False, "notes": []}
 
 
 def test_train_writes_tables_of_the_epoch_that_it_reports(capsys, tmp_path):

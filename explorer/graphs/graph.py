@@ -65,23 +65,31 @@ class Graph:
     x: np.ndarray | sparse.csr_array = field(metadata={"per": "node"})  # [N, F] float32
     directed: bool = False
     feature_names: tuple[str, ...] = ()  # F of them, or none
+    edge_feature_names: tuple[str, ...] = ()  # one for each column of edge_features
 
     names: np.ndarray | None = _per("node")  # str objects, drawn in place of ids
     positions: np.ndarray | None = _per("node")  # [N, 2]
     node_labels: Labels | None = _per("node")
     node_types: Labels | None = _per("node")
     node_roles: np.ndarray | None = _per("node")  # the data set's own split, as Role values
+    node_splits: np.ndarray | None = _per("node")  # [N, S] Role values, if it has several; node_roles is the first
+    atoms: Labels | None = _per("node")  # in a molecule: the symbol to draw, such as C, OH or N⁺
     graph_of: np.ndarray | None = _per("node")  # int64, ascending from 0; None for a single graph
     planted_groups: np.ndarray | None = _per("node")  # int64: groups that clustering should find
     virtual_nodes: np.ndarray | None = _per("node")  # bool
 
     weights: np.ndarray | None = _per("edge")  # float32, not negative
+    edge_features: np.ndarray | None = _per("edge")  # [E, D] float32; an undirected edge's hold both ways
     edge_labels: Labels | None = _per("edge")
+    bonds: Labels | None = _per("edge")  # in a molecule: single, double, triple or aromatic
     relations: Labels | None = _per("edge")
     planted_edges: np.ndarray | None = _per("edge")  # bool: edges that attention should find
     virtual_edges: np.ndarray | None = _per("edge")  # bool
 
     graph_labels: Labels | None = _per("graph")
+    graph_roles: np.ndarray | None = _per("graph")  # the collection's own split, as Role values
+    graph_names: np.ndarray | None = _per("graph")  # str objects: what the user calls each graph
+    smiles: np.ndarray | None = _per("graph")  # str objects, if the graphs were read from SMILES
 
     defaults: Mapping[str, Any] = field(default_factory=dict)  # settings that suit this graph
     noun: str = "node"  # what a node is: a member, a paper, an atom
@@ -109,6 +117,10 @@ class Graph:
     @property
     def num_features(self) -> int:
         return self.x.shape[1]
+
+    @property
+    def num_edge_features(self) -> int:
+        return 0 if self.edge_features is None else self.edge_features.shape[1]
 
     @property
     def num_graphs(self) -> int:

@@ -17,10 +17,10 @@ Arrays = dict[str, np.ndarray]
 HINTS = get_type_hints(Graph)
 SETTINGS = dict[str, bool | int | float | str | tuple[str, ...]]
 KINDS = {  # of numpy's dtypes
-    "O": ("ids", "names"),
-    "f": ("x", "weights"),
+    "O": ("ids", "names", "graph_names", "smiles"),
+    "f": ("x", "weights", "edge_features"),
     "fi": ("positions",),
-    "iu": ("edges", "node_roles", "graph_of", "planted_groups"),
+    "iu": ("edges", "node_roles", "node_splits", "graph_roles", "graph_of", "planted_groups"),
     "b": ("virtual_nodes", "planted_edges", "virtual_edges"),
 }
 # What malformed content makes JSON, safetensors, pydantic, numpy and `require` raise.
@@ -114,16 +114,25 @@ def _check(graph: Graph) -> None:
         require((member[edges[0]] == member[edges[1]]).all(), "an edge joins two graphs of a collection")
 
     counts = {"node": nodes, "edge": graph.num_edges, "graph": graph.num_graphs}
+    columns = {"x": x.shape[1:], "positions": (2,), "edge_features": (len(graph.edge_feature_names),)}
+    if graph.node_splits is not None:
+        require(graph.node_splits.ndim == 2 and graph.node_splits.size, "its splits are not a table")
+        columns["node_splits"] = graph.node_splits.shape[1:]
     for item in fields(graph):
         part = getattr(graph, item.name)
         if part is None or "per" not in item.metadata:
             continue
-        rest = {"x": x.shape[1:], "positions": (2,)}.get(item.name, ())
+        rest = columns.get(item.name, ())
         shape = (part.values if isinstance(part, Labels) else part).shape
         require(shape == (counts[item.metadata["per"]], *rest), f"its graph has the wrong number of {item.name}")
         require(_sound(part), f"its graph's {item.name} are out of range")
     require(graph.weights is None or (graph.weights >= 0).all(), "an edge has a negative weight")
-    require(graph.node_roles is None or _within(graph.node_roles, 0, len(Role)), "a node has an unknown role")
+    require(graph.edge_features is None or graph.edge_features.dtype == np.float32, "its edge features are not valid")
+    require(graph.num_edge_features == len(graph.edge_feature_names), "it names edge features that it does not have")
+    for roles in (graph.node_roles, graph.node_splits, graph.graph_roles):
+        require(roles is None or _within(roles, 0, len(Role)), "its split has an unknown role")
+    for symbols in (graph.atoms, graph.bonds):
+        require(symbols is None or symbols.classes, "its atoms or bonds have no names")
     require(graph.planted_groups is None or _within(graph.planted_groups, -1, nodes), "a node has an unknown group")
     require(graph.relations is None or graph.relations.classes, "its relations have no names")
     require(graph.relations is None or graph.relations.known.all(), "an edge has no relation")

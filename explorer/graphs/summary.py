@@ -21,6 +21,7 @@ def summary(graph: Graph) -> dict[str, Any]:
         "pairs": len(np.unique((low * graph.num_nodes + high)[low != high])),
         "directed": graph.directed,
         "features": graph.num_features,
+        "edge_features": graph.num_edge_features,
         "classes": len(labels.classes) if labels else 0,
         "relations": len(graph.relations.classes) if graph.relations else 1,
         "graphs": graph.num_graphs,
@@ -83,7 +84,8 @@ def _all_alike(x: np.ndarray | sparse.csr_array) -> bool:
 
 
 def _listed(names: np.ndarray) -> str:
-    return ", ".join(f"“{name[:40]}”" for name in names[:3]) + f" and {len(names) - 3:,} more" * (len(names) > 3)
+    first = ", ".join(f"“{name[:40]}”" for name in names[:3])
+    return f"{first} and {len(names) - 3:,} more" if len(names) > 3 else first
 
 
 def _edge_warnings(graph: Graph, degrees: np.ndarray, isolated: np.ndarray) -> list[str]:
