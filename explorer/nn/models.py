@@ -65,9 +65,11 @@ class Model(nn.Module):
 class NodeModel(Model):
     """[N, outputs] scores."""
 
-    def __init__(self, experiment: Experiment, inputs: int, outputs: int, relations: int = 1) -> None:
+    def __init__(
+        self, experiment: Experiment, inputs: int, outputs: int, relations: int = 1, edge_inputs: int = 0
+    ) -> None:
         super().__init__()
-        self.stack = Stack(experiment, inputs, None if experiment.after else outputs, relations)
+        self.stack = Stack(experiment, inputs, None if experiment.after else outputs, relations, edge_inputs)
         self.head = Head(experiment, self.stack.width, outputs)
 
     def forward(self, batch: Batch, probe: Probe = SILENT) -> Tensor:
@@ -77,8 +79,10 @@ class NodeModel(Model):
 class PairModel(NodeModel):
     """[N, embedding] final embeddings, which `score` turns into [P, outputs] scores of pairs."""
 
-    def __init__(self, experiment: Experiment, inputs: int, outputs: int, relations: int, directed: bool) -> None:
-        super().__init__(experiment, inputs, experiment.embedding, relations)
+    def __init__(
+        self, experiment: Experiment, inputs: int, outputs: int, relations: int, directed: bool, edge_inputs: int = 0
+    ) -> None:
+        super().__init__(experiment, inputs, experiment.embedding, relations, edge_inputs)
         self.pair = PAIR_HEADS[experiment.edge_head](experiment.embedding, outputs, directed)
         self.units: Units | None = None
 
@@ -94,9 +98,12 @@ class PairModel(NodeModel):
 class GraphModel(Model):
     """[B, outputs] scores, from the mean, max or sum of each graph's embeddings."""
 
-    def __init__(self, experiment: Experiment, inputs: int, outputs: int, relations: int = 1) -> None:
+    def __init__(
+        self, experiment: Experiment, inputs: int, outputs: int, relations: int = 1, edge_inputs: int = 0
+    ) -> None:
         super().__init__()
-        self.stack, self.reduce = Stack(experiment, inputs, relations=relations), experiment.pool
+        self.stack = Stack(experiment, inputs, None, relations, edge_inputs)
+        self.reduce = experiment.pool
         self.head = Head(experiment, self.stack.width, outputs)
 
     def pooled(self, batch: Batch, probe: Probe = SILENT) -> tuple[Tensor, list[Level]]:

@@ -29,11 +29,13 @@ class ClusterModel(NodeModel):
 class DiffPoolModel(GraphModel):
     """Each level has two networks: one embeds the nodes, the other assigns them to clusters."""
 
-    def __init__(self, experiment: Experiment, inputs: int, outputs: int, relations: int = 1) -> None:
-        super().__init__(experiment, inputs, outputs, relations)
+    def __init__(
+        self, experiment: Experiment, inputs: int, outputs: int, relations: int = 1, edge_inputs: int = 0
+    ) -> None:
+        super().__init__(experiment, inputs, outputs, relations, edge_inputs)
         width = self.stack.width
         sizes = [max(2, experiment.clusters >> level) for level in range(experiment.levels)]
-        self.assign = NodeModel(experiment, inputs, sizes[0], relations)
+        self.assign = NodeModel(experiment, inputs, sizes[0], relations, edge_inputs)
         self.embed_pooled = nn.ModuleList(PooledLayer(width, width) for _ in sizes)
         self.assign_pooled = nn.ModuleList(PooledLayer(width, width) for _ in sizes[1:])
         self.choose = nn.ModuleList(Linear(width, size) for size in sizes[1:])

@@ -57,7 +57,9 @@ class Block(nn.Module):
 class Stack(nn.Module):
     """Features in, [N, width] embeddings out. With `scores`, the last layer gives that many scores itself."""
 
-    def __init__(self, experiment: Experiment, inputs: int, scores: int | None = None, relations: int = 1) -> None:
+    def __init__(
+        self, experiment: Experiment, inputs: int, scores: int | None = None, relations: int = 1, edge_inputs: int = 0
+    ) -> None:
         super().__init__()
         self.experiment = experiment
         width = experiment.width
@@ -67,7 +69,7 @@ class Stack(nn.Module):
         for number in range(1, experiment.depth + 1):
             own_scores = scores if number == experiment.depth else None
             reads = inputs if number == 1 and not before else width
-            slot = Slot(reads, own_scores or experiment.hidden, number, own_scores is not None, relations)
+            slot = Slot(reads, own_scores or experiment.hidden, number, own_scores is not None, relations, edge_inputs)
             self.blocks.append(Block(slot, experiment))
         self.width = scores or width * (experiment.depth if experiment.skip == "jumping" else 1)
 

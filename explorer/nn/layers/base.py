@@ -45,6 +45,7 @@ class Slot:
     number: int = 1
     gives_scores: bool = False  # the last layer, with nothing after it: one head, exactly `outputs` wide
     relations: int = 1
+    edge_inputs: int = 0  # how many edge features it reads
 
 
 class Layer(MessagePassing):
