@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import TYPE_CHECKING, Protocol, TypeAlias
+from typing import TYPE_CHECKING, NamedTuple, Protocol, TypeAlias
 
 import numpy as np
 from scipy import sparse
@@ -101,6 +101,42 @@ def graph_of(graph: Graph, members: Sequence[int] | None) -> Graph:
     return graph.subgraph(np.flatnonzero(np.isin(graph.graph_of, members)))
 
 
+class Slopes(NamedTuple):
+    """One number read from the scores of each of B masked passes, and its derivatives by the masks."""
+
+    value: np.ndarray  # [B]
+    edges: np.ndarray | None  # [B, E]; None if the model has no gradient by its edges
+    features: np.ndarray | None  # [B, F]; None if it has none by its features, or they had no mask
+
+
+class LocalModel(Protocol):
+    """One prediction, as a function of the edges and features that it depends on."""
+
+    @property
+    def edges(self) -> np.ndarray:
+        """[E] edges that can change it, nearest first. They are numbered as in the graph that holds the item."""
+
+    @property
+    def complete(self) -> bool:
+        """False if there are too many such edges, so that `edges` holds only the nearest."""
+
+    @property
+    def scores(self) -> np.ndarray:
+        """[C], as `predict` gives them."""
+
+    def without(self, cuts: Sequence[Sequence[int] | np.ndarray]) -> np.ndarray:
+        """[B, C]: for each cut, the scores of a fresh pass without those edges. A cut holds positions in `edges`."""
+
+    def slopes(self, read: "Callable[[Tensor], Tensor]", edges: np.ndarray, features: np.ndarray | None) -> Slopes:
+        """B passes, with the messages along each edge and each feature column multiplied by these masks.
+
+        The masks are [B, E] and [B, F]. `read` turns [B, C] scores into [B] numbers.
+        """
+
+    def with_random_weights(self) -> "LocalModel":
+        """The same edges and layers, with weights that have learnt nothing. They are the same on every call."""
+
+
 class InspectedModel(Protocol):
     """A model with the weights of one epoch, in eval mode.
 
@@ -134,6 +170,9 @@ class InspectedModel(Protocol):
 
         A sparse result holds the slopes of the non-zero features only.
         """
+
+    def around(self, item: int) -> LocalModel:
+        """The prediction for one of the task's nodes, pairs or graphs, to be run again with changes. It needs EDITS."""
 
     def parameters(self) -> Mapping[str, np.ndarray]:
         """The learnt numbers, by their names in the model."""
