@@ -9,16 +9,20 @@ import pandas as pd
 from scipy.special import log_softmax, softmax
 
 from explorer.analysis.view import ModelView
+from explorer.experiment.metrics import METRIC_SPECS
 from explorer.graphs.graph import Labels, Role
 from explorer.memo import memo
 from explorer.training.tasks.edge import EdgeTask
 
 ROLE_NAMES = np.array(["unused", "train", "val", "test"], dtype=object)
-METRICS = {"accuracy": "Accuracy", "auc": "ROC AUC", "rmse": "RMSE"}
+METRICS = {name: spec.title for name, spec in METRIC_SPECS.items()}
 
 
 def score_text(metric: str | None, value: float) -> str:
-    return f"{value:.0%}" if metric == "accuracy" else f"{value:.2f}" if metric == "auc" else number_text(value)
+    spec = METRIC_SPECS.get(metric or "")
+    if spec is None or not spec.of_classes:
+        return number_text(value)
+    return f"{value:.0%}" if spec.percent else f"{value:.2f}"
 
 
 def number_text(value: float) -> str:
@@ -128,6 +132,7 @@ def tables(view: ModelView) -> dict[str, pd.DataFrame]:
     graph = task.original
     nodes = {"node": graph.ids, "label": graph.node_labels.text() if graph.node_labels else ""}
     names = {"name": graph.captions}
+    chances = _probability_columns(answers)
     said = {
         "role": ROLE_NAMES[answers.roles],
         "prediction": _cells(answers.predicted),
@@ -139,13 +144,21 @@ def tables(view: ModelView) -> dict[str, pd.DataFrame]:
         return {"nodes.csv": frame, "edges.csv": _edges(task, answers)}
     if view.experiment.level == "node":
         label = {"label": _cells(answers.truth[task.own])} if answers.truth else {}
-        own = {name: column[task.own] for name, column in said.items()}
-        return {"nodes.csv": pd.DataFrame(nodes | label | own | names)}
+        own = _rows(said, task.own)
+        return {"nodes.csv": pd.DataFrame(nodes | label | own | names | _rows(chances, task.own))}
     assert answers.truth is not None
     return {
-        "nodes.csv": pd.DataFrame(nodes | {name: column[graph.graph_of] for name, column in said.items()} | names),
-        "graphs.csv": pd.DataFrame({"graph": range(graph.num_graphs), "label": _cells(answers.truth), **said}),
+        "nodes.csv": pd.DataFrame(nodes | _rows(said, graph.graph_of) | names | _rows(chances, graph.graph_of)),
+        "graphs.csv": pd.DataFrame({"graph": range(graph.num_graphs), "label": _cells(answers.truth)} | said | chances),
     }
+
+
+def _probability_columns(answers: Predictions) -> dict[str, np.ndarray]:
+    return {f"p_{name}": answers.probabilities[:, k] for k, name in enumerate(answers.predicted.classes)}
+
+
+def _rows(columns: dict[str, np.ndarray], rows: np.ndarray | None) -> dict[str, np.ndarray]:
+    return {name: column[rows] for name, column in columns.items()}
 
 
 def _cells(labels: Labels) -> np.ndarray:
@@ -158,7 +171,7 @@ def _edges(task: EdgeTask, answers: Predictions) -> pd.DataFrame:
     unscored = np.flatnonzero(task.split.roles == Role.UNUSED)
     role[unscored] = np.where(task.split.messages[unscored], "message", "cut")
     columns: dict[str, Any] = {"source": graph.ids[task.pairs[0]], "target": graph.ids[task.pairs[1]], "role": role}
-    if task.experiment.task == "link":
+    if task.experiment.task_spec.draws_non_edges:
         columns |= {"label": task.labels.values, "score": answers.probabilities[:, 1]}
     else:
         score = answers.confidence if task.labels.classes else answers.predicted.values

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 from pydantic import model_validator
 
 from explorer.experiment.fields import Need, Settings, Shown, one_of, setting
+from explorer.experiment.metrics import METRIC_SPECS
 from explorer.experiment.task_specs import NODE, TASK_SPECS, TaskSpec
 
 if TYPE_CHECKING:
@@ -14,6 +15,8 @@ else:
 
 TASKS = {name: spec.title for name, spec in TASK_SPECS.items()}
 TARGETS = {"class": "A class", "number": "A number"}
+METRICS = {name: spec.title for name, spec in METRIC_SPECS.items() if spec.of_classes}
+CLASS_WEIGHTS = {"none": "None", "balanced": "Balanced"}
 EDGE_HEADS = {"dot": "Dot product", "concat": "Concatenation + linear", "bilinear": "Bilinear, k-way"}
 SPLITS = {"transductive": "Transductive", "inductive": "Inductive"}
 POOLS = {"mean": "Mean", "max": "Max", "sum": "Sum", "diffpool": "DiffPool"}
@@ -34,10 +37,27 @@ def _beside_folds(key: str, folded: bool) -> Need:
     return Need(text, lambda e: task.holds(e) and bool(e.folds) == folded)
 
 
+def _of_classes() -> Need:
+    labelled = read_by_task("target")
+    return Need(f"target=class, and {labelled.text}", lambda e: labelled.holds(e) and e.target == "class")
+
+
 class TaskSettings(Settings):
     task: TaskName = setting(NODE.name, "Task", "What the model is trained to predict.", Shown("main", labels=TASKS))
     target: Literal["class", "number"] = setting(
         "class", "Target", "Classification or regression.", Shown("task", read_by_task("target"), TARGETS)
+    )
+    metric: Literal["accuracy", "balanced-accuracy", "macro-f1", "auc"] = setting(
+        "accuracy",
+        "Metric",
+        "How classes are scored, and the best epoch chosen. Links are always scored by AUC, and numbers by RMSE.",
+        Shown("task", _of_classes(), METRICS),
+    )
+    class_weights: Literal["none", "balanced"] = setting(
+        "none",
+        "Class weights",
+        "Balanced makes each class count alike in the training loss, however rare it is.",
+        Shown("task", _of_classes(), CLASS_WEIGHTS),
     )
     edge_head: Literal["dot", "concat", "bilinear"] = setting(
         "dot",
@@ -88,6 +108,14 @@ class TaskSettings(Settings):
         "Use the graph's own split, where it has one.",
         Shown("task", _beside_folds("own_split", folded=False)),
     )
+    given_split: int = setting(
+        1,
+        "Given split",
+        "Which of the graph's own splits to use, where it has several.",
+        Shown("task", _beside_folds("given_split", folded=False)),
+        1,
+        100,
+    )
     val_share: float = setting(
         0.2,
         "Validation share",
@@ -130,6 +158,14 @@ class TaskSettings(Settings):
     )
     split_seed: int = setting(
         0, "Split seed", "Decides who falls on which side.", Shown("task", read_by_task("split_seed")), 0, 2**31 - 1
+    )
+    repeats: int = setting(
+        1,
+        "Repeats",
+        "Runs to average. They differ in the graph's own split if it has several, else in fold, else in seed.",
+        Shown("task", read_by_task("repeats")),
+        1,
+        100,
     )
 
     @property

@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from explorer.experiment.layers.sage import SAGE
 
-HELD_OUT = ("val_share", "test_share", "folds", "fold", "split_seed", "patience")
+HELD_OUT = ("val_share", "test_share", "folds", "fold", "split_seed", "repeats", "patience")
 PAIRS = ("edge_head", "embedding")
 
 
@@ -38,7 +38,7 @@ NODE = TaskSpec(
     goal="label nodes",
     runner="explorer.training.tasks.node:NodeTask",
     level="node",
-    settings=(*HELD_OUT, "target", "split", "own_split", "fanout", "subgraph"),
+    settings=(*HELD_OUT, "target", "split", "own_split", "given_split", "fanout", "subgraph"),
     without_labels="needs node labels, and {} has none.",
 )
 EDGE = TaskSpec(
@@ -69,7 +69,7 @@ GRAPH = TaskSpec(
     goal="label graphs",
     runner="explorer.training.tasks.graph:GraphTask",
     level="graph",
-    settings=(*HELD_OUT, "target", "pool", "batch_size"),
+    settings=(*HELD_OUT, "target", "own_split", "pool", "batch_size"),
     without_labels="needs a collection of labelled graphs, such as mutag. {} is not one.",
     defaults={"hidden": 32, "weight_decay": 0.0, "split": "inductive"},
 )

@@ -9,6 +9,7 @@ import torch
 from torch import Tensor
 
 from explorer.experiment import Experiment
+from explorer.experiment.metrics import METRIC_SPECS
 from explorer.graphs.experiments.budget import BURST_MB
 from explorer.graphs.graph import Graph
 from explorer.training.devices import RandomState
@@ -29,9 +30,9 @@ class Record(NamedTuple):
     improved: int = 0
 
     def after(self, epoch: int, metrics: Metrics, metric: str | None) -> "Record":
-        if epoch == 0 or "val" not in metrics:
+        if epoch == 0 or metric is None or "val" not in metrics:
             return self._replace(epoch=epoch, improved=epoch)
-        score, loss = metrics["val"] * (-1 if metric == "rmse" else 1), metrics["val_loss"]
+        score, loss = metrics["val"] * METRIC_SPECS[metric].sign, metrics["val_loss"]
         improved = epoch if score > self.score or loss < self.lowest_loss else self.improved
         best = (epoch, score, loss) if (score, -loss) > (self.score, -self.loss) else self[:3]
         return Record(*best, min(loss, self.lowest_loss), improved)

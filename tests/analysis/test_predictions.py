@@ -26,7 +26,7 @@ def read(table):
 def test_tables_end_with_the_names_of_their_nodes_safe_for_a_spreadsheet(graph, settings):
     view = view_after_an_epoch(replace(graph, names="=Zoë, " + graph.ids), **settings)
     found = tables(view) | clusters.tables(view)
-    assert list(found["nodes.csv"]) == ["node", "label", "role", "prediction", "confidence", "name"]
+    assert list(found["nodes.csv"])[:6] == ["node", "label", "role", "prediction", "confidence", "name"]
     for row in [row for file in found.keys() & {"nodes.csv", "clusters.csv"} for row in read(found[file])]:
         assert row["name"] == f"'=Zoë, {row['node']}"
     if view.experiment.level == "edge":
@@ -58,3 +58,15 @@ def test_a_number_is_told_without_a_confidence_and_a_link_task_predicts_no_node(
     assert node_facts(view, 7).lines == {"label": "7", "predicted": f"{predictions(view).predicted.values[7]:.3g}"}
     assert node_facts(view, 1).lines["label"] == "none"
     assert node_facts(view_after_an_epoch(CAMPS, task="link"), 7).lines == {"label": CAMPS.node_labels.text()[7]}
+
+
+@pytest.mark.parametrize(("graph", "settings"), EVERY_TASK)
+def test_each_class_has_a_column_of_probabilities_after_the_name(graph, settings):
+    view = view_after_an_epoch(graph, **settings)
+    nodes = tables(view)["nodes.csv"]
+    classes = () if view.experiment.level == "edge" else predictions(view).predicted.classes
+    assert list(nodes)[6:] == [f"p_{name}" for name in classes]
+    if classes:
+        chances = nodes.iloc[:, 6:]
+        assert chances.sum(axis=1).round(9).eq(1).all() and chances.max(axis=1).equals(nodes.confidence)
+        assert chances.idxmax(axis=1).tolist() == ("p_" + nodes.prediction).tolist()

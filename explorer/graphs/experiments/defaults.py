@@ -6,14 +6,15 @@ from typing import Any
 import numpy as np
 
 from explorer.errors import Refusal
-from explorer.experiment import Experiment, validated
+from explorer.experiment import Experiment, shown, validated
+from explorer.experiment.metrics import AUC
 from explorer.experiment.model import model_defaults
 from explorer.experiment.presets import PRESETS
 from explorer.experiment.task import task_defaults
 from explorer.experiment.task_specs import EDGE, GRAPH, LINK, NODE, TASK_SPECS
 from explorer.graphs.experiments.budget import check_memory
-from explorer.graphs.graph import Graph
-from explorer.graphs.splits.roles import split_of
+from explorer.graphs.graph import Graph, Role
+from explorer.graphs.splits.roles import own_roles, split_of
 from explorer.graphs.splits.targets import own_labels, targets
 from explorer.graphs.transforms.prepare import check_augment
 from explorer.limits import limit
@@ -36,8 +37,9 @@ def experiment_for(
     check_augment(graph, experiment)
     check_memory(graph, experiment, served)
     _check_pairs(graph, experiment)
+    own_roles(graph, experiment)  # refuses a given_split that the graph lacks
     if graph.num_nodes + graph.num_edges <= SPLIT_AT_ONCE:
-        split_of(graph, experiment)
+        check_metric(graph, experiment, split_of(graph, experiment).roles)
     return experiment
 
 
@@ -96,6 +98,19 @@ def check_clusters(graph: Graph, experiment: Experiment) -> None:
             f"DiffPool takes graphs of up to {limit('diffpool_nodes'):,} nodes, and this one has {largest:,}. "
             "Use global pooling: pool=mean, max or sum."
         )
+
+
+def check_metric(graph: Graph, experiment: Experiment, roles: np.ndarray) -> None:
+    """AUC ranks one class against the others, so each part of the split needs two."""
+    labels = targets(graph, experiment)
+    if labels is None or experiment.metric != AUC.name or not shown("metric").when(experiment):
+        return
+    for role, part in ((Role.TRAIN, "training"), (Role.VAL, "validation"), (Role.TEST, "test")):
+        if len(np.unique(labels.values[roles == role])) == 1:
+            raise Refusal(
+                f"metric=auc needs two classes in every part of the split, and the {part} set has only one. "
+                "Use another split, or metric=balanced-accuracy."
+            )
 
 
 def _check_pairs(graph: Graph, experiment: Experiment) -> None:

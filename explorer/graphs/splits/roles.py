@@ -15,7 +15,7 @@ from explorer.memo import memo
 
 ASKED_INSIDE = 0.3  # the share of a held-out graph's edges that an inductive link split hides and asks about
 SETTINGS = (
-    *("task", "target", "split", "own_split", "val_share", "test_share"),
+    *("task", "target", "split", "own_split", "given_split", "val_share", "test_share"),
     *("supervision_share", "folds", "fold", "split_seed"),
 )
 
@@ -35,7 +35,24 @@ def split_of(graph: Graph, experiment: Experiment) -> Split:
 
 def own_roles(graph: Graph, experiment: Experiment) -> np.ndarray | None:
     """The graph's own split, if it has one and the experiment uses it."""
-    return graph.node_roles if experiment.own_split and shown("own_split").when(experiment) else None
+    splits = given_splits(graph, experiment)
+    if not splits:
+        return None
+    if len(splits) == 1:
+        return splits[0]
+    if experiment.given_split > len(splits):
+        raise Refusal(f"There is no given_split {experiment.given_split}: {graph.name} has {len(splits)} splits.")
+    return splits[experiment.given_split - 1]
+
+
+def given_splits(graph: Graph, experiment: Experiment) -> list[np.ndarray]:
+    """The graph's own splits that the experiment may use, each as a Role for every node, or for every graph."""
+    if not (experiment.own_split and shown("own_split").when(experiment)):
+        return []
+    if experiment.level == "node" and graph.node_splits is not None:
+        return list(graph.node_splits.T)
+    roles = graph.graph_roles if experiment.level == "graph" else graph.node_roles
+    return [] if roles is None else [roles]
 
 
 @memo(12)
@@ -47,7 +64,7 @@ def _split(graph: Graph, experiment: Experiment) -> Split:
         return _links(graph, experiment)
     own = own_roles(graph, experiment)
     if experiment.level == "graph":
-        roles = dealt(labels, experiment)
+        roles = dealt(labels, experiment) if own is None else _known(labels, own)
         split = Split(roles, every, roles[graph.graph_of])
     elif experiment.split == "transductive":
         split = Split(dealt(labels, experiment) if own is None else _known(labels, own), every)

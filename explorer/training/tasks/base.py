@@ -10,6 +10,8 @@ import torch
 from torch import Tensor
 
 from explorer.experiment import Experiment
+from explorer.experiment.metrics import RMSE
+from explorer.graphs.experiments.defaults import check_metric
 from explorer.graphs.graph import Graph, Labels, Role
 from explorer.graphs.splits.roles import Split, split_of
 from explorer.graphs.splits.targets import targets
@@ -25,7 +27,7 @@ from explorer.training.tasks.scoring import Scorer, units_of
 class Task:
     """A graph split and prepared for one experiment, on one device. Its items are nodes, pairs or graphs."""
 
-    metric: str | None = "accuracy"
+    metric: str | None
     labels: Labels | None  # one for each item
     roles: np.ndarray  # a Role for each item
     scorer: Scorer  # where there are labels
@@ -33,12 +35,15 @@ class Task:
     def __init__(self, graph: Graph, experiment: Experiment, device: torch.device, split: Split | None = None) -> None:
         self.original, self.experiment, self.device = graph, experiment, device
         self.split = split or split_of(graph, experiment)
+        check_metric(graph, experiment, self.split.roles)
         self.graph, self.sides = visible(graph, self.split, experiment)  # as the model sees it when it is scored
         self.own = own_nodes(self.graph)  # where the original's nodes are in it
         self.labels, self.roles = targets(graph, experiment), self.split.roles
-        if experiment.target == "number":
-            self.metric = "rmse"
+        self.metric = self.metric_name()
         self.set_up()
+
+    def metric_name(self) -> str | None:
+        return RMSE.name if self.experiment.target == "number" else self.experiment.metric
 
     def set_up(self) -> None:
         """Put what every epoch needs on the device."""

@@ -13,7 +13,8 @@ from explorer.training.tasks.base import Task
 
 
 class ClusterTask(Task):
-    metric = None
+    def metric_name(self) -> None:
+        return None
 
     def set_up(self) -> None:
         self.roles = np.full(self.graph.num_nodes, Role.UNUSED, dtype=np.int8)

@@ -20,7 +20,7 @@ class EdgeTask(Task):
 
     def set_up(self) -> None:
         self.pairs, train = self.original.edges, self.roles == Role.TRAIN
-        self.scorer = scorer_for(self.labels, self.roles, self.device)
+        self.scorer = scorer_for(self.labels, self.roles, self.device, self.experiment)
         self.asked = self.question(self.pairs)
         self.train = tensor(self.places[self.own[self.pairs[:, train]]], self.device)
         self.y = tensor(self.labels.values[train], self.device)

@@ -21,7 +21,7 @@ class GraphTask(Task):
     labels: Labels
 
     def set_up(self) -> None:
-        self.scorer = scorer_for(self.labels, self.roles, self.device)
+        self.scorer = scorer_for(self.labels, self.roles, self.device, self.experiment)
         by_size = np.argsort(np.diff(self.graph.starts), kind="stable")  # so that DiffPool pads little
         self.batches = [batch_of(self.graph, self.device, part) for part in _parts(by_size, SCORED_TOGETHER)]
         self.unsort = tensor(np.argsort(by_size), self.device)

@@ -7,6 +7,7 @@ import numpy as np
 import torch.nn.functional as F
 from torch import Tensor
 
+from explorer.experiment.metrics import AUC
 from explorer.graphs.graph import Labels, Role
 from explorer.graphs.splits.negatives import Corrupter, link_kinds
 from explorer.nn.models import PairModel
@@ -18,7 +19,8 @@ from explorer.training.tasks.scoring import LinkScorer
 class LinkTask(EdgeTask):
     """The items are the graph's edges and then the split's non-edges. Their scores are [0, the link's logit]."""
 
-    metric = "auc"
+    def metric_name(self) -> str:
+        return AUC.name
 
     def set_up(self) -> None:
         graph, negatives, kinds = self.original, self.split.negatives, link_kinds(self.original)

@@ -24,7 +24,7 @@ class NodeTask(Task):
         roles = np.full(self.graph.num_nodes, Role.UNUSED, dtype=np.int8)
         values[self.own], roles[self.own] = self.labels.values, self.roles
         self.labels, self.roles = replace(self.labels, values=values), roles
-        self.scorer = scorer_for(self.labels, roles, self.device)
+        self.scorer = scorer_for(self.labels, roles, self.device, self.experiment)
         train = np.flatnonzero(roles == Role.TRAIN)
         self.known, self.answers = self.places[train], values[train]  # in `taught_graph`
         self.train, self.y = tensor(self.known, self.device), tensor(self.answers, self.device)

@@ -5,6 +5,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from explorer.experiment import Experiment
+from explorer.experiment.metrics import ACCURACY, AUC, BALANCED_ACCURACY, MACRO_F1
 from explorer.graphs.graph import Labels, Role
 from explorer.training.batches import tensor
 
@@ -35,18 +37,42 @@ class Scorer:
 
 
 class ClassScorer(Scorer):
-    """Accuracy, cross-entropy, and F1 averaged over the classes that occur in the truth or the predictions."""
+    """The chosen metric, cross-entropy and macro F1, each as scikit-learn defines it.
 
-    def __init__(self, labels: Labels, roles: np.ndarray, device: torch.device) -> None:
+    With `balanced`, each class counts alike in the loss that is minimised. The loss that is reported stays plain.
+    """
+
+    def __init__(
+        self,
+        labels: Labels,
+        roles: np.ndarray,
+        device: torch.device,
+        metric: str = ACCURACY.name,
+        balanced: bool = False,
+    ) -> None:
         super().__init__(labels, roles, device)
+        self.metric = metric
+        self.class_weights = tensor(balanced_weights(labels, roles), device) if balanced else None
+        self.contests = [self._contests(labels, roles, name) for name in self.splits if metric == AUC.name]
         classes = len(labels.classes)
         self.offset = tensor(np.unique(roles[roles != Role.UNUSED], return_inverse=True)[1] * classes, device)
         self.cell, self.ones = self.offset + self.y, self.member.sum(1)
         self.zeros = self.ones.new_zeros(len(self.splits) * classes)
         self.support, self.shape = self.zeros.index_add(0, self.cell, self.ones), (len(self.splits), classes)
 
+    def _contests(self, labels: Labels, roles: np.ndarray, split: str) -> list[tuple[int, Tensor, Tensor]]:
+        """For each class in this split: the class, its members and the others, as positions among the scored items."""
+        scored = roles != Role.UNUSED
+        y = labels.values[scored]
+        inside = np.flatnonzero(roles[scored] == SPLITS[split])
+        device = self.y.device
+        return [
+            (int(k), tensor(inside[y[inside] == k], device), tensor(inside[y[inside] != k], device))
+            for k in np.unique(y[inside])
+        ]
+
     def loss(self, scores: Tensor, y: Tensor) -> Tensor:
-        return F.cross_entropy(scores, y)
+        return F.cross_entropy(scores, y, self.class_weights)
 
     def __call__(self, outputs: Tensor) -> dict[str, Tensor]:
         scores = outputs.index_select(0, self.scored).T.contiguous()  # [classes, items]: long rows reduce faster
@@ -56,9 +82,23 @@ class ClassScorer(Scorer):
         hits = self.zeros.scatter_add(0, self.cell, right).view(self.shape)
         both = self.support.scatter_add(0, self.offset + said, self.ones).view(self.shape)
         f1 = 2 * (hits / both).nanmean(1)
-        return self.named(
-            ("", "_loss", "_f1"), torch.vstack([torch.stack([right, loss]) @ self.member / self.sizes, f1])
-        )
+        values = torch.vstack([torch.stack([right, loss]) @ self.member / self.sizes, f1])
+        if self.metric == BALANCED_ACCURACY.name:
+            values[0] = (hits / self.support.view(self.shape)).nanmean(1)
+        elif self.metric == MACRO_F1.name:
+            values[0] = f1
+        elif self.metric == AUC.name:
+            values[0] = self._auc(scores)
+        return self.named(("", "_loss", "_f1"), values)
+
+    def _auc(self, scores: Tensor) -> Tensor:
+        """Each class against the rest, averaged. Log-odds rank as probabilities do, and do not round to a tie at 1."""
+        odds = [scores[k] - torch.cat([scores[:k], scores[k + 1 :]]).logsumexp(0) for k in range(len(scores))]
+        areas = [
+            torch.stack([ranking(odds[k][members], odds[k][others])[0] for k, members, others in contests]).mean()
+            for contests in self.contests
+        ]
+        return torch.stack(areas)
 
 
 class NumberScorer(Scorer):
@@ -105,8 +145,17 @@ def ranking(positive: Tensor, negative: Tensor) -> Tensor:
     return torch.stack([auc, (hits / (hits + len(negative) - below)).mean()])
 
 
-def scorer_for(labels: Labels, roles: np.ndarray, device: torch.device) -> Scorer:
-    return (ClassScorer if labels.classes else NumberScorer)(labels, roles, device)
+def scorer_for(labels: Labels, roles: np.ndarray, device: torch.device, experiment: Experiment) -> Scorer:
+    if not labels.classes:
+        return NumberScorer(labels, roles, device)
+    return ClassScorer(labels, roles, device, experiment.metric, experiment.class_weights == "balanced")
+
+
+def balanced_weights(labels: Labels, roles: np.ndarray) -> np.ndarray:
+    """For each class, items / (classes × its own items), counted in training. A class that is not there gets 0."""
+    counts = np.bincount(labels.values[roles == Role.TRAIN], minlength=len(labels.classes))
+    weights = counts.sum() / (np.count_nonzero(counts) * np.maximum(counts, 1))
+    return np.where(counts > 0, weights, 0).astype(np.float32)
 
 
 def units_of(labels: Labels, roles: np.ndarray) -> tuple[float, float]:
