@@ -6,8 +6,15 @@ from explorer.app.session.visit import Visit
 from explorer.app.ui.controls import Controls
 
 
+class Drawn(Controls):
+    """As if each control were a frame of its own."""
+
+    def follow_up(self, event):
+        event.apply(self.visit, "")
+
+
 def sent(text):
-    return Controls(Visit(controls={"key": text}))
+    return Drawn(Visit(controls={"key": text}))
 
 
 @pytest.mark.parametrize(("text", "value"), [("99", 16), ("0", 1), ("2.5", 2), ("nan", 3), ("<b>", 3)])

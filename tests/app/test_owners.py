@@ -8,9 +8,9 @@ import pytest
 
 from explorer import load_graph, train
 from explorer.app.session import links, pins
+from explorer.app.session.events import handle
 from explorer.app.session.owners import Owner, State
 from explorer.app.session.visit import MOST_UPLOADS, Visit
-from explorer.app.ui import stage
 from explorer.errors import Refusal
 
 
@@ -155,7 +155,7 @@ def test_an_action_that_is_refused_says_why():
         raise Refusal(f"Not {text}.")
 
     visit = Visit(handlers={"act": refuse})
-    stage._handle(visit, "act", "this")
+    handle(visit, {}, "act", "this")
     assert visit.notice == "Not this."
 
 

@@ -2,8 +2,6 @@
 
 import os
 import runpy
-from collections.abc import Callable
-from concurrent.futures import Future
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -19,7 +17,6 @@ from explorer.errors import Refusal
 from explorer.figures.network import FIT
 from explorer.files import write_whole
 from explorer.resources import PAGES
-from explorer.training.registry import Registry
 from explorer.training.run import Run
 
 SHOWN = ("playground", "layer", "attention", "receptive-field", "over-smoothing", "pooling", "tasks", "relations")
@@ -39,23 +36,14 @@ class Shown:
         return str(html(frame, self.page))
 
 
-class _Here(Registry):
-    """No workers: slow work is done on the spot."""
-
-    def submit(self, function: Callable[..., Any], *args: Any) -> Future[Any]:
-        done: Future[Any] = Future()
-        done.set_result(function(*args))
-        return done
-
-
 def shown(run: Run, page: str, epoch: int | None, node: str | None) -> Shown:
-    film = Film(_draw(page), _visit(run, node), _Here([]), run)
+    film = Film(_draw(page), _visit(run, node), None, run)
     boards = dict(film.boards(MOST_FRAMES, SECONDS)) if epoch is None else {run.snap(epoch): film.board(epoch)}
     return Shown(standalone(film.title, boards))
 
 
 def figures(run: Run, page: str, epoch: int, node: str | None) -> dict[str, Any]:
-    board = Film(_draw(page), _visit(run, node), _Here([]), run).board(epoch)
+    board = Film(_draw(page), _visit(run, node), None, run).board(epoch)
     look = {"template": "none", "paper_bgcolor": "white", "width": FIT[0], "height": FIT[1]}
     drawn = (card for card in board.cards() if isinstance(card.body, dict))
     return {card.key: go.Figure(card.body, skip_invalid=True).update_layout(look) for card in drawn}

@@ -7,7 +7,9 @@ from typing import Any, TypeVar
 
 from markupsafe import Markup
 
+from explorer.app.session.events import Event
 from explorer.app.session.owners import Owner, State
+from explorer.app.session.visit import Visit
 from explorer.app.ui.board import html
 from explorer.app.ui.context import PageContext
 from explorer.app.ui.controls import Control
@@ -15,7 +17,6 @@ from explorer.app.ui.controls import Control
 T = TypeVar("T")
 BEAT = 0.55  # seconds for each step, at the least
 EVERY_STEP_UP_TO = 12
-BLINK = 3_000_000  # numbers that a page can work through while it draws
 
 
 def landmarks(last: int) -> list[int]:
@@ -33,37 +34,43 @@ class _Playing(State):
     steps: dict[str, tuple[int, float]] = field(default_factory=dict)
 
 
+@dataclass(frozen=True)
+class PlayFrom(Event):
+    """Let a slider play on from this step. None stops it."""
+
+    key: str
+    step: int | None
+
+    def apply(self, visit: Visit, value: str) -> None:
+        playing = visit.kept(_Playing).steps
+        if self.step is None:
+            playing.pop(self.key, None)
+        else:
+            visit.set_controls({self.key: str(self.step)})
+            playing[self.key] = self.step, time.monotonic()
+
+
 def stepper(context: PageContext, key: str, label: str, help: str, default: int, last: int, play: str) -> Control[int]:
     """A slider from 0 to `last`, with a button that runs it from 0. Moving the slider by hand stops the run."""
-    controls = context.visit.controls
-    playing = context.visit.kept(_Playing).steps
     ahead: Sequence[int] = []
-    if key in playing:
-        shown, since = playing.pop(key)
-        ahead = [step for step in landmarks(last) if step > shown] if controls.get(key) == str(shown) else []
-        if ahead and time.monotonic() - since >= BEAT:
-            shown, since = ahead[0], time.monotonic()
-        if ahead:
-            controls[key] = str(shown)
-            playing[key] = shown, since
-            context.waiting = True
-
-    def start_or_stop() -> None:
-        if playing.pop(key, None) is None:
-            controls[key] = "0"
-            playing[key] = 0, time.monotonic()
-
+    if playing := context.state(_Playing).steps.get(key):
+        shown, since = playing
+        if context.controls.get(key) == str(shown):
+            ahead = [step for step in landmarks(last) if step > shown]
+        if not ahead:
+            context.follow_up(PlayFrom(key, None))
+        elif time.monotonic() - since >= BEAT:
+            context.correct({key: str(ahead[0])})
+            context.follow_up(PlayFrom(key, ahead[0]))
+        context.waiting |= bool(ahead)
     slider = context.number(key, label, help, default, 0, last, slider=True)
     about = "Go through every step from the start"
-    button = context.button(f"playing {key}", "Stop" if ahead else play, start_or_stop, about)
-    return Control(slider.value, html('<span class="depth-steps">{}{}</span>', slider, button))
+    button = context.button(f"playing {key}", "Stop" if ahead else play, PlayFrom(key, None if ahead else 0), about)
+    return Control(slider.value, html('<span class="depth-steps">{}{}</span>', slider, button), key, last)
 
 
 def computed(context: PageContext, passes: int, function: Callable[..., T], *args: Any) -> T | None:
-    """`function(view, *args)`, which costs about `passes` forward passes. If that is slow, a worker does it."""
-    graph, experiment = context.graph, context.experiment
-    cost = passes * experiment.depth * (graph.num_nodes * experiment.hidden + graph.num_edges)
-    return function(context.view, *args) if cost <= BLINK else context.background(function, *args)
+    return context.compute(function, *args, seconds=context.seconds(passes)).value
 
 
 def scale(low: str, stops: Sequence[str], high: str) -> Markup:
@@ -97,7 +104,6 @@ def layer_key(context: PageContext, key: str) -> str:
 
     The control "layer", as in a link with `show.layer=2`, sets the picker of the page that is drawn next, and no other.
     """
-    controls = context.visit.controls
-    if "layer" in controls:
-        controls[key] = controls.pop("layer")
+    if "layer" in context.controls:
+        context.correct({key: context.controls["layer"], "layer": None})
     return key

@@ -5,16 +5,18 @@ from dataclasses import dataclass, field
 
 import streamlit as st
 
+from explorer.app.session.events import Event
 from explorer.app.ui.wire import Wire
 
 
 @dataclass
 class Session:
     arrival: dict[str, str]  # the query of the address that it came by
-    token: str = field(default_factory=lambda: secrets.token_urlsafe(24))  # the key to its visit: see keeping.py
+    token: str = field(default_factory=lambda: secrets.token_urlsafe(24))  # the key to its visit: see reloads.py
     settled: bool = False  # the tab has said which token it had before
     lost: bool = False  # the tab was open, and the server no longer has its visit
     wire: Wire = field(default_factory=Wire)
+    events: dict[str, Event] = field(default_factory=dict)  # of the frame that the browser shows
     handled: int = 0  # the number of the browser's last event
 
 

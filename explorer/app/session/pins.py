@@ -1,17 +1,15 @@
 """A visitor's pinned runs, and any two of them side by side on the pages that show one."""
 
-import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from markupsafe import escape
-
 from explorer.analysis.compare.entries import MOST_ENTRIES, Entry, from_text, names
+from explorer.app.session.events import Event, Tell
 from explorer.app.session.owners import Owner, State
 from explorer.app.session.visit import Visit
 from explorer.app.ui.board import Board, Card, Column, Row, html, message, swatch
-from explorer.app.ui.context import PageContext, SecondRun
+from explorer.app.ui.context import PageContext
 from explorer.app.ui.controls import Control, dropdown, labelled
 from explorer.errors import Refusal
 from explorer.figures.compare import RUN_COLOURS
@@ -19,7 +17,6 @@ from explorer.training.run import Run
 
 BESIDE = "beside"  # a control, which holds the second run's settings, so that they travel in a link
 CURVES = ("score", "cosine")  # small cards that need room for the names of their lines
-SHARED_BUTTONS = ("attention-restore",)  # most others change the experiment, and so only the left run
 Draw = Callable[[PageContext], Board]
 
 
@@ -30,7 +27,8 @@ class Pins(State):
 
 
 def pins(visit: Visit) -> tuple[Entry, ...]:
-    return visit.kept(Pins).entries
+    kept = visit.states.get(Pins)
+    return kept.entries if isinstance(kept, Pins) else ()
 
 
 def this_run(visit: Visit) -> Entry:
@@ -65,6 +63,17 @@ def set_beside(visit: Visit, left: Entry, right: Entry) -> None:
     visit.controls[BESIDE] = right.text
 
 
+@dataclass(frozen=True)
+class Swap(Event):
+    left: Entry
+    right: Entry
+    epoch: int
+
+    def apply(self, visit: Visit, value: str) -> None:
+        set_beside(visit, self.right, self.left)
+        visit.playhead.seek(min(self.epoch, self.right.experiment.epochs))
+
+
 def side_by_side(draw: Draw, main: Sequence[str], small: Sequence[str], half: Draw | None = None) -> Draw:
     """`draw`, or where a second run is chosen, `half` for each of the two at one epoch and node.
 
@@ -73,7 +82,7 @@ def side_by_side(draw: Draw, main: Sequence[str], small: Sequence[str], half: Dr
 
     def both(context: PageContext) -> Board:
         visit = context.visit
-        other = _second(visit)
+        other = _second(context)
         others = [entry for entry in pins(visit) if entry.graph.digest == visit.graph.digest]
         if visit.applied_to is not None or not (other or others):
             return draw(context)
@@ -91,14 +100,12 @@ def side_by_side(draw: Draw, main: Sequence[str], small: Sequence[str], half: Dr
             beside = Board(str(refusal), [])
         if second:
             context.waiting |= second.waiting
+            context.pending += second.pending
+            context.events = second.events | context.events
             fresh = second.visit.handlers.items()
             visit.handlers |= {key: act for key, act in fresh if visit.handlers.get(key) is former.get(key)}
         epochs = context.epoch, second.epoch if second else 0
-
-        def swap() -> None:
-            set_beside(visit, other, own)
-            visit.playhead.seek(min(context.epoch, other.experiment.epochs))
-
+        swap = Swap(own, other, context.epoch)
         notes = context.button("beside.swap", "Swap", swap, "The sidebar and the slider belong to the left run"), picker
         sides = zip("ab", names([own, other]), RUN_COLOURS, epochs, notes, (board, beside), strict=False)
         columns = [
@@ -109,17 +116,16 @@ def side_by_side(draw: Draw, main: Sequence[str], small: Sequence[str], half: Dr
     return both
 
 
-def _second(visit: Visit) -> Entry | None:
-    if not (text := visit.controls.get(BESIDE)):
-        visit.controls.pop(BESIDE, None)
-        visit.states.pop(SecondRun, None)
+def _second(context: PageContext) -> Entry | None:
+    if BESIDE not in context.controls or not context.trains:
         return None
     try:
-        return from_text(visit.graph, text)
+        if text := context.controls[BESIDE]:
+            return from_text(context.visit.graph, text)
     except Refusal as refusal:
-        del visit.controls[BESIDE]
-        visit.notice = f"The second run cannot be shown. {refusal}"
-        return None
+        context.follow_up(Tell(f"The second run cannot be shown. {refusal}"))
+    context.correct({BESIDE: None})
+    return None
 
 
 def _picker(visit: Visit, pinned: Sequence[Entry], chosen: Entry | None) -> str:
@@ -137,11 +143,12 @@ def _picker(visit: Visit, pinned: Sequence[Entry], chosen: Entry | None) -> str:
 
 def _controls(left: Board, right: Board) -> list[Any]:
     """One toolbar for both: of two controls with one key, the one with more to choose from."""
-    found: dict[str, Any] = {}
+    found: dict[str, Control[Any]] = {}
     for item in (*left.toolbar, *right.toolbar):
-        key = re.search(r'data-send="([^"]*)"', escape(item))
-        if key and (isinstance(item, Control) or key[1] in SHARED_BUTTONS):
-            found[key[1]] = max(found.get(key[1], item), item, key=lambda control: escape(control).count("<"))
+        if isinstance(item, Control):  # a plain button is left out: most change the experiment of the left run only
+            key = item.key or item.markup
+            if key not in found or item.choices > found[key].choices:
+                found[key] = item
     return [*found.values()]
 
 

@@ -1,6 +1,6 @@
 """What one visitor holds: a graph, settings, a playhead and a selection. Runs belong to the server."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import count
@@ -9,9 +9,10 @@ from typing import Any, Self, TypeVar, cast
 import numpy as np
 import streamlit as st
 
+from explorer.app.pages.catalog import owner_of, with_current_keys
 from explorer.app.server import engine
 from explorer.app.session.causes import left_out, misfit, titled
-from explorer.app.session.owners import GRAPH_SETTINGS, MODEL_SHAPE, Owner, State, owner_of
+from explorer.app.session.owners import GRAPH_SETTINGS, MODEL_SHAPE, Owner, State
 from explorer.app.session.playhead import Playhead
 from explorer.errors import Refusal
 from explorer.experiment import Experiment
@@ -19,6 +20,7 @@ from explorer.graphs.catalog.gallery import GALLERY, gallery_graph, is_named
 from explorer.graphs.experiments.defaults import experiment_for
 from explorer.graphs.experiments.reconcile import reconcile
 from explorer.graphs.graph import Graph
+from explorer.inspection.sources import ForeignRun
 from explorer.memo import memo
 from explorer.training.run import Run
 
@@ -48,6 +50,7 @@ class Visit:
     member: int = 0  # which graph of a collection is shown
     controls: dict[str, str] = field(default_factory=dict)  # the pages' own controls, by key
     states: dict[type[State], State] = field(default_factory=dict)  # what pages remember: see `kept`
+    caches: dict[type[State], State] = field(default_factory=dict, repr=False)  # see `PageContext.cache`
     page: str | None = None
     notice: str = ""
     presenting: bool = False
@@ -60,8 +63,21 @@ class Visit:
     changed: bool = False  # the sidebar is out of date
     next_page: str | None = None
 
+    @classmethod
+    def of(cls, run: Run) -> Self:
+        """A visit that shows this very run."""
+        settings = {} if isinstance(run, ForeignRun) else run.experiment.model_dump()
+        return cls(run.graph.name, run.graph, settings=settings, opened=run)
+
+    @property
+    def own_run(self) -> ForeignRun | None:
+        """The run of somebody's own model, if that is what is shown."""
+        return self.opened if isinstance(self.opened, ForeignRun) else None
+
     @property
     def experiment(self) -> Experiment:
+        if self.own_run is not None:
+            return self.own_run.experiment
         return experiment_for(self.graph, self.settings, self.preset)
 
     @property
@@ -87,6 +103,7 @@ class Visit:
             playhead=replace(self.playhead),
             controls=dict(self.controls),
             states={kind: state.copy() for kind, state in self.states.items()},
+            caches={kind: cache.copy() for kind, cache in self.caches.items()},
             handlers={},
             dialog=None,
         )
@@ -96,6 +113,12 @@ class Visit:
         own = self.copy()
         states = {kind: state for kind, state in own.states.items() if kind.owner is Owner.VISITOR}
         return Visit(uploads=own.uploads, drawn=own.drawn, by_hand=own.by_hand, states=states)
+
+    def set_controls(self, changes: Mapping[str, str | None]) -> None:
+        """None puts a control back at its default."""
+        controls = with_current_keys(self.controls) | with_current_keys(changes)
+        self.controls.clear()
+        self.controls |= {key: value for key, value in controls.items() if value is not None}
 
     def differing(self) -> dict[str, Any]:
         """The settings that make a difference."""
@@ -209,8 +232,9 @@ class Visit:
     def _forget(self, *owners: Owner) -> None:
         for key in [key for key in self.controls if owner_of(key) in owners]:
             del self.controls[key]
-        for kind in [kind for kind in self.states if kind.owner in owners]:
-            del self.states[kind]
+        for store in (self.states, self.caches):
+            for kind in [kind for kind in store if kind.owner in owners]:
+                del store[kind]
 
     def _forget_nodes(self) -> None:
         self.node = None

@@ -1,42 +1,32 @@
 """What a page is a function of: the run, at the visitor's epoch, with their node selected."""
 
+import math
+from collections import Counter
 from collections.abc import Callable
-from concurrent.futures import BrokenExecutor, Future
+from concurrent.futures import Future
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from explorer.analysis.remote import on_view
 from explorer.analysis.scene import Scene, default_node, member_of, scene_of
 from explorer.analysis.tasks.transfer import applied_view
 from explorer.analysis.view import ModelView, view_of
+from explorer.app.session.events import Tell
 from explorer.app.session.owners import Owner, State
 from explorer.app.session.visit import Visit
 from explorer.app.ui.controls import Controls
+from explorer.app.ui.work import INLINE_SECONDS, WORKER_ENDED, Computed, Jobs, own_models_thread, pass_seconds
 from explorer.errors import Refusal
 from explorer.experiment import Experiment
 from explorer.graphs.experiments.defaults import experiment_for
 from explorer.graphs.experiments.reconcile import reconcile
+from explorer.inspection.sources import ForeignRun
 from explorer.training.registry import Registry
 from explorer.training.run import Run
 
 T = TypeVar("T")
-
-
-@dataclass
-class _Job:
-    about: tuple[Any, ...]
-    epoch: int = -1
-    future: Future[Any] | None = None
-    result: Any = None
-
-
-@dataclass
-class _Jobs(State):
-    """The latest request for each analysis that runs on a worker."""
-
-    owner = Owner.GRAPH
-    by_function: dict[Callable[..., Any], _Job] = field(default_factory=dict)
+S = TypeVar("S", bound=State)
 
 
 @dataclass
@@ -45,13 +35,25 @@ class SecondRun(State):
 
     owner = Owner.MODEL
     run: Run | None = None  # held, so that it outlives a long pause
-    states: dict[type[State], State] = field(default_factory=dict)
+    caches: dict[type[State], State] = field(default_factory=dict)
 
 
 class PageContext(Controls):
-    def __init__(self, visit: Visit, registry: Registry, run: Run) -> None:
+    """Without a `registry` nothing more is trained. A `patient` context waits for slow work."""
+
+    def __init__(self, visit: Visit, registry: Registry | None, run: Run, patient: bool = False) -> None:
         super().__init__(visit)
-        self.registry, self.run, self.experiment = registry, run, run.experiment
+        self.run = run
+        self.experiment = run.experiment
+        self.own_run = isinstance(run, ForeignRun)
+        self.trains = registry is not None and not self.own_run  # whether there can be companion runs
+        self.registry = registry or Registry([])
+        self.patient = patient
+        self.playing = visit.playhead.playing
+        self.tab = ""  # the key of the tab that is being drawn
+        self.pending: list[Computed[Any]] = []
+        self._has_workers = registry is not None
+        self._calls: Counter[Callable[..., Any]] = Counter()
         # Set it to be drawn again shortly. It is read first, as training may arrive while the page is being drawn.
         self.waiting = visit.playhead.seeking(run)
         self.epoch = run.snap(visit.playhead.epoch)
@@ -76,6 +78,12 @@ class PageContext(Controls):
             return f"{self.graph.noun} {id} ({name})"
         return f"{self.graph.noun} {name}" if name.isdigit() else name
 
+    def cache(self, kind: type[S]) -> S:
+        """The one thing that drawing may write to: results, and work under way. Losing it must cost only time."""
+        if kind not in self.visit.caches:
+            self.visit.caches[kind] = kind()
+        return cast(S, self.visit.caches[kind])
+
     def view_at(self, epoch: int) -> ModelView:
         if self.visit.applied_to is not None:
             return applied_view(self.run, self.visit.applied_to, epoch, self.member)
@@ -87,7 +95,10 @@ class PageContext(Controls):
         It trains as far through its epochs as the playhead is through the main run's, or to the share
         `until` of them, in which case only its first, best and last weights are kept.
         """
-        visit, graph = self.visit, self.run.graph
+        if not self.trains:
+            return None
+        visit = self.visit
+        graph = self.run.graph
         try:
             former = (visit.settings, visit.preset) if alike else ({}, None)
             experiment = experiment_for(graph, *reconcile(graph, changes, *former))
@@ -106,15 +117,15 @@ class PageContext(Controls):
         """Another run on this graph, and once it has begun, its context at this epoch, node and controls."""
         visit, registry = self.visit, self.registry
         run = registry.want(self.run.graph, experiment, visit.playhead.needs(self.run), who=self.who)
-        second = visit.kept(SecondRun)
+        second = self.cache(SecondRun)
         second.run = run
         self.waiting |= not registry.wait(run, min(self.epoch, run.end), 1.0 if run.epoch < 0 else 0.25)
         if run.epoch < 0:
             return run, None
         head = replace(visit.playhead, epoch=self.epoch)
         twin = replace(visit, settings=settings, preset=preset, playhead=head, handlers={}, opened=None)
-        twin.states = second.states
-        context = type(self)(twin, registry, run)
+        twin.caches = second.caches
+        context = PageContext(twin, registry, run, self.patient)
         context.who = self.who
         return run, context
 
@@ -125,23 +136,56 @@ class PageContext(Controls):
         epoch = companion.snap(round(self.epoch * companion.experiment.epochs / self.experiment.epochs))
         return view_of(companion, epoch, min(self.member, companion.graph.num_graphs - 1))
 
+    def seconds(self, passes: float, whole: bool = False) -> float:
+        """About how long this many forward passes take: over the graph shown, or over the `whole` collection."""
+        return passes * pass_seconds(self.view.info, self.view.task.graph if whole else self.graph)
+
+    def compute(self, function: Callable[..., T], *args: Any, seconds: float = math.inf) -> Computed[T]:
+        """`function(view, *args)`, which takes about `seconds`. Quick work is done now, and the rest elsewhere.
+
+        Until it is ready, the answer holds the result for an earlier epoch, or None. The page is drawn again by itself.
+        `function` stands at the top level of a module, and `args` can be pickled and compared with ==.
+        """
+        view = self.view
+        if seconds <= INLINE_SECONDS or not self._has_workers:
+            return Computed(function(view, *args))
+
+        def start() -> Future[T]:
+            if self.own_run:
+                return self._submit(function, view, *args)
+            return self._submit(on_view, function, view.run.at(self.epoch), self.member, args)
+
+        return self._ask(function, (self.run, self.source, self.member, args), self.epoch, seconds, start)
+
+    def compute_once(self, function: Callable[..., T], *args: Any, seconds: float = math.inf) -> Computed[T]:
+        """As `compute`, for `function(*args)`: work that does not depend on the epoch shown."""
+        if seconds <= INLINE_SECONDS or not self._has_workers:
+            return Computed(function(*args))
+        return self._ask(function, args, 0, seconds, lambda: self._submit(function, *args))
+
+    def _submit(self, function: Callable[..., T], *args: Any) -> Future[T]:
+        future = (own_models_thread if self.own_run else self.registry).submit(function, *args)
+        if self.patient:
+            future.exception()  # waits
+        return future
+
+    def _ask(
+        self,
+        function: Callable[..., T],
+        about: tuple[Any, ...],
+        epoch: int,
+        seconds: float,
+        start: Callable[[], Future[T]],
+    ) -> Computed[T]:
+        self._calls[function] += 1
+        job = self.cache(Jobs).job((function, self._calls[function]), about, seconds)
+        answer = job.ask(epoch, start)
+        if job.failed:
+            self.follow_up(Tell(WORKER_ENDED))
+        if answer.pending:
+            self.waiting = True
+            self.pending.append(answer)
+        return answer
+
     def background(self, function: Callable[..., T], *args: Any) -> T | None:
-        """`function(view, *args)`, from a worker. Until it is ready: its result for an earlier epoch, or None."""
-        about = (self.run, self.source, self.member, args)
-        jobs = self.visit.kept(_Jobs).by_function
-        job = jobs.get(function)
-        if job is None or job.about != about:
-            if job is not None and job.future is not None:
-                job.future.cancel()
-            job = jobs[function] = _Job(about)
-        if job.future is not None and job.future.done():
-            future, job.future = job.future, None
-            try:
-                job.result = future.result()
-            except (BrokenExecutor, MemoryError):
-                self.visit.notice = "A worker ended while it was working on this view, perhaps for lack of memory."
-        if job.future is None and job.epoch != self.epoch:
-            job.epoch = self.epoch
-            job.future = self.registry.submit(on_view, function, self.view.run.at(self.epoch), self.member, args)
-        self.waiting |= job.future is not None
-        return job.result
+        return self.compute(function, *args).value

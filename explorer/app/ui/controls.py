@@ -1,23 +1,26 @@
 """Controls that live on the stage. Each has a `value` now, and goes wherever markup does.
 
 In the browser, an element with `data-send="key"` reports its value as text when clicked or changed.
-The text is kept in `visit.controls[key]`, unless a handler has been registered for the key. It may
-come from a link or from an earlier graph, so it is checked each time it is read.
+The text goes to the event that was given for the key, or else is kept as the visit's control with that key.
+It may come from a link or from an earlier graph, so it is checked each time it is read.
 A value that a control cannot take is named in the notice.
 """
 
 import math
+from collections import ChainMap
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, TypeVar, cast
 
 from markupsafe import Markup
 
+from explorer.app.session.events import Change, Event, SetControls
 from explorer.app.session.owners import Owner, State
 from explorer.app.session.visit import Visit
 from explorer.app.ui.board import html, joined
 
 T = TypeVar("T")
+S = TypeVar("S", bound=State)
 N = TypeVar("N", int, float)
 MOST_LISTED = 8  # choices, in a notice
 
@@ -26,6 +29,8 @@ MOST_LISTED = 8  # choices, in a notice
 class Control(Generic[T]):
     value: T
     markup: Markup
+    key: str = ""  # two runs side by side share one toolbar, with one control for each key
+    choices: int = 0  # of two with one key, the one with more is shown
 
     def __html__(self) -> str:
         return self.markup
@@ -38,6 +43,25 @@ class Checked(State):
     owner = Owner.VISITOR
     texts: dict[str, str] = field(default_factory=dict)
     faults: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Check(Event):
+    """Name a bad value once, and take that back when it is put right."""
+
+    key: str
+    sent: str
+    fault: str  # empty if the value is fine
+
+    def apply(self, visit: Visit, value: str) -> None:
+        checked = visit.kept(Checked)
+        is_new = checked.texts.get(self.key) != self.sent
+        checked.texts[self.key] = self.sent
+        if (is_new or not self.fault) and self.key in checked.faults:
+            visit.notice = visit.notice.replace(checked.faults.pop(self.key), "").strip()
+        if is_new and self.fault:
+            checked.faults[self.key] = self.fault
+            visit.tell(self.fault)
 
 
 def dropdown(key: str, options: Mapping[Any, str], value: Any, label: str) -> Markup:
@@ -58,53 +82,87 @@ def _listed(names: list[str]) -> str:
 
 
 class Controls:
+    """It only reads the visit. What should change is collected, as `events` and `follow_ups`."""
+
     def __init__(self, visit: Visit) -> None:
         self.visit = visit
+        self.events: dict[str, Event] = {}
+        self.follow_ups: list[Event] = []
+        self._corrected: dict[str, str | None] = {}
 
-    def on(self, key: str, handler: Callable[[str], object]) -> str:
-        """Have what the browser sends under this key go to `handler`, before the next frame is drawn."""
-        self.visit.handlers[key] = handler
+    @property
+    def controls(self) -> Mapping[str, str]:
+        """The text of each control that has been set."""
+        return {
+            key: text for key, text in ChainMap(self._corrected, {**self.visit.controls}).items() if text is not None
+        }
+
+    def state(self, kind: type[S]) -> S:
+        """What events have kept with `visit.kept(kind)`, or else its defaults. Only read it."""
+        return cast(S, self.visit.states.get(kind) or kind())
+
+    def on(self, key: str, event: Event | Callable[[str], object]) -> str:
+        """Have what the browser sends under this key go to `event`. The result is the key."""
+        if isinstance(event, Event):
+            self.events[key] = event
+        else:
+            self.events.pop(key, None)
+            self.visit.handlers[key] = event
         return key
 
+    def follow_up(self, event: Event) -> None:
+        """Have this applied once the frame is drawn, with no click."""
+        self.follow_ups.append(event)
+
+    def apply_follow_ups(self) -> None:
+        """For whoever asked for the frame, never for a page."""
+        while self.follow_ups:
+            self.follow_ups.pop(0).apply(self.visit, "")
+
+    def correct(self, controls: Mapping[str, str | None]) -> None:
+        """Read these values for the rest of this frame, and have the visit take them afterwards."""
+        self._corrected |= controls
+        self.follow_up(SetControls(controls))
+
     def check(self, key: str, name: str, valid: bool, takes: str) -> None:
-        """Say once that this control cannot take what was sent, and take that back when it is put right.
+        """Have the notice say that this control cannot take what was sent.
 
         A value that was fine when it was chosen, such as a neighbour of the node selected before, is no fault.
         """
-        visit, checked = self.visit, self.visit.kept(Checked)
-        sent = visit.controls.get(key, "")
-        is_new = checked.texts.get(key) != sent
-        checked.texts[key] = sent
-        if (valid or is_new) and key in checked.faults:
-            visit.notice = visit.notice.replace(checked.faults.pop(key), "").strip()
-        if sent and is_new and not valid:
-            checked.faults[key] = f"{name or f'show.{key}'} cannot be {sent[:40]!r}. It takes {takes}."
-            visit.tell(checked.faults[key])
+        sent = self.controls.get(key, "")
+        fault = f"{name or f'show.{key}'} cannot be {sent[:40]!r}. It takes {takes}." if sent and not valid else ""
+        self.follow_up(Check(key, sent, fault))
 
     def choice(
-        self, key: str, label: str, options: Mapping[T, str] | Iterable[T], help: str, default: T | None = None
+        self,
+        key: str,
+        label: str,
+        options: Mapping[T, str] | Iterable[T],
+        help: str,
+        default: T | None = None,
+        as_buttons: bool = False,
     ) -> Control[T]:
         """Buttons side by side when they are few and short, else a drop-down list."""
         names = dict(options) if isinstance(options, Mapping) else {option: str(option) for option in options}
-        sent = self.visit.controls.get(key)
+        sent = self.controls.get(key)
         chosen = [option for option in names if str(option) == sent]
         value = (chosen or [option for option in names if option == default] or list(names))[0]
         self.check(key, label, bool(chosen), _listed(list(names.values())))
-        if len(names) > 8 or sum(map(len, names.values())) > 80:
-            return Control(value, labelled(label, help, dropdown(key, names, value, label or help)))
+        if not as_buttons and (len(names) > 8 or sum(map(len, names.values())) > 80):
+            return Control(value, labelled(label, help, dropdown(key, names, value, label or help)), key, len(names))
         template = '<button data-send="{}" data-value="{}" aria-pressed="{}">{}</button>'
         buttons = joined(html(template, key, o, str(o == value).lower(), name) for o, name in names.items())
         group = html('<span class="segments" role="group" aria-label="{}">{}</span>', label or help, buttons)
-        return Control(value, labelled(label, help, group))
+        return Control(value, labelled(label, help, group), key, len(names))
 
     def toggle(self, key: str, label: str, help: str, default: bool = False) -> Control[bool]:
-        sent = self.visit.controls.get(key, "").lower()
+        sent = self.controls.get(key, "").lower()
         value = {"true": True, "false": False}.get(sent, default)
         self.check(key, label, sent in ("true", "false"), "true or false")
         template = (
             '<label class="control" title="{}"><input type="checkbox" data-send="{}" aria-label="{}"{}>{}</label>'
         )
-        return Control(value, html(template, help, key, label or help, " checked" if value else "", label))
+        return Control(value, html(template, help, key, label or help, " checked" if value else "", label), key)
 
     def number(
         self,
@@ -118,7 +176,7 @@ class Controls:
         slider: bool = False,
     ) -> Control[N]:
         try:
-            typed = float(self.visit.controls.get(key, default))
+            typed = float(self.controls.get(key, default))
         except ValueError:
             typed = math.nan
         value = type(default)(min(max(typed if math.isfinite(typed) else default, low), high))
@@ -129,29 +187,26 @@ class Controls:
             *("range" if slider else "number", key, label or help, low, high, step, value),
             html("<b>{:.12g}</b>", value) if slider else "",
         )
-        return Control(value, labelled(label, help, box))
+        return Control(value, labelled(label, help, box), key, int(min((high - low) / step, 1e9)))
 
     def text(self, key: str, label: str, help: str, default: str = "") -> Control[str]:
-        value = self.visit.controls.get(key, default)
+        value = self.controls.get(key, default)
         box = html('<input type="text" data-send="{}" aria-label="{}" value="{}">', key, label or help, value)
-        return Control(value, labelled(label, help, box))
+        return Control(value, labelled(label, help, box), key)
 
     def button(
-        self, key: str, label: str, action: Callable[[], object], help: str = "", primary: bool = False
+        self, key: str, label: str, event: Event | Callable[[], object], help: str = "", primary: bool = False
     ) -> Markup:
-        self.on(key, lambda _: action())
+        self.on(key, event if isinstance(event, Event) else lambda _: event())
         kind = "button primary" if primary else "button"
         return html('<button class="{}" data-send="{}" title="{}">{}</button>', kind, key, help, label)
 
     def switch(self, label: str, graph: str | None = None, **settings: Any) -> Markup:
-        """A button that changes to a fitting experiment, and plays it."""
-
-        def action() -> None:
-            visit = self.visit
-            if visit.use_graph(graph, **settings) if graph else visit.change(**settings):
-                visit.playhead.playing = True
-
-        return self.button(f"switch {label}", label, action, "Change the experiment and play it", primary=True)
+        """A button that changes the experiment, and plays it. An own run has no settings, and so no such button."""
+        if self.visit.own_run is not None:
+            return Markup()
+        event = Change(settings, graph, play=True)
+        return self.button(f"switch {label}", label, event, "Change the experiment and play it", primary=True)
 
     def link(self, page: str, label: str = "Open →") -> Markup:
         return html('<button class="link" data-send="page" data-value="{}">{}</button>', page, label)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import streamlit as st
 
 from explorer.analysis.scene import member_of, scene_of
+from explorer.app.pages.catalog import page_named
 from explorer.app.server import engine
 from explorer.app.server.pacing import Pacer
 from explorer.app.session import links, reloads
@@ -39,6 +40,16 @@ def live(draw: Callable[["PageContext"], Board]) -> None:
     if not st.runtime.exists():
         raise Offstage(draw)
     st.fragment(_frame)(draw)
+
+
+def show_page(url: str) -> None:
+    """The whole of a page's script: the stage, and the open tab's widgets under it."""
+    from explorer.app.ui.tabs import draw_board
+
+    spec = page_named(url)
+    live(partial(draw_board, spec))
+    if widgets := spec.tab(spec.asked_tab(current().controls)).widgets:
+        spec.function(widgets)(current())
 
 
 def warming_up() -> None:
@@ -116,7 +127,11 @@ def _show(
     course = course_of(visit)
     at_home = visit.page == "playground" and not session().arrival
     lesson = lesson_panel.panel(course, context) if course else lesson_panel.offer(visit) if at_home else ""
-    markup = joined([transport(visit, run, context, others), lesson, notices(visit, run), board.render(figures)])
+    bar = transport(visit, run, context, others)
+    session().events = context.events if context else {}
+    if context:
+        context.apply_follow_ups()
+    markup = joined([bar, lesson, notices(visit, run), board.render(figures)])
     takeaway.offer(visit, board, context.graph if context else visit.graph)
     head = visit.playhead
     waiting = starting or head.seeking(run) or (context is not None and context.waiting)

@@ -2,6 +2,7 @@
 
 from streamlit import Page
 
+from explorer.app.pages import catalog
 from explorer.resources import PAGES
 
 TITLES = {
@@ -20,9 +21,16 @@ TITLES = {
 
 
 def pages() -> dict[str, Page]:
-    scripts = {name: PAGES / f"{name.replace('-', '_')}.py" for name in TITLES}
+    places = {name: (10 * at, title) for at, (name, title) in enumerate(TITLES.items(), start=1)}
+    places |= {url: (spec.order, spec.title) for url, spec in catalog.pages().items()}
+    hidden = catalog.pages().keys() - catalog.listed_pages(None).keys()
+    scripts = {
+        name: PAGES / f"{name.replace('-', '_')}.py"
+        for name in sorted(places, key=places.__getitem__)
+        if name not in hidden
+    }
     return {
-        name: Page(script, title=TITLES[name], url_path=name, default=name == "playground")
+        name: Page(script, title=places[name][1], url_path=name, default=name == "playground")
         for name, script in scripts.items()
         if script.exists()
     }

@@ -13,12 +13,11 @@ from streamlit.components.v1 import declare_component
 
 from explorer.app.export.standalone import package_folder
 from explorer.app.session.connection import session
-from explorer.app.session.visit import Visit, current
-from explorer.errors import Refusal
+from explorer.app.session.events import handle
+from explorer.app.session.visit import current
 from explorer.figures.theme import DARK, Figure
 from explorer.resources import ASSETS
 
-MOST_CONTROLS = 500
 BOOT = """export default function (host) {
   const frame = JSON.parse(host.data);
   // The server came back with other scripts, which must not run beside the old ones.
@@ -74,16 +73,4 @@ def _receive() -> None:
     for number, key, value in report["events"]:
         if number > session().handled:
             session().handled = number
-            _handle(current(), str(key), str(value))
-
-
-def _handle(visit: Visit, key: str, value: str) -> None:
-    if key in visit.handlers:
-        try:
-            visit.handlers[key](value)
-        except Refusal as refusal:
-            visit.notice = str(refusal)
-        except ValueError:  # a number field left empty
-            pass
-    elif key in visit.controls or len(visit.controls) < MOST_CONTROLS:
-        visit.controls[key] = value
+            handle(current(), session().events, str(key), str(value))
