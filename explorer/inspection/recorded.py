@@ -11,6 +11,7 @@ from explorer.inspection.seam import (
     Edits,
     Inputs,
     InspectedModel,
+    LocalModel,
     Matrix,
     ModelInfo,
     Offer,
@@ -68,6 +69,9 @@ class RecordedModel:
         raise Refusal(NO_MODEL)
 
     def gradients(self, inputs: Inputs, node: int, directions: np.ndarray) -> Iterator[Matrix]:
+        raise Refusal(NO_MODEL)
+
+    def around(self, item: int) -> LocalModel:
         raise Refusal(NO_MODEL)
 
     def parameters(self) -> Mapping[str, np.ndarray]:

@@ -16,7 +16,7 @@ from explorer.inspection.own.data import Part, has_float_features, label_store
 from explorer.inspection.own.passes import Runner, as_logits, ending_of
 from explorer.inspection.own.places import node_rows
 from explorer.inspection.own.replica import Weights, load
-from explorer.inspection.seam import WHOLE, Edits, Inputs, Matrix, Trace, scored
+from explorer.inspection.seam import WHOLE, Edits, Inputs, LocalModel, Matrix, Trace, scored
 from explorer.training.run import Metrics
 from explorer.training.tasks.edge import EdgeTask
 
@@ -34,7 +34,7 @@ class OwnModel:
     def trace(self, inputs: Inputs, keep: Collection[str], edits: "Edits | None" = None) -> Trace:
         pieces: dict[str, list[np.ndarray]] = {}
         nodes = 0
-        with self._loaded() as runner:
+        with self.loaded() as runner:
             for part in self._parts(inputs):
                 for name, value in runner.run(part, keep, edits)[0].items():
                     piece = _array(value)
@@ -46,9 +46,8 @@ class OwnModel:
         task = self.source.task
         if isinstance(task, EdgeTask):
             return self._score(task.pairs, inputs, edits)
-        with self._loaded() as runner:
-            scores = [self._items(runner.run(part, (), edits)[1], part) for part in self._parts(inputs)]
-        return as_logits(torch.cat(scores), self.source.ending, len(task.labels.classes) if task.labels else 0).numpy()
+        with self.loaded():
+            return _array(torch.cat([self.logits(part, None, edits) for part in self._parts(inputs)]))
 
     def evaluate(self, edits: "Edits | None" = None) -> Metrics:
         return scored(self.source.task, self.predict(WHOLE, edits))
@@ -60,7 +59,7 @@ class OwnModel:
         data, graph = self.source.data, self.source.task.graph
         part = data.read(inputs, graph).with_x(lambda _, x: x.clone().requires_grad_())
         leaves = {store._key: store.x for store in part.data.node_stores if has_float_features(store)}
-        with self._loaded() as runner:
+        with self.loaded() as runner:
             with torch.enable_grad():
                 row = runner.run(part, ["nodes"])[0]["nodes"][node]
             for direction in directions:
@@ -77,7 +76,7 @@ class OwnModel:
         return {name: _array(self.weights[name]) for name in learnt if name in self.weights}
 
     @contextmanager
-    def _loaded(self) -> Iterator[Runner]:
+    def loaded(self) -> Iterator[Runner]:
         source = self.source
         with source.runner.lock, torch.no_grad():
             if source.loaded is not self.weights:
@@ -104,21 +103,32 @@ class OwnModel:
         return output.reshape(part.num_graphs, -1) if rows is None else rows
 
     def _score(self, pairs: np.ndarray, inputs: Inputs, edits: "Edits | None") -> np.ndarray:
-        source = self.source
-        part = source.data.read(inputs, source.task.graph)
+        part = self.source.data.read(inputs, self.source.task.graph)
+        with self.loaded():
+            return _array(self.logits(part, pairs, edits))
+
+    def logits(self, part: Part, pairs: np.ndarray | None = None, edits: "Edits | None" = None) -> Tensor:
+        """[items, C] for the part's nodes or graphs, or for these pairs, with gradients. Call it within `loaded`."""
+        source, runner = self.source, self.source.runner
         classes = len(source.task.labels.classes) if source.task.labels else 0
+        if pairs is None:
+            return as_logits(self._items(runner.run(part, (), edits)[1], part), source.ending, classes)
         data = copy.copy(part.data)
         store = label_store(data)
         source_type, target_type = (store._key[0], store._key[-1]) if store._key else (None, None)
         rows = _rows_of(torch.as_tensor(pairs, device="cpu"), part.nodes[source_type], part.nodes[target_type])
         store.edge_label_index = rows.to(store.edge_index.device)
-        with self._loaded() as runner:
-            output: Any = main_tensor(runner.run(Part(data), (), edits)[1])
-            if source.scores_pairs:
-                return as_logits(output, source.ending, classes).numpy()
-            with torch.enable_grad():  # only to see whether the decoder ends in a sigmoid
-                scores = _decode(runner.replica, output, store.edge_label_index, source_type, target_type)
-            return as_logits(scores, ending_of(scores), classes).numpy()
+        output: Any = main_tensor(runner.run(Part(data), (), edits)[1])
+        if source.scores_pairs:
+            return as_logits(output, source.ending, classes)
+        with torch.enable_grad():  # to see whether the decoder ends in a sigmoid
+            scores = _decode(runner.replica, output, store.edge_label_index, source_type, target_type)
+        return as_logits(scores, ending_of(scores), classes)
+
+    def around(self, item: int) -> LocalModel:
+        from explorer.inspection.local.own import OwnLocal  # which imports this file
+
+        return OwnLocal(self, item)
 
 
 def _rows_of(pairs: Tensor, sources: Tensor, targets: Tensor) -> Tensor:
@@ -129,7 +139,7 @@ def _rows_of(pairs: Tensor, sources: Tensor, targets: Tensor) -> Tensor:
 
 
 def _decode(replica: Any, z: Any, pairs: Tensor, source_type: str | None, target_type: str | None) -> Tensor:
-    if isinstance(z, Tensor):
+    if isinstance(z, Tensor) and not z.requires_grad:
         z = z.detach().requires_grad_()
     if not hasattr(replica, "decode"):
         senders, receivers = (z[source_type], z[target_type]) if isinstance(z, dict) else (z, z)

@@ -130,7 +130,7 @@ def _pooled(poolings: list[Pooling], part: Part) -> dict[str, Tensor]:
 
 def as_logits(scores: Tensor, ending: str, classes: int) -> Tensor:
     """[items, C], from an output that `ending` may have made into probabilities. One column may stand for two."""
-    scores = scores.detach().reshape(len(scores), -1).float().cpu()
+    scores = scores.reshape(len(scores), -1).float().cpu()
     if not classes:
         return scores
     if scores.shape[1] == 1:
