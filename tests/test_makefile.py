@@ -27,7 +27,7 @@ def install(tmp_path):
 def test_without_the_pins_it_installs_the_ranges(install):
     made = install(pip_fails_on="requirements.txt")
     assert made.returncode == 0 and "Trying the ranges" in made.stderr
-    assert "pip install --quiet --editable .\n" in made.stdout
+    assert "pip install --quiet --editable .[chem]\n" in made.stdout
 
 
 @pytest.mark.parametrize("python", ["true", "false"])

@@ -14,7 +14,7 @@ from explorer.graphs.catalog.datasets import Progress
 from explorer.graphs.catalog.gallery import GALLERY, gallery_graph, is_named
 from explorer.graphs.graph import Graph
 from explorer.graphs.readers import from_networkx, from_pyg
-from explorer.graphs.readers.networks import network_tables
+from explorer.graphs.readers.formats.networks import network_tables
 from explorer.graphs.readers.unpacking import ASIDE, File, check_bytes
 
 __all__ = ["from_networkx", "from_pyg", "load"]

@@ -7,11 +7,11 @@ from explorer.graphs.readers.completing import (
     has_structural_features,
     structural_features,
 )
-from explorer.graphs.readers.formats import EXTENSIONS, read
+from explorer.graphs.readers.contents import Choices, Tables
+from explorer.graphs.readers.files import EXTENSIONS, read
 from explorer.graphs.readers.guessing import guess
 from explorer.graphs.readers.objects import from_networkx, from_pyg
-from explorer.graphs.readers.shaping import UnclearShape
-from explorer.graphs.readers.tables import Choices, Tables
+from explorer.graphs.readers.tables.shaping import UnclearShape
 
 __all__ = [
     "EXTENSIONS",

@@ -9,13 +9,14 @@ from scipy import sparse
 
 from explorer.errors import Refusal
 from explorer.graphs.graph import Graph, Labels, check_size
-from explorer.graphs.readers import two_mode, words
+from explorer.graphs.readers import words
 from explorer.graphs.readers.completing import complete, named_as_stand_ins, stand_in_note
+from explorer.graphs.readers.contents import Choices, Tables, counted, place, quoted
 from explorer.graphs.readers.ends import Ends, ends_of, loosely, positions, respelled
 from explorer.graphs.readers.features import feature_matrix, joined
 from explorer.graphs.readers.guessing import direction_column, directions, is_numeric
 from explorer.graphs.readers.simplifying import simplified
-from explorer.graphs.readers.tables import Choices, Tables, counted, place, quoted
+from explorer.graphs.readers.tables import two_mode
 from explorer.graphs.readers.targets import labels_of, node_labels, roles_of
 from explorer.graphs.readers.values import classes, gaps, numbers
 

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from explorer.graphs.graph import check_size
 from explorer.graphs.readers import words
-from explorer.graphs.readers.tables import TEXT, Tables, counted, quoted
+from explorer.graphs.readers.contents import TEXT, Tables, counted, quoted
 
 NUMBER_GAP = r"(^|\d)[\s.]+(\d)"
 

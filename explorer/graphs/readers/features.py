@@ -9,7 +9,7 @@ from scipy import sparse
 from explorer.errors import Refusal
 from explorer.graphs.graph import Labels
 from explorer.graphs.readers import words
-from explorer.graphs.readers.tables import Choices, Tables, check_cells, counted, quoted
+from explorer.graphs.readers.contents import Choices, Tables, check_cells, counted, quoted
 from explorer.graphs.readers.values import classes, gaps, numbers
 
 Matrix: TypeAlias = np.ndarray | sparse.csr_array

@@ -8,11 +8,11 @@ import pandas as pd
 
 from explorer.errors import Refusal
 from explorer.graphs.readers import words
-from explorer.graphs.readers.edge_lists import end_columns
+from explorer.graphs.readers.contents import Choices, Tables, quoted
 from explorer.graphs.readers.ends import ends_of, id_column, respelled
 from explorer.graphs.readers.features import objection, spare_columns
 from explorer.graphs.readers.simplifying import pair_keys, two_way_share
-from explorer.graphs.readers.tables import Choices, Tables, quoted
+from explorer.graphs.readers.tables.edge_lists import end_columns
 from explorer.graphs.readers.targets import ROLES, node_labels
 from explorer.graphs.readers.values import MISSING, classes, continuous, gist, numbers
 

@@ -8,8 +8,8 @@ import networkx as nx
 from explorer.graphs.graph import Graph
 from explorer.graphs.readers.building import build
 from explorer.graphs.readers.completing import complete
+from explorer.graphs.readers.formats.networks import network_tables
 from explorer.graphs.readers.guessing import guess
-from explorer.graphs.readers.networks import network_tables
 from explorer.graphs.readers.pyg import pyg_graph
 
 

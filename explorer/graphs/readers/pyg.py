@@ -8,8 +8,8 @@ from scipy import sparse
 
 from explorer.errors import Refusal
 from explorer.graphs.graph import Graph, Labels, Role, check_size, numbered
+from explorer.graphs.readers.contents import counted, quoted
 from explorer.graphs.readers.simplifying import pair_keys, simplified, two_way_share
-from explorer.graphs.readers.tables import counted, quoted
 
 
 def pyg_graph(data: Any, name: str, label: str | None = None) -> Graph:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from explorer.graphs.readers.tables import counted
+from explorer.graphs.readers.contents import counted
 
 SIEVE = 262_139  # a prime
 

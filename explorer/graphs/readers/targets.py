@@ -7,7 +7,7 @@ import pandas as pd
 
 from explorer.errors import Refusal
 from explorer.graphs.graph import Labels, Role
-from explorer.graphs.readers.tables import Choices, Tables, counted, quoted
+from explorer.graphs.readers.contents import Choices, Tables, counted, quoted
 from explorer.graphs.readers.values import MISSING, classes, gaps, gist, numbers
 from explorer.graphs.readers.words import unmarked
 

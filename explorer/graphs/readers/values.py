@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from explorer.graphs.cells import NUMBER
 from explorer.graphs.graph import Labels
-from explorer.graphs.readers.tables import counted, place, quoted
+from explorer.graphs.readers.contents import counted, place, quoted
 from explorer.graphs.readers.words import unmarked
 
 MISSING = ("", "na", "n/a", "nan", "null", "<na>", "?", "#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!")

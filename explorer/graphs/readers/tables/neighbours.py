@@ -7,10 +7,10 @@ import pandas as pd
 
 from explorer.errors import Refusal
 from explorer.graphs.readers import words
+from explorer.graphs.readers.contents import TEXT, Tables, counted, quoted
 from explorer.graphs.readers.ends import loosely
-from explorer.graphs.readers.evidence import Fit, Strength
-from explorer.graphs.readers.sheets import SAMPLE, Sheet, is_number, with_header, without_header
-from explorer.graphs.readers.tables import TEXT, Tables, counted, quoted
+from explorer.graphs.readers.tables.evidence import Fit, Strength
+from explorer.graphs.readers.tables.sheets import SAMPLE, Sheet, is_number, with_header, without_header
 from explorer.graphs.readers.values import NO_NUMBER
 from explorer.memo import memo
 

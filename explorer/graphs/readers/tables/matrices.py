@@ -11,9 +11,9 @@ from scipy import sparse
 from explorer.errors import Refusal
 from explorer.graphs.graph import check_size
 from explorer.graphs.readers import words
-from explorer.graphs.readers.evidence import Fit, Strength
-from explorer.graphs.readers.sheets import Sheet, is_number
-from explorer.graphs.readers.tables import Tables, check_cells, place, quoted, table
+from explorer.graphs.readers.contents import Tables, check_cells, place, quoted, table
+from explorer.graphs.readers.tables.evidence import Fit, Strength
+from explorer.graphs.readers.tables.sheets import Sheet, is_number
 from explorer.graphs.readers.values import numbers
 from explorer.memo import memo
 

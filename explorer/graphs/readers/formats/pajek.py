@@ -8,8 +8,8 @@ from typing import Any
 
 from explorer.errors import Refusal
 from explorer.graphs.graph import check_size
-from explorer.graphs.readers.sheets import is_number
-from explorer.graphs.readers.tables import Tables, from_records, quoted
+from explorer.graphs.readers.contents import Tables, from_records, quoted
+from explorer.graphs.readers.tables.sheets import is_number
 
 Lines = list[tuple[int, list[str]]]
 LINKS = ("arcs", "edges", "arcslist", "edgeslist", "matrix")

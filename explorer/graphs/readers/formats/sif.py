@@ -4,8 +4,8 @@ from dataclasses import replace
 
 from explorer.errors import Refusal
 from explorer.graphs.readers import words
-from explorer.graphs.readers.sheets import Row, is_number
-from explorer.graphs.readers.tables import TEXT, Tables, from_links, quoted
+from explorer.graphs.readers.contents import TEXT, Tables, from_links, quoted
+from explorer.graphs.readers.tables.sheets import Row, is_number
 
 
 def is_sif(name: str, text: str) -> bool:

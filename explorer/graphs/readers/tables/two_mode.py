@@ -8,10 +8,11 @@ import pandas as pd
 
 from explorer.errors import Refusal
 from explorer.graphs.graph import Labels
-from explorer.graphs.readers import edge_lists, matrices, words
-from explorer.graphs.readers.evidence import Fit, Strength, overlap
-from explorer.graphs.readers.sheets import Sheet
-from explorer.graphs.readers.tables import Choices, Tables
+from explorer.graphs.readers import words
+from explorer.graphs.readers.contents import Choices, Tables
+from explorer.graphs.readers.tables import edge_lists, matrices
+from explorer.graphs.readers.tables.evidence import Fit, Strength, overlap
+from explorer.graphs.readers.tables.sheets import Sheet
 
 
 def fits(sheet: Sheet) -> Fit | None:

@@ -5,7 +5,7 @@ import re
 import networkx as nx
 
 from explorer.errors import Refusal
-from explorer.graphs.readers.tables import Tables, from_records
+from explorer.graphs.readers.contents import Tables, from_records
 
 
 def network_tables(network: nx.Graph) -> Tables:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from explorer.errors import Refusal
 from explorer.graphs.graph import check_size
-from explorer.graphs.readers.tables import Tables, from_records, quoted
+from explorer.graphs.readers.contents import Tables, from_records, quoted
 
 TOKEN = re.compile(
     r'(?P<skip>\s+|//[^\n]*|/\*.*?\*/|#[^\n]*)|"(?P<quoted>(?:[^"\\]|\\.)*+)"|<(?P<markup>(?:[^<>]|<[^<>]*>)*+)>'

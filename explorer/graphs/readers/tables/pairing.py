@@ -8,11 +8,12 @@ import pandas as pd
 
 from explorer.errors import Refusal
 from explorer.graphs.readers import words
-from explorer.graphs.readers.edge_lists import SAMPLE, end_columns
+from explorer.graphs.readers.contents import Tables, counted, quoted
 from explorer.graphs.readers.ends import id_column, loosely
-from explorer.graphs.readers.evidence import overlap
-from explorer.graphs.readers.shaping import shaped
-from explorer.graphs.readers.sheets import (
+from explorer.graphs.readers.tables.edge_lists import SAMPLE, end_columns
+from explorer.graphs.readers.tables.evidence import overlap
+from explorer.graphs.readers.tables.shaping import shaped
+from explorer.graphs.readers.tables.sheets import (
     Sheet,
     is_number,
     title_notes,
@@ -20,7 +21,6 @@ from explorer.graphs.readers.sheets import (
     without_header,
     words_over_numbers,
 )
-from explorer.graphs.readers.tables import Tables, counted, quoted
 
 
 def paired(parts: Sequence[Tables | Sheet], read_as: str | None) -> Tables:

@@ -6,7 +6,7 @@ from typing import Any
 
 from explorer.errors import Refusal
 from explorer.graphs.readers import words
-from explorer.graphs.readers.tables import Tables, cell, from_records, quoted
+from explorer.graphs.readers.contents import Tables, cell, from_records, quoted
 
 Record = dict[str, Any]
 

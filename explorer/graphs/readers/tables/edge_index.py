@@ -4,9 +4,9 @@ import unicodedata
 from dataclasses import replace
 
 from explorer.errors import Refusal
-from explorer.graphs.readers.evidence import Fit, Strength
-from explorer.graphs.readers.sheets import Sheet, is_number
-from explorer.graphs.readers.tables import Tables, table
+from explorer.graphs.readers.contents import Tables, table
+from explorer.graphs.readers.tables.evidence import Fit, Strength
+from explorer.graphs.readers.tables.sheets import Sheet, is_number
 
 
 def fits(sheet: Sheet) -> Fit | None:

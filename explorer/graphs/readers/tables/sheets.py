@@ -11,7 +11,7 @@ import pandas as pd
 from explorer.errors import Refusal
 from explorer.graphs.cells import NUMBER
 from explorer.graphs.readers import words
-from explorer.graphs.readers.tables import TEXT, check_cells, counted, place, quoted
+from explorer.graphs.readers.contents import TEXT, check_cells, counted, place, quoted
 from explorer.graphs.readers.values import NO_NUMBER, numbers
 
 Row = tuple[int, list[str]]  # a line number and its cells

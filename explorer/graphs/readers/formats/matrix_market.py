@@ -12,8 +12,8 @@ from scipy import sparse
 
 from explorer.errors import Refusal
 from explorer.graphs.graph import check_size
-from explorer.graphs.readers.matrices import HALF, ONE_WAY, from_matrix
-from explorer.graphs.readers.tables import Tables, check_cells, quoted
+from explorer.graphs.readers.contents import Tables, check_cells, quoted
+from explorer.graphs.readers.tables.matrices import HALF, ONE_WAY, from_matrix
 
 
 def read_matrix_market(text: str) -> Tables:

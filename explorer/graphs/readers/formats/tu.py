@@ -10,8 +10,8 @@ import pandas as pd
 from explorer.errors import Refusal
 from explorer.graphs.graph import check_size
 from explorer.graphs.readers import words
+from explorer.graphs.readers.contents import Tables, table
 from explorer.graphs.readers.simplifying import two_way_share
-from explorer.graphs.readers.tables import Tables, table
 from explorer.graphs.readers.unpacking import File
 
 

@@ -3,9 +3,9 @@
 from dataclasses import replace
 
 from explorer.graphs.readers import words
-from explorer.graphs.readers.evidence import Fit, Strength
-from explorer.graphs.readers.sheets import SAMPLE, Row, Sheet, filled, is_number
-from explorer.graphs.readers.tables import Tables, counted, from_links, quoted
+from explorer.graphs.readers.contents import Tables, counted, from_links, quoted
+from explorer.graphs.readers.tables.evidence import Fit, Strength
+from explorer.graphs.readers.tables.sheets import SAMPLE, Row, Sheet, filled, is_number
 
 
 def fits(sheet: Sheet) -> Fit | None:

@@ -11,7 +11,7 @@ from xml.etree.ElementTree import Element, ParseError
 from defusedxml import DefusedXmlException, ElementTree
 
 from explorer.errors import Refusal
-from explorer.graphs.readers.tables import Tables, from_records
+from explorer.graphs.readers.contents import Tables, from_records
 
 
 def read_xml(text: str) -> Tables:

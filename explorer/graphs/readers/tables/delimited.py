@@ -14,8 +14,8 @@ import pyarrow.csv
 from explorer.errors import Refusal
 from explorer.graphs.cells import unguarded
 from explorer.graphs.readers import words
-from explorer.graphs.readers.sheets import MOST_COLUMNS, SAMPLE, Row, Sheet, first_row, from_rows, trimmed
-from explorer.graphs.readers.tables import TEXT, counted
+from explorer.graphs.readers.contents import TEXT, counted
+from explorer.graphs.readers.tables.sheets import MOST_COLUMNS, SAMPLE, Row, Sheet, first_row, from_rows, trimmed
 from explorer.limits import limit
 
 COMMENT = re.compile(r"[ \t]*(%(?!\w{2}\S*[,;\t])|#(?![^\s#]+([,;\t|]| \S+( [\d.]+)?$))(?![,;])|//|sep=.$)")

@@ -10,8 +10,8 @@ from scipy import sparse
 
 from explorer.errors import Refusal
 from explorer.graphs.graph import check_size
-from explorer.graphs.readers.matrices import from_matrix
-from explorer.graphs.readers.tables import Tables, check_cells, quoted, table
+from explorer.graphs.readers.contents import Tables, check_cells, quoted, table
+from explorer.graphs.readers.tables.matrices import from_matrix
 
 Arrays = dict[str, np.ndarray]
 EDGES = ("edge_index", "edges", "edge_list", "edgelist")

@@ -10,22 +10,22 @@ from pathlib import PurePath
 import charset_normalizer
 
 from explorer.errors import Refusal
-from explorer.graphs.readers import tu
-from explorer.graphs.readers.delimited import read_delimited
-from explorer.graphs.readers.dot import read_dot
-from explorer.graphs.readers.gdf import read_gdf
-from explorer.graphs.readers.matrix_market import read_matrix_market
-from explorer.graphs.readers.networks import read_dict_edges, read_gml
-from explorer.graphs.readers.node_link import read_json
-from explorer.graphs.readers.npz import read_npz
-from explorer.graphs.readers.pairing import paired
-from explorer.graphs.readers.pajek import read_pajek
-from explorer.graphs.readers.sheets import Sheet
-from explorer.graphs.readers.sif import is_sif, read_sif
-from explorer.graphs.readers.tables import Tables
+from explorer.graphs.readers.contents import Tables
+from explorer.graphs.readers.formats import tu
+from explorer.graphs.readers.formats.dot import read_dot
+from explorer.graphs.readers.formats.gdf import read_gdf
+from explorer.graphs.readers.formats.matrix_market import read_matrix_market
+from explorer.graphs.readers.formats.networks import read_dict_edges, read_gml
+from explorer.graphs.readers.formats.node_link import read_json
+from explorer.graphs.readers.formats.npz import read_npz
+from explorer.graphs.readers.formats.pajek import read_pajek
+from explorer.graphs.readers.formats.sif import is_sif, read_sif
+from explorer.graphs.readers.formats.xml_graphs import read_xml
+from explorer.graphs.readers.tables.delimited import read_delimited
+from explorer.graphs.readers.tables.pairing import paired
+from explorer.graphs.readers.tables.sheets import Sheet
+from explorer.graphs.readers.tables.workbooks import read_workbook
 from explorer.graphs.readers.unpacking import File, unpack, zip_kind
-from explorer.graphs.readers.workbooks import read_workbook
-from explorer.graphs.readers.xml_graphs import read_xml
 from explorer.graphs.table_shapes import SHAPES
 
 EXTENSIONS: tuple[str, ...] = ("csv", "tsv", "txt", "xlsx", "graphml", "gexf", "gml", "net", "dot", "gv", "mtx")

@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from explorer.errors import Refusal
-from explorer.graphs.readers.tables import Tables, from_records
+from explorer.graphs.readers.contents import Tables, from_records
 
 CELL = re.compile(r"""\s*(?:'((?:[^']|'(?!\s*(?:,|$)))*+)'\s*|"((?:[^"]|"")*+)"\s*|([^,]*))(,|$)""")
 COLUMN = re.compile(

@@ -4,10 +4,10 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from explorer.errors import Refusal
-from explorer.graphs.readers import adjacency, edge_index, edge_lists, matrices, neighbours, two_mode
-from explorer.graphs.readers.evidence import Fit
-from explorer.graphs.readers.sheets import Sheet, title_notes
-from explorer.graphs.readers.tables import Tables, quoted
+from explorer.graphs.readers.contents import Tables, quoted
+from explorer.graphs.readers.tables import adjacency, edge_index, edge_lists, matrices, neighbours, two_mode
+from explorer.graphs.readers.tables.evidence import Fit
+from explorer.graphs.readers.tables.sheets import Sheet, title_notes
 from explorer.graphs.table_shapes import SHAPES
 
 READERS: dict[str, tuple[Callable[[Sheet], Fit | None], Callable[[Sheet], Tables]]] = {

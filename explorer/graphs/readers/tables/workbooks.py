@@ -7,8 +7,8 @@ from dataclasses import replace
 from typing import Any
 
 from explorer.errors import Refusal
-from explorer.graphs.readers.sheets import Row, Sheet, from_rows
-from explorer.graphs.readers.tables import cell, check_cells
+from explorer.graphs.readers.contents import cell, check_cells
+from explorer.graphs.readers.tables.sheets import Row, Sheet, from_rows
 
 
 def read_workbook(data: bytes, file: str) -> list[Sheet]:

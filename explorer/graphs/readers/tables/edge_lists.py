@@ -9,9 +9,9 @@ import pandas as pd
 from explorer.errors import Refusal
 from explorer.graphs.graph import check_size
 from explorer.graphs.readers import words
-from explorer.graphs.readers.evidence import Fit, Strength, overlap
-from explorer.graphs.readers.sheets import Sheet, is_number, with_header, without_header, words_over_numbers
-from explorer.graphs.readers.tables import Tables, place, quoted, table
+from explorer.graphs.readers.contents import Tables, place, quoted, table
+from explorer.graphs.readers.tables.evidence import Fit, Strength, overlap
+from explorer.graphs.readers.tables.sheets import Sheet, is_number, with_header, without_header, words_over_numbers
 from explorer.graphs.readers.values import NO_NUMBER, numbers
 from explorer.memo import memo
 

@@ -1,0 +1,1 @@
+"""File formats that say how they hold a graph: GraphML, GEXF, GML, DOT, JSON and others."""
