@@ -45,7 +45,7 @@ class EarlierOutput:
         except (OSError, Refusal):
             return {}
         tables = {name: [content] for name, content in table_files(run, run.best)}
-        if run.experiment.layer == "mlp":
+        if not run.experiment.layer_spec.passes_messages:
             tables["receptive_field.csv"].append(_hops_counted(run))
         return tables
 

@@ -64,6 +64,12 @@ def dots(x: np.ndarray, y: np.ndarray, colour: str) -> Trace:
     return {"type": "scatter", "mode": "markers", "x": x, "y": y, "marker": marker, "hoverinfo": "skip"}
 
 
+def unstretched(drawing: Figure) -> Figure:
+    """The drawing with one scale on both axes, so that a circle stays round in a card of any shape."""
+    layout = drawing["layout"]
+    return drawing | {"layout": layout | {"meta": layout["meta"] | {"stretch": 1}}}
+
+
 def decades(values: Sequence[float], floor: float) -> tuple[float, float]:
     """Whole powers of ten around these values, and at least three of them."""
     logs = np.log10(np.maximum([value for value in values if np.isfinite(value)] or [1.0], floor))

@@ -9,6 +9,7 @@ from explorer.analysis.scene import Scene
 from explorer.analysis.smoothing.embedding_maps import EmbeddingMap, blocks, by_class
 from explorer.analysis.smoothing.measures import classes_of
 from explorer.figures.network import SVG_UP_TO, caption, frame, lines, network, node_size, pickable, points, ring
+from explorer.figures.profiles import unstretched
 from explorer.figures.theme import (
     ACCENT,
     ACCENT_PALE,
@@ -80,7 +81,7 @@ def direction_map(scene: Scene, picture: EmbeddingMap, selected: int, zoom: floa
     traces = [_circle(scene, np.zeros(1), 1), pickable(cloud, scene, {"true": labels.text()} if labels else None)]
     if (at := int(scene.local(selected))) >= 0:
         traces += [ring(xy[[at]], size + 6), caption(scene, at, size + 6, xy)]
-    return frame(traces, np.array([[-1.0, -1.0], [1.0, 1.0]]), "directions", 0.03)
+    return unstretched(frame(traces, np.array([[-1.0, -1.0], [1.0, 1.0]]), "directions", 0.03))
 
 
 def _heat(z: np.ndarray, **place: Any) -> Trace:

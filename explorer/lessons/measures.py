@@ -63,7 +63,7 @@ def _last_layer(view: ModelView) -> measures.Measures:
 
 def _by_hop(view: ModelView, node: int) -> np.ndarray:
     share = influence.shares(influence.influence(view, node))
-    return influence.by_hop(share, reach.hops(view.graph, node), reach.depth_of(view.experiment))
+    return influence.by_hop(share, reach.hops(view.graph, node), view.info.hops)
 
 
 def _spread(view: ModelView, node: int) -> float:
@@ -111,7 +111,7 @@ FUNCTIONS: dict[str, Callable[[ModelView, int], float]] = {
     "planted": lambda view, node: _to_planted(view).max(),
     "planted_head": _planted_head,
     "multiple": _multiple,
-    "overlap": lambda view, node: reach.usual_overlap(view.graph)[reach.depth_of(view.experiment)],
+    "overlap": lambda view, node: reach.usual_overlap(view.graph, (reach.radius(view.info),))[0],
     "outside": lambda view, node: _by_hop(view, node)[-1],
     "last_hop": lambda view, node: _by_hop(view, node)[-2],
     "loss": lambda view, node: view.metrics.get("train_loss", NONE),
@@ -132,7 +132,7 @@ FUNCTIONS: dict[str, Callable[[ModelView, int], float]] = {
     "kept_edges": lambda view, node: view.task.graph.num_edges,
     "cut_edges": lambda view, node: phases.edge_fates(view.task).get("cut", 0),
     "degree": lambda view, node: (reach.hops(view.graph, node) == 1).sum(),
-    "field": lambda view, node: (reach.hops(view.graph, node) <= reach.depth_of(view.experiment)).sum(),
+    "field": lambda view, node: (reach.hops(view.graph, node) <= reach.radius(view.info)).sum(),
     "farthest": lambda view, node: reach.farthest(reach.hops(view.graph, node)),
     "distinct": _distinct,
 }

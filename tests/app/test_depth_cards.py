@@ -10,7 +10,6 @@ import pytest
 
 from explorer import load_graph
 from explorer.analysis.smoothing.sweep import Result, Sweep, plan
-from explorer.app.pages import stepping
 from explorer.app.pages.receptive_field import edited, influence, reach
 from explorer.app.pages.smoothing import layers, sweep
 from explorer.app.session.visit import Visit
@@ -81,7 +80,7 @@ def test_every_tab_draws(registry, graph, member, settings):
 def test_slow_views_come_from_a_worker_and_say_the_same(registry, monkeypatch):
     visit = visiting(KARATE, depth=3)
     at_once = [shown(registry, visit, tab)[0] for tab in TABS]
-    monkeypatch.setattr(stepping, "BLINK", 0)
+    monkeypatch.setattr("explorer.app.ui.context.INLINE_SECONDS", 0)
     assert [shown(registry, visit, tab)[0] for tab in TABS] == at_once
 
 

@@ -53,8 +53,7 @@ class Size(NamedTuple):
 @memo(1)
 def size_of(run: Run) -> Size:
     view = ModelView(run.at(run.best), run.best, 0)  # of a copy, so that the model is not kept
-    with view.network() as model:
-        parameters = sum(weights.numel() for weights in model.parameters())
+    parameters = sum(weights.size for weights in view.model.parameters().values())
     task = view.task
     roles = task.roles[task.own] if run.experiment.level == "node" else task.roles
     scored = np.flatnonzero(roles == roles.max())

@@ -1,4 +1,4 @@
-"""DiffPool's clusters, and how good they are."""
+"""The clusters that a model pools its nodes into, and how good they are."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -10,10 +10,10 @@ import pandas as pd
 from scipy import sparse
 from scipy.special import entr
 
-from explorer.analysis.view import CPU, ModelView, Trace
+from explorer.analysis.view import ModelView
 from explorer.graphs.graph import Graph, Labels, Role
+from explorer.inspection.seam import Inputs, Offer, Trace, pool_names
 from explorer.memo import memo
-from explorer.training.batches import batch_of
 
 TOGETHER = 64  # graphs in one pass over a collection
 UNDECIDED = 0.1  # of the way from an even assignment to a certain one
@@ -65,11 +65,10 @@ def by_level(view: ModelView) -> list[Clusters]:
 
 
 def of_members(view: ModelView, members: np.ndarray) -> Iterator[list[Clusters]]:
-    """The levels of each of these graphs of the collection."""
+    """The levels of each of these graphs of the collection, which are in ascending order."""
     graph = view.task.graph
     for part in np.array_split(members, -(-len(members) // TOGETHER)):
-        batch = batch_of(graph, CPU, part)
-        trace = view.forward(batch=batch, keep=lambda name: name.startswith("pool."), readable=False)
+        trace = view.model.trace(Inputs(tuple(part.tolist())), pool_names())
         bounds = np.cumsum([0, *np.diff(graph.starts)[part]])
         yield from (_levels(trace, slice(*bounds[at : at + 2]), at) for at in range(len(part)))
 
@@ -136,11 +135,13 @@ class Survey:
 
 
 def survey(view: ModelView) -> Survey:
-    graph, held_out = view.task.graph, np.flatnonzero(view.task.roles == Role.TEST)
+    graph = view.task.graph
+    held_out = np.flatnonzero(view.task.roles == Role.TEST) if view.experiment.level == "graph" else np.arange(0)
     members = held_out if len(held_out) else np.arange(graph.num_graphs)
     found = zip(members.tolist(), of_members(view, members), strict=True)
     each = [quality(graph.member(member), levels[0].strongest) for member, levels in found]
-    used, scores = np.array([q.in_use for q in each]), [q.nmi for q in each if q.nmi is not None]
+    used = np.array([q.in_use for q in each])
+    scores = [q.nmi for q in each if q.nmi is not None]
     mean_nmi = float(np.mean(scores)) if scores else None
     return Survey(len(each), (used > 1).mean(), used.mean(), float(np.mean([q.modularity for q in each])), mean_nmi)
 
@@ -149,11 +150,14 @@ def why_collapsed(view: ModelView, clusters: Clusters) -> str:
     """The likeliest reason why one cluster is in use, or why every node is spread evenly; empty if neither is so."""
     if len(clusters.in_use) > 1 and not clusters.undecided:
         return ""
-    experiment, graph, x = view.experiment, view.graph, sparse.csr_array(view.graph.x)
-    if not _real_weights(graph).any():
+    x = sparse.csr_array(view.graph.x)
+    if not _real_weights(view.graph).any():
         return "there are no edges to cluster by"
     if not (x.max(axis=0) - x.min(axis=0)).count_nonzero():
         return "all nodes have the same features, so little tells them apart"
+    if not view.info.offers(Offer.RETRAINING):  # its epoch 0 may be a trained model, and its losses are not known
+        return "it gives all nodes nearly the same scores; see whether its loss includes the pooling's own losses"
+    experiment = view.settings
     if view.epoch == 0:
         return "it is untrained"
     if not experiment.link_loss:
@@ -190,7 +194,8 @@ def renumbered(groups: np.ndarray, like: np.ndarray, count: int) -> np.ndarray:
 
 
 def tables(view: ModelView) -> dict[str, pd.DataFrame]:
-    if not view.experiment.has_clusters:
+    """`clusters.csv`, for a model that has clusters."""
+    if not view.info.offers(Offer.CLUSTERS):
         return {}
     graph, own = view.task.graph, view.task.own
     graph_of = np.repeat(np.arange(graph.num_graphs), np.diff(graph.starts))

@@ -4,22 +4,19 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-import torch
+from scipy import sparse
 from scipy.special import softmax
 
-from explorer.analysis.receptive_field.influence import outputs_name
-from explorer.analysis.view import CPU, ModelView
+from explorer.analysis.view import ModelView
+from explorer.inspection.seam import WHOLE, Inputs, Offer, scored
 from explorer.memo import memo
-from explorer.nn.probe import Probe
-from explorer.nn.sparse import SparseMatrix
-from explorer.training.batches import tensor
 from explorer.training.tasks.edge import EdgeTask
 
 NOISE = 1e-6
 
 
 @dataclass(frozen=True)
-class Outcome:
+class Outputs:
     nodes: np.ndarray  # [N, d]: the shown graph's node outputs
     scores: np.ndarray  # [items, scores]: of its nodes, of the pairs among them, or of the graph itself
     items: np.ndarray  # [items]: their numbers among the task's
@@ -27,37 +24,37 @@ class Outcome:
 
 
 @memo(4)
-def outcome(view: ModelView, cut: tuple[int, ...] = (), blank: tuple[int, ...] = ()) -> Outcome:
+def outputs(view: ModelView, cut: tuple[int, ...] = (), blank: tuple[int, ...] = ()) -> Outputs:
     """The model's outputs without the `cut` edges of `view.graph`, and with zero features for the `blank` nodes."""
-    task, graph = view.task, view.graph
-    alone = view.experiment.level == "graph"
-    batch, first = (view.batch, 0) if alone else (view.whole(), int(task.graph.starts[view.member]))
-    last = first + graph.num_nodes
-    keep = torch.ones(len(batch.wiring.weight), dtype=torch.bool, device=CPU)
-    keep[(batch.wiring.target >= first) & (batch.wiring.target < last)] = tensor(~np.isin(graph.arcs[1], cut), CPU)
-    scale = torch.ones(batch.x.shape[0], device=CPU)
-    scale[[first + node for node in blank]] = 0
-    x = batch.x
-    x = SparseMatrix(x.pattern, x.values * scale[x.pattern.row]) if isinstance(x, SparseMatrix) else x * scale[:, None]
-    probe = Probe(readable=False, keep=lambda name: name == outputs_name(view))
-    with view.network() as model, torch.no_grad():
-        scores = model(replace(batch, x=x, wiring=batch.wiring.select(keep)), probe)
-        if isinstance(task, EdgeTask):
-            scores = task.scores(model, scores, task.asked)
-    nodes = probe.trace[outputs_name(view)].numpy()[first:last]
-    if alone:
-        return Outcome(nodes, scores.numpy(), np.array([view.member]), None)
+    task, model = view.task, view.model
+    if view.experiment.level == "graph":
+        inputs = _edited(view.inputs, view.graph.x, cut, blank)
+        return Outputs(model.trace(inputs, ["nodes"])["nodes"], model.predict(inputs), np.array([view.member]), None)
+
+    # The test score is of the whole collection, so the edits are renumbered as its nodes and edges.
+    first, last = task.graph.starts[view.member : view.member + 2]
+    edges = np.flatnonzero((task.graph.edges[0] >= first) & (task.graph.edges[0] < last))
+    inputs = _edited(WHOLE, task.graph.x, tuple(edges[list(cut)]), tuple(first + node for node in blank))
+    scores = model.predict(inputs)
     where = task.own[task.pairs[0]] if isinstance(task, EdgeTask) else np.arange(len(scores))
     items = np.flatnonzero((where >= first) & (where < last) & np.isin(where, task.own))
-    test = task.scorer(scores).get("test") if hasattr(task, "scorer") else None
-    return Outcome(nodes, scores.numpy()[items], items, None if test is None else float(test))
+    nodes = model.trace(inputs, ["nodes"])["nodes"] if isinstance(task, EdgeTask) else scores
+    return Outputs(nodes[first:last], scores[items], items, scored(task, scores).get("test"))
+
+
+def _edited(inputs: Inputs, x: np.ndarray | sparse.csr_array, cut: tuple[int, ...], blank: tuple[int, ...]) -> Inputs:
+    if not blank:
+        return replace(inputs, cut=cut)
+    kept = np.ones(x.shape[0], dtype=np.float32)
+    kept[list(blank)] = 0
+    return replace(inputs, cut=cut, x=sparse.diags_array(kept, format="csr") @ x)
 
 
 @dataclass(frozen=True)
 class Change:
-    before: Outcome
-    after: Outcome
-    classes: bool  # the scores are of classes, not a number
+    before: Outputs
+    after: Outputs
+    classes: bool  # the scores are of classes or clusters, and not a number or an embedding
 
     @cached_property
     def moved(self) -> np.ndarray:
@@ -91,4 +88,10 @@ class Change:
 
 
 def change(view: ModelView, cut: tuple[int, ...], blank: tuple[int, ...]) -> Change:
-    return Change(outcome(view), outcome(view, cut, blank), view.experiment.target == "class")
+    classes = predicts(view) and view.experiment.target == "class"
+    return Change(outputs(view), outputs(view, cut, blank), classes)
+
+
+def predicts(view: ModelView) -> bool:
+    """Whether the outputs are answers. Without labels, somebody's own model gives only an embedding."""
+    return view.task.labels is not None or view.info.offers(Offer.RETRAINING)

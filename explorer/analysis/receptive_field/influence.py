@@ -1,59 +1,43 @@
 """Which nodes do reach a node: the size of the gradient of its output by each node's input (Xu et al. 2018)."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
-import torch
+from scipy import sparse
 from scipy.sparse import csgraph
 
 from explorer.analysis.receptive_field import reach
 from explorer.analysis.view import ModelView
 from explorer.graphs.graph import Graph
 from explorer.memo import memo
-from explorer.nn.probe import Probe
-from explorer.nn.sparse import SparseMatrix, dense
 
 MOST_PASSES = 16  # a wider output is mixed at random into this many, which leaves squared norms unbiased
-DENSE_CELLS = 16_000_000  # past this, sparse features are differentiated only where they are not zero
 SEARCHED_UP_TO = 50_000  # nodes in a field, for a bottleneck
 
 
-def outputs_name(view: ModelView) -> str:
-    return "embedding" if view.experiment.level == "graph" else "output"
-
-
-def only_stored(view: ModelView) -> bool:
-    x = view.batch.x
-    return isinstance(x, SparseMatrix) and x.shape[0] * x.shape[1] > DENSE_CELLS
+@dataclass(frozen=True, eq=False)
+class Influence:
+    norms: np.ndarray  # [N]: ‖∂ output_node / ∂ x_j‖, the Frobenius norm over outputs and features, for each node j
+    only_non_zero: bool  # the features are so many that their zeros were left out
 
 
 @memo(4)
-def influence(view: ModelView, node: int) -> np.ndarray:
-    """[N]: ‖∂ output_node / ∂ x_j‖, the Frobenius norm over outputs and features, for each node j."""
-    x = view.batch.x
-    name = outputs_name(view)
-    kept = []
-    if isinstance(x, SparseMatrix) and only_stored(view):
-        leaf = x.values.clone().requires_grad_()
-        x = SparseMatrix(x.pattern, leaf)
-    else:
-        x = leaf = dense(x).clone().requires_grad_()
-
-    def tap(value: torch.Tensor) -> torch.Tensor:
-        kept.append(value[node])
-        return value
-
+def measure(view: ModelView, node: int) -> Influence:
+    """It needs GRADIENTS. Slopes are squared in float64: through many layers they are too small for float32."""
     squares = np.zeros(view.graph.num_nodes)
-    with view.network() as model, torch.enable_grad():
-        model(replace(view.batch, x=x), Probe(readable=False, edits={name: tap}, keep=lambda name: False))
-        for mix in _mixes(len(kept[0])):
-            (gradient,) = torch.autograd.grad(kept[0], leaf, leaf.new_tensor(mix), retain_graph=True)
-            slopes = gradient.numpy()  # squared in float64: through many layers they are too small for float32
-            if isinstance(x, SparseMatrix):
-                squares += np.bincount(x.pattern.row.numpy(), slopes.astype(np.float64) ** 2, len(squares))
-            else:
-                squares += np.einsum("nf,nf->n", slopes, slopes, dtype=np.float64)
-    return np.sqrt(np.nan_to_num(squares, posinf=0))
+    only_non_zero = False
+    for slopes in view.model.gradients(view.inputs, node, _mixes(view.node_outputs.shape[1])):
+        if isinstance(slopes, sparse.csr_array):
+            only_non_zero = True
+            squares += slopes.astype(np.float64).power(2).sum(axis=1)
+        else:
+            squares += np.einsum("nf,nf->n", slopes, slopes, dtype=np.float64)
+    return Influence(np.sqrt(np.nan_to_num(squares, posinf=0)), only_non_zero)
+
+
+def influence(view: ModelView, node: int) -> np.ndarray:
+    """[N]: each node's influence on this one."""
+    return measure(view, node).norms
 
 
 def _mixes(outputs: int) -> np.ndarray:

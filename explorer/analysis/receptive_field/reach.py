@@ -6,8 +6,8 @@ from scipy.sparse import csgraph
 
 from explorer.analysis.scene import Scene
 from explorer.analysis.view import ModelView
-from explorer.experiment import Experiment
 from explorer.graphs.graph import Graph
+from explorer.inspection.seam import ModelInfo
 from explorer.memo import memo
 
 SAMPLE = 5_000
@@ -16,9 +16,26 @@ MOST_IN_RINGS = 3_000
 SPREAD_STEPS = 60_000_000  # nodes sampled × (nodes + edges), for curves that a page can wait for
 
 
-def depth_of(experiment: Experiment) -> int:
-    """How many hops a model's messages travel."""
-    return 0 if experiment.layer == "mlp" else experiment.depth
+def radius(info: ModelInfo) -> float:
+    """How many hops upstream the model's output sees. Infinite if it sees every node, with or without a route."""
+    return np.inf if info.sees_all else info.hops
+
+
+def layer_radii(info: ModelInfo) -> np.ndarray:
+    """[depth + 1]: `radius` for the input and for each layer's output. One layer may take several hops, or none."""
+    return np.array([0, *(np.inf if layer.sees_all else layer.hops for layer in info.layers)], dtype=float)
+
+
+def layers_that_hop(info: ModelInfo) -> int:
+    """The model's depth, or 0 if its nodes hear only themselves."""
+    return info.depth if radius(info) else 0
+
+
+def radii(info: ModelInfo, far: int = 0) -> np.ndarray:
+    """How far the model has seen after 0, 1 … layers, and then a hop further for each layer more, up to `far` hops."""
+    seen = np.maximum.accumulate(layer_radii(info))[: layers_that_hop(info) + 1]
+    seen[-1] = max(seen[-1], radius(info))  # a model may propagate after its last layer
+    return np.concatenate([seen, np.arange(min(seen[-1], far) + 1, far + 1)])
 
 
 @memo()
@@ -28,7 +45,7 @@ def search(graph: Graph, node: int) -> tuple[np.ndarray, np.ndarray]:
 
 
 def hops(graph: Graph, node: int) -> np.ndarray:
-    """[N]: how many layers each node's message needs to reach this one; infinite if it never does."""
+    """[N]: how many hops each node's message needs to reach this one; infinite if it never does."""
     return search(graph, node)[0]
 
 
@@ -37,9 +54,9 @@ def farthest(distances: np.ndarray) -> int:
     return int(distances[np.isfinite(distances)].max())
 
 
-def growth(distances: np.ndarray, depth: int) -> np.ndarray:
-    """[depth + 1]: nodes within 0, 1 … hops, the node itself included."""
-    return np.bincount(distances[distances <= depth].astype(int), minlength=depth + 1).cumsum()
+def growth(distances: np.ndarray, radii: np.ndarray) -> np.ndarray:
+    """How many nodes lie within each of these numbers of hops, the node itself included."""
+    return np.searchsorted(np.sort(distances), radii, side="right")
 
 
 def exactly(graph: Graph, node: int, steps: int) -> int:
@@ -51,7 +68,7 @@ def exactly(graph: Graph, node: int, steps: int) -> int:
 
 
 def sizes(graph: Graph, nodes: np.ndarray, depth: int) -> np.ndarray:
-    """[nodes, depth + 1]: `growth` for each of these nodes. 64 searches run at once, as the bits of a word."""
+    """[nodes, depth + 1]: each field's size at 0, 1 … hops. 64 searches run at once, as the bits of a word."""
     tells = graph.adjacency.T.tocsr() if graph.directed else graph.adjacency
     speakers = np.flatnonzero(np.diff(tells.indptr))
     new = np.zeros((len(nodes), depth + 1), dtype=np.int64)
@@ -73,31 +90,63 @@ def sample(count: int, most: int) -> np.ndarray:
     return np.sort(np.random.default_rng(0).choice(count, min(most, count), replace=False))
 
 
+def sizes_within(graph: Graph, nodes: np.ndarray, radii: np.ndarray) -> np.ndarray:
+    """[nodes, radii]: `growth` for each of these nodes. An infinite radius takes in all of a node's own graph."""
+    hops = np.where(np.isinf(radii), 0, radii).astype(int)
+    return np.where(np.isinf(radii), _graph_sizes(graph, nodes), sizes(graph, nodes, hops.max())[:, hops])
+
+
+def _graph_sizes(graph: Graph, nodes: np.ndarray) -> np.ndarray:
+    """[nodes, 1]: the size of the graph that each is in."""
+    return np.diff(graph.starts)[np.searchsorted(graph.starts, nodes, side="right") - 1, None]
+
+
+def _affordable(graph: Graph) -> np.ndarray:
+    """Every node, or of a large graph as many as a page can wait for."""
+    count = max(64, SPREAD_STEPS // (graph.num_nodes + graph.adjacency.nnz))
+    return sample(graph.num_nodes, min(SAMPLE, count))
+
+
 @memo(1)
-def spread(graph: Graph) -> np.ndarray:
-    """The `sizes` of the fields up to MOST_HOPS, for every node, or for a sample on a large graph."""
-    affordable = max(64, SPREAD_STEPS // (graph.num_nodes + graph.adjacency.nnz))
-    return sizes(graph, sample(graph.num_nodes, min(SAMPLE, affordable)), MOST_HOPS)
+def _usual_sizes(graph: Graph) -> np.ndarray:
+    return sizes(graph, _affordable(graph), MOST_HOPS)
 
 
-def overlap(first: np.ndarray, second: np.ndarray, depth: int) -> np.ndarray:
-    """[3, depth + 1] from two nodes' `hops`: how many nodes only the first hears, both hear, only the second hears."""
-    both = growth(np.maximum(first, second), depth)
-    return np.stack([growth(first, depth) - both, both, growth(second, depth) - both])
+def spread(graph: Graph, radii: np.ndarray) -> np.ndarray:
+    """[nodes, radii]: `growth` for every node of one graph, or for a sample of a large one."""
+    return np.where(np.isinf(radii), graph.num_nodes, _usual_sizes(graph)[:, np.minimum(radii, MOST_HOPS).astype(int)])
 
 
-@memo(1)
-def usual_overlap(graph: Graph) -> np.ndarray:
-    """[MOST_HOPS + 1]: shared nodes over nodes that either hears, averaged over the pairs among a dozen nodes."""
+def coverage(view: ModelView) -> np.ndarray:
+    """[depth + 1]: the share of its graph that the median node hears, at the input and after each layer."""
+    graph = view.task.graph
+    nodes = _affordable(graph)
+    return np.median(sizes_within(graph, nodes, layer_radii(view.info)) / _graph_sizes(graph, nodes), axis=0)
+
+
+def whole_graph_layer(view: ModelView) -> int | None:
+    """The first layer after which the median node hears all of its graph, if there is one."""
+    return next((layer for layer, share in enumerate(coverage(view)) if layer and share >= 1), None)
+
+
+def overlap(first: np.ndarray, second: np.ndarray, radii: np.ndarray) -> np.ndarray:
+    """[3, radii] from two nodes' `hops`: how many nodes only the first hears, both hear, and only the second hears."""
+    both = growth(np.maximum(first, second), radii)
+    return np.stack([growth(first, radii) - both, both, growth(second, radii) - both])
+
+
+@memo(2)
+def usual_overlap(graph: Graph, radii: tuple[float, ...]) -> np.ndarray:
+    """At each radius: shared nodes over nodes that either hears, averaged over the pairs among a dozen nodes."""
     rows = csgraph.dijkstra(graph.adjacency, unweighted=True, indices=sample(graph.num_nodes, 12))
-    counts = [overlap(a, b, MOST_HOPS) for index, a in enumerate(rows) for b in rows[:index]]
-    return np.mean([each[1] / each.sum(axis=0) for each in counts] or np.ones((1, MOST_HOPS + 1)), axis=0)
+    counts = [overlap(a, b, np.array(radii)) for index, a in enumerate(rows) for b in rows[:index]]
+    return np.mean([each[1] / each.sum(axis=0) for each in counts] or np.ones((1, len(radii))), axis=0)
 
 
-def partner(graph: Graph, node: int, depth: int) -> int:
+def partner(graph: Graph, node: int, radius: float) -> int:
     """A node to compare with before anyone picks one: well connected, and just near enough to share some."""
     distances = hops(graph, node)
-    away = min(max(2 * depth - 1, 2), farthest(distances))
+    away = min(max(2 * radius - 1, 2), farthest(distances))
     heard = np.diff(graph.adjacency.indptr)
     return int(np.argmax(np.where(distances == away if away else distances > 0, heard, -1)))
 
@@ -145,13 +194,12 @@ def in_rings(graph: Graph, node: int, depth: int) -> Scene:
 def tables(view: ModelView) -> dict[str, pd.DataFrame]:
     """`receptive_field.csv`. A virtual node has no rows, but is counted in the fields of others."""
     graph = view.task.graph
-    layers = np.arange(view.experiment.depth + 1)
+    layers = np.arange(view.info.depth + 1)
     nodes = view.task.own[sample(len(view.task.own), SAMPLE)]
-    travelled = np.minimum(layers, depth_of(view.experiment))  # the layers of an MLP take no hops
     columns = {
         "node": np.repeat(graph.ids[nodes], len(layers)),
         "layer": np.tile(layers, len(nodes)),
-        "size": sizes(graph, nodes, travelled[-1])[:, travelled].ravel(),
+        "size": sizes_within(graph, nodes, layer_radii(view.info)).ravel(),
         "name": np.repeat(graph.captions[nodes], len(layers)),
     }
     return {"receptive_field.csv": pd.DataFrame(columns)}

@@ -24,13 +24,15 @@ class Step:
 @memo(1)
 def first_step(view: ModelView) -> Step:
     """The very sample that training drew in the view's epoch, or at epoch 0 the one that it will draw first."""
-    task, experiment = view.task, view.experiment
+    task, experiment = view.task, view.settings
     assert isinstance(task, NodeTask)
-    sample, count = next(task.samples(max(view.epoch, 1))), task.graph.num_nodes
+    sample = next(task.samples(max(view.epoch, 1)))
+    count = task.graph.num_nodes
     taught = np.arange(count) if task.sides is None else np.flatnonzero(task.sides == Role.TRAIN)
     shown = slice(*task.graph.starts[view.member : view.member + 2])
-    nodes, arcs = taught[sample.nodes], taught[sample.nodes][sample.arcs]
-    loops = np.stack([nodes, nodes])[:, : len(nodes) * hears_itself(experiment)]
+    nodes = taught[sample.nodes]
+    arcs = nodes[sample.arcs]
+    loops = np.stack([nodes, nodes]) if hears_itself(view) else np.zeros((2, 0), dtype=int)
 
     def senders(heard: np.ndarray) -> sparse.csr_array:
         source, target = np.hstack([heard, loops])

@@ -6,8 +6,9 @@ from dataclasses import dataclass, field
 import numpy as np
 from scipy import sparse
 
-from explorer.experiment import Experiment
+from explorer.analysis.view import ModelView
 from explorer.graphs.graph import Graph
+from explorer.inspection.seam import Offer
 from explorer.memo import memo
 
 MOST_LEVELS = 4
@@ -27,9 +28,12 @@ class Branch:
         return [self, *(branch for child in self.children for branch in child.walk())]
 
 
-def hears_itself(experiment: Experiment) -> bool:
-    """Whether a layer reads a node's own former embedding, by a loop, a self term or a skip."""
-    return experiment.loops or experiment.own_message or experiment.skip in ("residual", "gated")
+def hears_itself(view: ModelView) -> bool:
+    """Whether a layer reads a node's own embedding, by a loop, a self term or a skip. An own model is taken to."""
+    if not view.info.offers(Offer.RETRAINING):
+        return True
+    settings = view.settings
+    return settings.loops or settings.own_message or settings.skip in ("residual", "gated")
 
 
 @memo(2)
@@ -47,8 +51,9 @@ def widths(graph: Graph, node: int, depth: int, loops: bool = True) -> np.ndarra
 
 def walks(hops: Sequence[sparse.csr_array], node: int, nodes: int) -> np.ndarray:
     """`widths`, where each hop has its own `senders`."""
-    copies, counts = np.zeros(nodes), [1.0]
+    copies = np.zeros(nodes)
     copies[node] = 1
+    counts = [1.0]
     for heard in hops:
         copies = np.minimum(copies @ heard, COUNTLESS)
         counts.append(min(copies.sum(), COUNTLESS))
@@ -60,12 +65,20 @@ def unroll(graph: Graph, node: int, depth: int, loops: bool = True) -> Branch:
     return tree([senders(graph, loops)] * depth, node, widths(graph, node, depth, loops))
 
 
+def everyone(graph: Graph, node: int) -> Branch:
+    """The tree of one layer that reads every node. The node itself comes first."""
+    shown = [node, *(other for other in range(min(graph.num_nodes, MOST_LEAVES)) if other != node)]
+    shown = shown if graph.num_nodes <= MOST_LEAVES else shown[: 2 * MOST_CHILDREN]
+    return Branch(node, 0, [Branch(child, 1) for child in shown], graph.num_nodes - len(shown))
+
+
 def tree(hops: Sequence[sparse.csr_array], node: int, sizes: np.ndarray) -> Branch:
     """The top MOST_LEVELS levels. Each takes its part of MOST_LEAVES, unless the whole tree fits."""
     levels = min(len(hops), MOST_LEVELS)
     whole = sizes[: levels + 1].max() <= MOST_LEAVES
     root = Branch(node)
-    level, room = [root], MOST_LEAVES - 1
+    level = [root]
+    room = MOST_LEAVES - 1
     for number, heard in enumerate(hops[:levels], start=1):
         allowed = room if whole or number == levels else max(room // (levels - number + 1), MOST_CHILDREN)
         most = MOST_LEAVES if whole else MOST_CHILDREN if number == 1 else MOST_CHILDREN // number + 2
@@ -76,7 +89,8 @@ def tree(hops: Sequence[sparse.csr_array], node: int, sizes: np.ndarray) -> Bran
             cost = min(len(children), most + 1) - 1
             if cost <= allowed:
                 branch.children = [Branch(int(child), number) for child in children[:most]]
-                allowed, room = allowed - cost, room - cost
+                allowed -= cost
+                room -= cost
             branch.folded = len(children) - len(branch.children)
         level = [child for branch in level for child in branch.children]
     for branch in level if levels < len(hops) else []:

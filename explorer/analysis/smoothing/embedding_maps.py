@@ -44,7 +44,7 @@ def by_class(graph: Graph, most: int = MAPPED) -> np.ndarray:
     return nodes[np.argsort(graph.node_labels.values[nodes], kind="stable")]
 
 
-def portrait(h: Embedding, scene: Scene) -> EmbeddingMap:
+def embedding_map(h: Embedding, scene: Scene) -> EmbeddingMap:
     """The map shows directions: the first two principal components of the unit rows, spread as far as those are."""
     h = h[scene.nodes]
     unit, alive = unit_rows(np.nan_to_num(h, posinf=0, neginf=0) if isinstance(h, np.ndarray) else h)
@@ -60,7 +60,7 @@ def portrait(h: Embedding, scene: Scene) -> EmbeddingMap:
 
 @memo(8)
 def of_layer(view: ModelView, scene: Scene, layer: int) -> EmbeddingMap:
-    return portrait(view.embedding(layer), scene)
+    return embedding_map(view.embedding(layer), scene)
 
 
 def cosine_table(graph: Graph, cosines: np.ndarray, most: int = MAPPED) -> pd.DataFrame:
@@ -91,7 +91,7 @@ def propagate(graph: Graph, steps: int) -> Embedding:
 
 def propagated(graph: Graph, scene: Scene, steps: int) -> tuple[Measures, EmbeddingMap]:
     h = propagate(graph, steps)
-    return measure(h, graph), portrait(h, scene)
+    return measure(h, graph), embedding_map(h, scene)
 
 
 def blocks(graph: Graph, nodes: np.ndarray) -> list[tuple[int, int, int]]:

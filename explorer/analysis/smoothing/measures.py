@@ -9,6 +9,7 @@ from scipy.special import entr
 
 from explorer.analysis.view import ModelView
 from explorer.graphs.graph import Graph
+from explorer.inspection.seam import WHOLE, names
 from explorer.memo import memo
 
 Embedding: TypeAlias = np.ndarray | sparse.csr_array
@@ -127,8 +128,8 @@ def measure(h: Embedding, graph: Graph) -> Measures:
 
 @memo(1)
 def by_layer(view: ModelView) -> dict[int, Measures]:
-    """The measures of layers 1 to L. Those of the input never change, and come from `portraits.propagated`."""
-    return {layer: measure(view.embedding(layer), view.graph) for layer in range(1, view.experiment.depth + 1)}
+    """The measures of layers 1 to L. Those of the input never change, and come from `propagated`."""
+    return {layer: measure(view.embedding(layer), view.graph) for layer in range(1, view.info.depth + 1)}
 
 
 def by_layer_with_epoch(view: ModelView) -> tuple[dict[int, Measures], int]:
@@ -136,8 +137,17 @@ def by_layer_with_epoch(view: ModelView) -> tuple[dict[int, Measures], int]:
     return by_layer(view), view.epoch
 
 
+def collapsed_layers(view: ModelView) -> dict[int, float]:
+    """The layers whose embeddings have collapsed, with their mean cosine. A single number has no direction to lose."""
+    layers = enumerate(view.all_embeddings()[1:], start=1)
+    found = {layer: mean_cosine(h) for layer, h in layers if h.shape[1] > 1}
+    return {layer: cosine for layer, cosine in found.items() if cosine >= COLLAPSED}
+
+
 def tables(view: ModelView) -> dict[str, pd.DataFrame]:
+    """`smoothing.csv`, over all the graphs of a collection."""
     graph = view.task.graph
-    trace = view.forward(batch=view.whole(), keep=lambda name: name.endswith(".output"), readable=False)
-    frame = pd.DataFrame([measure(h, graph) for h in (graph.x, *trace.values())])
+    outputs = names(range(1, view.info.depth + 1), "output")
+    trace = view.model.trace(WHOLE, outputs)
+    frame = pd.DataFrame([measure(h, graph) for h in (graph.x, *(trace[name] for name in outputs))])
     return {"smoothing.csv": frame.rename_axis("layer").reset_index()}

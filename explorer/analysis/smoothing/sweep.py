@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
-import torch
 
 from explorer.analysis.smoothing.measures import mean_cosine, real_rows
 from explorer.analysis.view import ModelView
@@ -14,6 +13,7 @@ from explorer.errors import Refusal
 from explorer.experiment import Experiment
 from explorer.graphs.experiments.defaults import experiment_for
 from explorer.graphs.graph import Graph
+from explorer.inspection.first_gradient import first_gradient
 from explorer.training.registry import Registry
 from explorer.training.run import Run
 
@@ -50,25 +50,13 @@ class Result(NamedTuple):
     fault: str = ""
 
 
-def first_gradient(view: ModelView) -> float:
-    """The norm of the training loss's gradient by the first message-passing layer's weights, without dropout."""
-    with view.network() as model, torch.enable_grad():
-        block = model.stack.blocks[0].requires_grad_()
-        try:
-            loss = next(iter(view.task.losses(model, 1)))
-            slopes = torch.autograd.grad(loss, list(block.parameters()), allow_unused=True)
-        finally:
-            block.requires_grad_(False)
-    return float(sum(slope.double().square().sum() for slope in slopes if slope is not None) ** 0.5)
-
-
 def result_of(run: Run) -> Result:
     if not run.metrics:
         return Result(fault=run.failure or "")
     scores = run.metrics[run.best]
     best = ModelView(run, run.best, 0)
     cosine = mean_cosine(real_rows(best.embedding(run.experiment.depth), best.graph)[0])
-    gradient = first_gradient(ModelView(run, 0, 0))
+    gradient = first_gradient(ModelView(run, 0, 0).model)
     train = (min if run.metric == "rmse" else max)(row.get("train", np.nan) for row in run.metrics)
     return Result(scores.get("test", np.nan), train, cosine, gradient, run.failure or "")
 
@@ -119,7 +107,8 @@ class Sweep:
     def points(self, trials: Sequence[Trial], variant: str, measure: str) -> tuple[np.ndarray, np.ndarray]:
         """The depth and the value of each finished run."""
         done = [t for t in trials if t.variant == variant and t in self.results]
-        depths, values = np.array([t.depth for t in done]), np.array([getattr(self.results[t], measure) for t in done])
+        depths = np.array([trial.depth for trial in done])
+        values = np.array([getattr(self.results[trial], measure) for trial in done])
         return depths[np.isfinite(values)], values[np.isfinite(values)]
 
     def means(self, trials: Sequence[Trial], variant: str, measure: str) -> dict[int, float]:

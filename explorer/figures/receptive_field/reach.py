@@ -18,11 +18,15 @@ from explorer.figures.network import (
     points,
     ring,
 )
+from explorer.figures.profiles import unstretched
 from explorer.figures.theme import ACCENT, CLASSES, FAINT, GRID, INK, MUTED, PAPER, WARM, Figure, Trace, axis, figure
 
 HOPS = ("#5b4fe9", "#2b9bd6", "#25b58b", "#a9c837", "#f2ae2b", "#ea7440", "#c8508a")
 HEAT = ("#f6e3a1", "#f5b455", "#e8723f", "#bf3a6b", "#7a2ea3")
-FIRST, SECOND, BOTH = CLASSES[4], CLASSES[1], "#9545c8"
+NO_ROUTE = "#8c6d5a"  # a node that is heard although no edge leads from it
+FIRST = CLASSES[4]
+SECOND = CLASSES[1]
+BOTH = "#9545c8"
 DECADES = 5  # of influence, from all of it down to where the colours end
 MOST_HANDLES = 250
 
@@ -38,7 +42,7 @@ def ramp(stops: tuple[str, ...], at: np.ndarray) -> np.ndarray:
 def hop_colours(distances: np.ndarray) -> np.ndarray:
     """[N]: a colour for each node's hop. The first four rings have their own, and the others share the rest."""
     at = np.interp(distances, [1, 4, max(farthest(distances), len(HOPS))], [0, 3 / (len(HOPS) - 1), 1])
-    return np.where(distances == 0, INK, ramp(HOPS, at))
+    return np.where(distances == 0, INK, np.where(np.isinf(distances), NO_ROUTE, ramp(HOPS, at)))
 
 
 def heat(share: np.ndarray) -> np.ndarray:
@@ -67,19 +71,19 @@ def as_rings(drawing: Figure, scene: Scene, selected: int) -> Figure:
     z = (np.arange(1, last + 1)[:, None] * turn).ravel()
     guides = lines(scene.xy, np.zeros((2, 0), dtype=int), GRID, 1.5) | {"x": z.real, "y": z.imag}
     corners = np.array([[-last, -last], [last, last]], dtype=float)
-    return frame([guides, *drawing["data"]], corners, f"{scene.graph.name} {selected} {last}", 0.045)
+    return unstretched(frame([guides, *drawing["data"]], corners, f"{scene.graph.name} {selected} {last}", 0.045))
 
 
-def rings(scene: Scene, distances: np.ndarray, depth: int, selected: int) -> Figure:
-    """Nodes within `depth` hops, with a colour for each hop, and arrows where a message comes a hop nearer."""
+def rings(scene: Scene, distances: np.ndarray, radius: float, selected: int) -> Figure:
+    """Nodes within `radius` hops, with a colour for each hop, and arrows where a message comes a hop nearer."""
     hops = distances[scene.nodes]
     colour = hop_colours(distances)[scene.nodes]
-    inside = hops <= depth
+    inside = hops <= radius
     size = _standing_out(inside)
     arcs, edge = scene.graph.arcs
     flow = []
     virtual = np.zeros(len(edge), dtype=bool) if scene.graph.virtual_edges is None else scene.graph.virtual_edges[edge]
-    inward = inside[arcs[0]] & (hops[arcs[0]] == hops[arcs[1]] + 1)
+    inward = inside[arcs[0]] & np.isfinite(hops[arcs[0]]) & (hops[arcs[0]] == hops[arcs[1]] + 1)
     width = 1.6 if inward.sum() < 200 else 0.7
     for shade in dict.fromkeys(colour[arcs[0, inward]]):
         these = inward & (colour[arcs[0]] == shade)
@@ -94,11 +98,11 @@ def _hops_tip(hops: np.ndarray, label: str = "hops away") -> dict[str, np.ndarra
 
 
 def influence_map(
-    scene: Scene, distances: np.ndarray, depth: int, share: np.ndarray, selected: int, gate: int | None
+    scene: Scene, distances: np.ndarray, radius: float, share: np.ndarray, selected: int, gate: int | None
 ) -> Figure:
     """Colour and size show each node's share of the influence. A node in the field with none is hollow."""
     hops, share = distances[scene.nodes], share[scene.nodes]
-    inside = (hops <= depth) | (share > 0)
+    inside = (hops <= radius) | (share > 0)
     strength = np.sqrt(share / (share.max() or 1))
     size = _standing_out(inside) * np.where(inside, 0.8 + (0.45 if len(hops) <= 70 else 1.1) * strength, 0.8)
     silent = inside & (share == 0)
@@ -133,9 +137,9 @@ def influence_by_node(scene: Scene, distances: np.ndarray, depth: int, share: np
     )
 
 
-def two_fields(scene: Scene, first: np.ndarray, second: np.ndarray, depth: int, nodes: tuple[int, int]) -> Figure:
+def two_fields(scene: Scene, first: np.ndarray, second: np.ndarray, radius: float, nodes: tuple[int, int]) -> Figure:
     """Two nodes' fields, from their `hops`. Nodes that both hear are square as well as dark."""
-    a, b = first[scene.nodes] <= depth, second[scene.nodes] <= depth
+    a, b = first[scene.nodes] <= radius, second[scene.nodes] <= radius
     colour = np.where(a & b, BOTH, np.where(a, FIRST, SECOND)).astype(object)
     size = _standing_out(a | b)
     places = [(int(scene.local(node)), shade) for node, shade in zip(nodes, (FIRST, SECOND), strict=True)]

@@ -28,19 +28,25 @@ def _place(branch: Branch, left: float, levels: int, at: dict[Branch, float], st
     for child in branch.children:
         right = _place(child, right, levels, at, stubs)
     if branch.folded:
-        stubs[branch], right = right + 1, right + 2
+        stubs[branch] = right + 1
+        right += 2
     at[branch] = (left + right + 0.2) / 2
     return right + 0.2
 
 
-def computation_tree(root: Branch, graph: Graph, colour: np.ndarray, widths: np.ndarray) -> Figure:
-    """`widths` has the true size of every level. A triangle stands for a folded subtree, and +n for more siblings."""
-    branches, depth = root.walk(), len(widths) - 1
+def computation_tree(root: Branch, graph: Graph, colour: np.ndarray, widths: np.ndarray, step: str = "layer") -> Figure:
+    """A triangle stands for a folded subtree, and +n for more siblings.
+
+    `widths` has the true size of every level, and `step` is what a level is called.
+    """
+    branches = root.walk()
+    depth = len(widths) - 1
     levels = max(branch.level for branch in branches)
     at: dict[Branch, float] = {}
     stubs: dict[Branch, float] = {}
     width = _place(root, 0, levels, at, stubs)
-    x, level = np.array([at[b] for b in branches]), np.array([b.level for b in branches])
+    x = np.array([at[b] for b in branches])
+    level = np.array([b.level for b in branches])
     nodes = np.array([b.node for b in branches])
     gaps = np.array([np.diff(np.sort(x[level == k])).min(initial=width) for k in range(levels + 1)])
     size = np.clip(0.95 * PIXELS * gaps / width, 6, 26 if levels <= 2 else 19)[level]
@@ -65,9 +71,9 @@ def computation_tree(root: Branch, graph: Graph, colour: np.ndarray, widths: np.
         | {"meta": {"nodes": True, "tips": [{"label": "senders folded", "values": folded}]}},
         _trace("text", x, -level, text=fits, textfont={"color": ink, "size": np.minimum(0.4 * size + 3, 12)}),
     ]
-    rows = {-k: _level_name(depth - k, widths[k]) for k in range(levels + 1)}
+    rows = {-k: _level_name(step, depth - k, widths[k]) for k in range(levels + 1)}
     if levels < depth:
-        rows[-levels - 1] = "⋮ " + _level_name(0, widths[-1])
+        rows[-levels - 1] = "⋮ " + _level_name(step, 0, widths[-1])
     return figure(
         traces,
         xaxis=hidden_axis(-0.5, width + 0.5, fixedrange=True),
@@ -75,8 +81,8 @@ def computation_tree(root: Branch, graph: Graph, colour: np.ndarray, widths: np.
     )
 
 
-def _level_name(layer: int, count: float) -> str:
-    return f"{f'layer {layer}' if layer else 'inputs'}: <b>{count_text(count)}</b> "
+def _level_name(step: str, number: int, count: float) -> str:
+    return f"{f'{step} {number}' if number else 'inputs'}: <b>{count_text(count)}</b> "
 
 
 def _trace(mode: str, x: object, y: object, **more: object) -> Trace:

@@ -43,6 +43,7 @@ def test_community_shapes_are_chains_and_rings_of_their_groups():
         assert nx.is_isomorphic(groups, nx.cycle_graph(4) if shape == "ring" else nx.path_graph(4))
 
 
+@pytest.mark.slow
 def test_diffpool_finds_the_planted_groups_and_their_shape():
     view = best("community-shapes")
     seen = clusters.survey(view)
@@ -50,6 +51,7 @@ def test_diffpool_finds_the_planted_groups_and_their_shape():
 
 
 @pytest.mark.parametrize("seed", range(3))
+@pytest.mark.slow
 def test_clustering_comes_near_the_best_modularity(seed):
     for name, count, least in (("karate", 2, 0.35), ("les-miserables", 6, 0.5)):
         view = best(name, task="cluster", clusters=count, seed=seed)
@@ -97,6 +99,7 @@ def test_the_table_has_every_real_node_of_every_graph_at_every_level():
         np.testing.assert_allclose(rows[rows.graph == 69].weight, found.confidence[:-1], atol=1e-5)
 
 
+@pytest.mark.slow
 def test_no_protein_is_dropped_however_large(real):
     real("pyg/PROTEINS")
     view = best("proteins", pool="diffpool", epochs=1)
@@ -123,6 +126,7 @@ def test_sankey_bars_are_as_tall_as_what_flows_into_them():
 
 @pytest.mark.parametrize("seed", range(3))
 @pytest.mark.parametrize("layer", ["gcn", "gat"])
+@pytest.mark.slow
 def test_diffpool_splits_mutags_molecules_whatever_the_layer(real, layer, seed):
     real("pyg/MUTAG")
     run = explorer.train("mutag", pool="diffpool", layer=layer, seed=seed, epochs=10)

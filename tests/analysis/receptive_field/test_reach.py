@@ -5,12 +5,15 @@ import numpy as np
 import pandas as pd
 import pytest
 import torch
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from explorer import load_graph, train
 from explorer.analysis.export import write_tables
 from explorer.analysis.receptive_field import edited, influence, reach, unrolled
 from explorer.analysis.view import ModelView
 from explorer.graphs.graph import Graph, Labels, numbered
+from explorer.inspection import builtin
 from explorer.nn.sparse import dense
 
 KARATE = load_graph("karate")
@@ -32,24 +35,33 @@ def upstream(graph, node, cutoff=None):
     return nx.single_source_shortest_path_length(network, node, cutoff)
 
 
-def view_for(graph, epochs=1, **settings):
-    return ModelView(train(graph, epochs=epochs, **settings), epochs, 0)
+def view_for(graph, epochs=1, **chosen):
+    return ModelView(train(graph, epochs=epochs, **chosen), epochs, 0)
 
 
 @pytest.mark.parametrize("directed", [False, True])
-def test_the_table_and_the_rings_equal_networkx(directed, tmp_path):
+def test_the_table_equals_networkx(directed, tmp_path):
     graph = untidy(0, directed)
     write_tables(train(graph, depth=5, epochs=1), tmp_path)
     rows = [(f"n{v}", k, len(upstream(graph, v, k))) for v in range(70) for k in range(6)]
     assert pd.read_csv(tmp_path / "receptive_field.csv").equals(
         pd.DataFrame(rows, columns=["node", "layer", "size"]).assign(name=lambda table: table["node"])
     )
-    for node in range(0, 70, 3):
-        expected = upstream(graph, node)
-        assert reach.hops(graph, node).tolist() == [expected.get(v, np.inf) for v in range(70)]
-        scene = reach.in_rings(graph, node, 4)
-        assert np.hypot(*scene.xy.T) == pytest.approx([expected[v] for v in sorted(upstream(graph, node, 4))])
-        assert len(np.unique(scene.xy.round(4), axis=0)) == len(scene.nodes)
+
+
+@settings(max_examples=40, deadline=None, derandomize=True)
+@given(st.integers(0, 2**16), st.booleans(), st.integers(0, 69))
+def test_hops_sizes_and_rings_equal_networkx(seed, directed, node):
+    graph = untidy(seed, directed)
+    expected = upstream(graph, node)
+    assert reach.hops(graph, node).tolist() == [expected.get(v, np.inf) for v in range(70)]
+    radii = np.array([0, 3, 1, np.inf])
+    sizes = [1, len(upstream(graph, node, 3)), len(upstream(graph, node, 1)), 70]
+    assert reach.growth(reach.hops(graph, node), radii).tolist() == sizes
+    assert reach.sizes_within(graph, np.array([node]), radii).tolist() == [sizes]
+    scene = reach.in_rings(graph, node, 4)
+    assert np.hypot(*scene.xy.T) == pytest.approx([expected[v] for v in sorted(upstream(graph, node, 4))])
+    assert len(np.unique(scene.xy.round(4), axis=0)) == len(scene.nodes)
 
 
 def test_messages_follow_the_arrows():
@@ -64,12 +76,12 @@ def test_a_virtual_node_brings_everyone_within_two_hops():
 
 
 def test_two_fields_come_to_share_everything():
-    counts = reach.overlap(reach.hops(KARATE, 16), reach.hops(KARATE, 26), 5)
+    counts = reach.overlap(reach.hops(KARATE, 16), reach.hops(KARATE, 26), np.arange(6))
     for depth in range(6):
         a, b = (set(upstream(KARATE, node, depth)) for node in (16, 26))
         assert counts[:, depth].tolist() == [len(a - b), len(a & b), len(b - a)]
     assert (counts[1, 1], counts[1, 5]) == (0, 34)
-    assert reach.usual_overlap(KARATE)[[0, 5]].tolist() == [0, 1]
+    assert reach.usual_overlap(KARATE, (0, 5)).tolist() == [0, 1]
 
 
 @pytest.mark.parametrize("depth", [0, 1, 2, 3, 64])
@@ -88,8 +100,9 @@ def test_the_tree_has_a_leaf_for_each_walk_and_folds_the_rest(depth):
 def test_influence_is_the_jacobian_and_zero_outside_the_field(layer):
     view = view_for(untidy(2, True), layer=layer, activation="tanh", norm="batch")
     node = int(np.argmax(np.diff(view.graph.adjacency.indptr)))
-    with view.network() as model:
-        jacobian = torch.autograd.functional.jacobian(lambda x: model(replace(view.batch, x=x))[node], view.batch.x)
+    batch = view.task.batch
+    with view.model.network() as model:
+        jacobian = torch.autograd.functional.jacobian(lambda x: model(replace(batch, x=x))[node], batch.x)
     norms = influence.influence(view, node)
     assert norms == pytest.approx(jacobian.square().sum((0, 2)).sqrt().numpy(), rel=1e-4)
     assert set(np.flatnonzero(norms)) == set(upstream(view.graph, node, 2))
@@ -100,9 +113,9 @@ def test_a_linear_gcn_s_influence_is_a_power_of_the_adjacency(monkeypatch):
     a = np.maximum(view.graph.adjacency.toarray(), np.eye(70))
     walks = np.linalg.matrix_power(a / np.sqrt(a.sum(1)) / np.sqrt(a.sum(1))[:, None], 3)[5]
     assert influence.shares(influence.influence(view, 5)) == pytest.approx(walks / walks.sum(), rel=1e-4)
-    monkeypatch.setattr(influence, "DENSE_CELLS", 0)
-    assert influence.only_stored(view)
-    assert ((influence.influence(ModelView(view.run, 1, 0), 5) > 0) == (walks > 0)).all()
+    monkeypatch.setattr(builtin, "DENSE_CELLS", 0)
+    found = influence.measure(ModelView(view.run, 1, 0), 5)
+    assert found.only_non_zero and ((found.norms > 0) == (walks > 0)).all()
 
 
 def test_pairnorm_lets_in_the_whole_graph():
@@ -126,14 +139,26 @@ def test_the_bottleneck_shows(name, node, depth, seed):
 @pytest.mark.parametrize("features", ["raw", "one-hot"])
 def test_an_edit_equals_the_same_weights_on_the_edited_graph(features):
     view = view_for(untidy(4, False), 3, features=features)
-    x = dense(view.batch.x).numpy() * (np.arange(70) != 7)[:, None].astype(np.float32)
+    x = dense(view.task.batch.x).numpy() * (np.arange(70) != 7)[:, None].astype(np.float32)
     graph = replace(view.graph.with_edges(np.arange(view.graph.num_edges) != 5), x=x)
     other = ModelView(
         replace(view.run, graph=graph, experiment=view.experiment.model_copy(update={"features": "raw"})), 3, 0
     )
     change = edited.change(view, (5,), (7,))
     assert change.after.scores == pytest.approx(other.outputs, abs=1e-6)
-    assert (change.before.test, change.after.test) == pytest.approx((view.metrics["test"], other.evaluate({})["test"]))
+    assert change.before.test == pytest.approx(view.metrics["test"])
+    assert change.after.test == pytest.approx(other.model.evaluate()["test"])
     near = set().union(*(upstream(view.graph, int(v), 2) for v in (7, *view.graph.edges[:, 5])))
     assert set() < set(np.flatnonzero(change.moved)) <= near
     assert not edited.change(view, (), ()).most_changed(5).size
+
+
+def test_an_edit_in_one_graph_of_a_collection_moves_only_that_graph():
+    one = untidy(5, False, 20)
+    ids, edges = "n" + numbered(40), np.hstack([one.edges, one.edges + 20])
+    labels = Labels(np.arange(40) % 2, ("a", "b"))
+    both = Graph("Two", ids, edges, np.vstack([one.x, one.x]), node_labels=labels, graph_of=np.arange(40) // 20)
+    run = train(both, task="node", epochs=1, split="transductive")
+    first, second = (edited.change(ModelView(run, 1, member), (4,), (2,)) for member in (0, 1))
+    assert first.moved.any() and second.moved == pytest.approx(first.moved, abs=1e-6)
+    assert second.after.items.tolist() == list(range(20, 40))

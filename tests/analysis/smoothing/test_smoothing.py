@@ -19,6 +19,7 @@ from explorer.analysis.view import ModelView
 from explorer.figures.smoothing import tints
 from explorer.graphs.experiments.defaults import experiment_for
 from explorer.graphs.graph import Graph, numbered
+from explorer.inspection.first_gradient import first_gradient
 from explorer.training.registry import Registry
 
 KARATE = load_graph("karate")
@@ -87,7 +88,7 @@ def test_collapse_shrinks_the_map_and_merges_the_colours():
 def test_depth_smooths_and_starves_the_first_layer_and_remedies_slow_it(seed):
     def untrained(**settings):
         view = ModelView(train(KARATE, epochs=1, seed=seed, **{"depth": 32} | settings), 0, 0)
-        return smoothing.by_layer(view)[view.experiment.depth], sweep.first_gradient(view)
+        return smoothing.by_layer(view)[view.experiment.depth], first_gradient(view.model)
 
     (shallow, strong), (deep, weak) = untrained(depth=2), untrained()
     assert shallow.cosine < 0.8 and deep.cosine > 0.99 and deep.rank < 1.5 and weak < 1e-3 * strong
@@ -101,13 +102,14 @@ def test_jumping_knowledge_and_in_training_dropedge_slow_it_too(seed):
     def spread(**settings):
         view = ModelView(train(KARATE, epochs=1, seed=seed, depth=12, dropout=0, after=1, **settings), 0, 0)
         torch.manual_seed(seed)
-        with view.network() as model:
+        with view.model.network() as model:
             model.train()
-            return 1 - smoothing.mean_cosine(view.forward()["embedding"])
+            return 1 - smoothing.mean_cosine(view.record(["embedding"])["embedding"])
 
     assert min(spread(skip="jumping"), spread(drop_edge=0.7)) > 2 * spread()
 
 
+@pytest.mark.slow
 def test_a_deep_plain_gcn_fails_where_the_preset_does_not():
     def score(**settings):
         return train("communities", epochs=30, **settings).summary()["test"]

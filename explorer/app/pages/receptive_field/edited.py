@@ -6,7 +6,7 @@ from collections.abc import Iterable
 import numpy as np
 from markupsafe import Markup
 
-from explorer.analysis.predictions import METRICS, number_text, predictions, score_text
+from explorer.analysis.predictions import number_text, predictions, score_text
 from explorer.analysis.receptive_field import edited, reach
 from explorer.analysis.scene import Scene
 from explorer.app.pages.receptive_field.reach import field_drawing, name_of
@@ -14,6 +14,7 @@ from explorer.app.pages.stepping import capital, computed, counted
 from explorer.app.ui.board import Board, Card, Column, Row, html, joined, message, swatch, table
 from explorer.app.ui.context import PageContext
 from explorer.app.ui.controls import dropdown
+from explorer.experiment.metrics import METRIC_SPECS
 from explorer.figures.receptive_field import reach as draw
 from explorer.figures.theme import ACCENT, CLASSES, CLUSTERS, Figure, colours, palette, plain
 from explorer.training.tasks.edge import EdgeTask
@@ -76,7 +77,7 @@ def _near_edges(context: PageContext, edges: np.ndarray, most: int) -> np.ndarra
     """[2, K]: the edges that carry messages to the selected node, nearest first."""
     ends = reach.hops(context.graph, context.node)[edges]
     away = ends[1] if context.graph.directed else ends.min(axis=0)
-    near = np.flatnonzero((away < max(reach.depth_of(context.experiment), 1)) & (edges[0] != edges[1]))
+    near = np.flatnonzero((away < max(context.view.info.hops, 1)) & (edges[0] != edges[1]))
     return edges[:, near[np.argsort(away[near], kind="stable")[:most]]]
 
 
@@ -93,7 +94,7 @@ def edit_and_see(context: PageContext) -> Board:
     ]
     change = computed(context, 2, edited.change, edits.cut, edits.blank)
     figure, layout, note = field_drawing(
-        context, reach.depth_of(context.experiment), lambda scene: _drawing(context, scene, edits, change)
+        context, reach.radius(context.view.info), lambda scene: _drawing(context, scene, edits, change)
     )
     legend = "Larger: moved more · pale: unmoved · hollow: blanked"
     if _of_nodes(context):
@@ -172,7 +173,7 @@ def _headline(context: PageContext, edits: Edits, change: edited.Change) -> str:
         text += html(" and changes <b>{}</b>", counted(int(change.flipped.sum()), "prediction"))
     if (metric := context.run.metric) and change.before.test is not None and change.after.test is not None:
         was, now = score_text(metric, change.before.test), score_text(metric, change.after.test)
-        name = METRICS[metric].replace("Accuracy", "accuracy")
+        name = METRIC_SPECS[metric].phrase
         if context.source.num_graphs > 1:
             name += " over all graphs"
         text += f". Test {name} stays at {now}" if was == now else f". Test {name} goes from {was} to {now}"

@@ -1,6 +1,7 @@
 """The receptive field's cards: who can reach a node, and what two nodes share."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
@@ -18,6 +19,7 @@ from explorer.figures.receptive_field import reach as draw
 from explorer.figures.receptive_field.unrolled import computation_tree, count_text
 from explorer.figures.theme import ACCENT, CLASSES, INK, MUTED, Figure
 from explorer.graphs.names import distinct_names
+from explorer.inspection.seam import Offer
 
 
 def name_of(context: PageContext, node: int) -> str:
@@ -29,45 +31,59 @@ def name_of(context: PageContext, node: int) -> str:
     return f"{graph.noun} {name}" if name.isdigit() else distinct_names(graph)[node]
 
 
-def field_drawing(
-    context: PageContext, hops: int, drawing: Callable[[Scene], Figure]
-) -> tuple[Figure, Control[str], str]:
+def field_drawing(context: PageContext, radius: float, drawing: Callable[[Scene], Figure]) -> tuple[Figure, Any, str]:
     """Draw on the whole graph or on rings. Gives the figure, the layout's control, and a note of what is left out."""
+    if np.isinf(radius):  # the field is the whole graph
+        return drawing(context.scene), "", context.scene.note
     layouts = {"graph": "Whole graph", "rings": "Rings"}
     usual = "graph" if context.graph.num_nodes <= SVG_UP_TO else "rings"
     layout = context.choice("reach.layout", "", layouts, "The graph as ever, or the field with a ring a hop", usual)
     if layout.value == "graph":
         return drawing(context.scene), layout, context.scene.note
-    scene = reach.in_rings(context.graph, context.node, hops)
+    scene = reach.in_rings(context.graph, context.node, int(radius))
     return draw.as_rings(drawing(scene), scene, context.node), layout, scene.note
 
 
+def has_pair_norm(context: PageContext) -> bool:
+    return context.view.info.offers(Offer.RETRAINING) and context.view.settings.norm == "pair"
+
+
 def mixing_note(context: PageContext) -> str:
-    return " PairNorm also mixes in every other node." if context.experiment.norm == "pair" else ""
+    return " PairNorm also mixes in every other node." if has_pair_norm(context) else ""
 
 
-def _layers(context: PageContext, *distances: np.ndarray) -> tuple[Control[int], int]:
-    """The slider starts at the model's depth, and goes on to where the fields stop growing."""
-    depth = reach.depth_of(context.experiment)
-    last = min(max(depth, 1, *map(reach.farthest, distances)), reach.MOST_HOPS)
+def _layers(context: PageContext, *distances: np.ndarray) -> tuple[Control[int], np.ndarray]:
+    """The slider, and the radius at each step. It starts at the model's depth, and goes on while the fields grow."""
+    info = context.view.info
+    radii = reach.radii(info, min(max(1, *map(reach.farthest, distances)), reach.MOST_HOPS))
     help = "How many layers to show. It starts at the model's depth, and does not change the model."
-    return stepper(context, "reach.hops", "Layers", help, depth, last, "Grow"), last
+    return stepper(context, "reach.hops", "Layers", help, reach.layers_that_hop(info), len(radii) - 1, "Grow"), radii
 
 
-def _after(context: PageContext, layers: int) -> str:
-    depth = reach.depth_of(context.experiment)
+def _after(context: PageContext, layers: int, radius: float) -> str:
+    """How a headline begins. It names the hops where they are not as many as the layers."""
+    depth = reach.layers_that_hop(context.view.info)
     if not layers:
         return "Before any layer" if depth else "Without message passing"
-    text = f"After {counted(layers, 'layer')}"
+    remarks = []
+    if np.isfinite(radius) and radius != layers:
+        remarks.append(counted(int(radius), "hop"))
     if layers > depth:
-        text += f" (the model has {depth})" if depth else " (of message passing, which an MLP lacks)"
-    return text
+        remarks.append(f"the model has {depth}" if depth else "of message passing, which this model lacks")
+    text = f"After {counted(layers, 'layer')}"
+    return f"{text} ({'; '.join(remarks)})" if remarks else text
+
+
+def _sees_all(context: PageContext) -> str:
+    """A sentence on where the model first reads the whole graph."""
+    first = next((layer for layer in context.view.info.layers if layer.sees_all), None)
+    who = f"Layer {first.number} ({first.kind})" if first else "The model's last step"
+    return f"{who} reads every node at once, with or without a route."
 
 
 def _without_loops(context: PageContext, layers: int, field: int) -> str:
     """A warning that part of the field never arrives, where layers drop a node's own embedding."""
-    experiment = context.experiment
-    if unrolled.hears_itself(experiment) or experiment.skip != "none":
+    if unrolled.hears_itself(context.view) or context.view.settings.skip != "none":
         return ""
     arrive = reach.exactly(context.graph, context.node, layers)
     if arrive == field:
@@ -78,57 +94,79 @@ def _without_loops(context: PageContext, layers: int, field: int) -> str:
 def can_reach(context: PageContext) -> Board:
     graph, node = context.graph, context.node
     distances = reach.hops(graph, node)
-    layers, last = _layers(context, distances)
-    hops = layers.value
-    grown = reach.growth(distances, last)
-    others = reach.spread(graph)[:, : last + 1]
+    layers, radii = _layers(context, distances)
+    now = layers.value
+    radius = radii[now]
+    grown = reach.growth(distances, radii)
+    others = reach.spread(graph, radii)
     ever = int(np.isfinite(distances).sum())
-    remark: str = html("A typical {} hears {:,.0f}.", graph.noun, np.median(others[:, hops]))
-    if grown[hops] == ever > 1:
+    if np.isinf(radius):
+        remark = _sees_all(context)
+    elif warning := _without_loops(context, int(radius), grown[now]):
+        remark = warning
+    elif grown[now] == ever > 1:
         rest = "" if ever == graph.num_nodes else "; no route leads to it from the rest"
-        remark = html("Its field stopped growing at {}{}.", counted(reach.farthest(distances), "hop"), rest)
-    remark = _without_loops(context, hops, grown[hops]) or remark
+        remark = f"Its field stopped growing at {counted(reach.farthest(distances), 'hop')}{rest}."
+    else:
+        remark = f"A typical {graph.noun} hears {np.median(others[:, now]):,.0f}."
     text = "{}, <b>{}</b> can hear <b>{:,} of {:,}</b> nodes. {}{}"
-    sizes = grown[hops], graph.num_nodes
-    headline = html(text, _after(context, hops), context.node_name, *sizes, remark, mixing_note(context))
+    sizes = grown[now], graph.num_nodes
+    headline = html(text, _after(context, now, radius), context.node_name, *sizes, remark, mixing_note(context))
 
-    extent = max(hops, reach.depth_of(context.experiment), 1)
-    figure, layout, left_out = field_drawing(context, extent, lambda scene: draw.rings(scene, distances, hops, node))
+    extent = max(radius, reach.radius(context.view.info), 1)
+    figure, layout, left_out = field_drawing(context, extent, lambda scene: draw.rings(scene, distances, radius, node))
     colour = draw.hop_colours(distances)
-    field = Card("rings", "Who can reach it", figure, layout, joined([_key(distances, colour, hops), left_out]), 1.5)
+    field = Card("rings", "Who can reach it", figure, layout, joined([_key(distances, colour, radius), left_out]), 1.5)
+    tree = _tree(context, radii[: now + 1], colour, grown[now])
+    return Board(headline, [Row([field, _growth(context, grown, others, now)], 0.63), Row([tree], 0.37)], [layers])
 
+
+def _growth(context: PageContext, grown: np.ndarray, others: np.ndarray, now: int) -> Card:
+    count = context.graph.num_nodes
     low, tenth, median, ninetieth, high = np.percentile(others, [0, 10, 50, 90, 100], axis=0)
     lines = [
         Series("median", dict(enumerate(median)), MUTED, "dot"),
         Series("this one", dict(enumerate(grown)), ACCENT),
     ]
     bands = [band(low, high, 0.25), band(tenth, ninetieth, 0.5)]
-    log = graph.num_nodes > SVG_UP_TO
-    curve = profile(lines, last, (log, graph.num_nodes), "layers", now=hops, log=log, send="reach.hops", under=bands)
-    whose = f"{'all' if len(others) == graph.num_nodes else 'a sample of'} {len(others):,} nodes"
-    growth = Card("growth", "How the field grows", curve, footer=f"Bands: the middle 80% and the range of {whose}")
-    return Board(
-        headline, [Row([field, growth], 0.63), Row([_tree(context, hops, colour, grown[hops])], 0.37)], [layers]
-    )
+    log = count > SVG_UP_TO
+    span = (1 if log else 0, count)
+    curve = profile(lines, len(grown) - 1, span, "layers", now=now, log=log, send="reach.hops", under=bands)
+    whose = f"{'all' if len(others) == count else 'a sample of'} {len(others):,} nodes"
+    return Card("growth", "How the field grows", curve, footer=f"Bands: the middle 80% and the range of {whose}")
 
 
-def _key(distances: np.ndarray, colour: np.ndarray, hops: int) -> str:
+def _key(distances: np.ndarray, colour: np.ndarray, radius: float) -> str:
     """Each ring's colour and size, or past seven rings the run of colours."""
-    rings = [np.flatnonzero(distances == hop) for hop in range(1, min(hops, reach.farthest(distances)) + 1)]
+    rings = [np.flatnonzero(distances == hop) for hop in range(1, int(min(radius, reach.farthest(distances))) + 1)]
     if len(rings) > len(draw.HOPS):
-        return scale("1 hop", [colour[ring[0]] for ring in rings], f"{len(rings)} hops")
-    named = (swatch(colour[ring[0]], f"{counted(hop, 'hop')}: {len(ring):,}") for hop, ring in enumerate(rings, 1))
-    return joined([swatch(INK, "itself"), *named])
+        keys = [scale("1 hop", [colour[ring[0]] for ring in rings], f"{len(rings)} hops")]
+    else:
+        named = (swatch(colour[ring[0]], f"{counted(hop, 'hop')}: {len(ring):,}") for hop, ring in enumerate(rings, 1))
+        keys = [swatch(INK, "itself"), *named]
+    if np.isinf(radius) and (apart := int(np.isinf(distances).sum())):
+        keys.append(swatch(draw.NO_ROUTE, f"no route: {apart:,}"))
+    return joined(keys)
 
 
-def _tree(context: PageContext, hops: int, colour: np.ndarray, distinct: int) -> Card:
-    about = context.graph, context.node, hops, unrolled.hears_itself(context.experiment)
-    root = unrolled.unroll(*about)
-    widths = unrolled.widths(*about)
-    note = f"inputs: {count_text(widths[-1])}, from a field of {counted(distinct, 'node')}"
+def _tree(context: PageContext, radii: np.ndarray, colour: np.ndarray, distinct: int) -> Card:
+    """The computation tree of the layers that have these radii, the input's first."""
+    graph, node = context.graph, context.node
+    if np.isinf(radii[-1]):
+        root = unrolled.everyone(graph, node)
+        figure = computation_tree(root, graph, colour, np.array([1, graph.num_nodes]), "step")
+        note = f"one step reads all {counted(graph.num_nodes, 'node')}"
+    else:
+        about = graph, node, int(radii[-1]), unrolled.hears_itself(context.view)
+        root = unrolled.unroll(*about)
+        widths = unrolled.widths(*about)
+        figure = computation_tree(root, graph, colour, widths, "layer" if (np.diff(radii) == 1).all() else "hop")
+        note = f"inputs: {count_text(widths[-1])}, from a field of {counted(distinct, 'node')}"
+        if not context.view.info.offers(Offer.RETRAINING):
+            note += " · drawn as if every hop has self-loops"
     if any(branch.folded for branch in root.walk()):
         note += " · ▲ and +n are folded"
-    return Card("tree", "Computation tree", computation_tree(root, context.graph, colour, widths), note)
+    return Card("tree", "Computation tree", figure, note)
 
 
 def _second(context: PageContext) -> Control[int]:
@@ -136,7 +174,7 @@ def _second(context: PageContext) -> Control[int]:
     text = visit.controls.get("reach.other", "")
     chosen = text.isdecimal() and len(text) < 10 and int(text) < graph.num_nodes
     context.check("reach.other", "Second node", chosen, f"a number from 0 to {graph.num_nodes - 1}")
-    other = int(text) if chosen else reach.partner(graph, context.node, reach.depth_of(context.experiment))
+    other = int(text) if chosen else reach.partner(graph, context.node, reach.radius(context.view.info))
 
     def choose(node: int) -> None:
         visit.controls["reach.other"] = str(node)
@@ -153,43 +191,44 @@ def _second(context: PageContext) -> Control[int]:
 def two_nodes(context: PageContext) -> Board:
     graph = context.graph
     other = _second(context)
-    depth = context.experiment.depth
+    depth = context.view.info.depth
     pair = context.node, other.value
     first, second = (reach.hops(graph, node) for node in pair)
-    layers, last = _layers(context, first, second)
-    hops = layers.value
-    counts = reach.overlap(first, second, last)
+    layers, radii = _layers(context, first, second)
+    now = layers.value
+    last = len(radii) - 1
+    counts = reach.overlap(first, second, radii)
     names = [name_of(context, node) for node in pair]
     share = counts[1] / counts.sum(axis=0)
     nearly = np.flatnonzero(share >= 0.9)
-    if share[hops] >= 0.9:
+    if share[now] >= 0.9:
         remark = ""
     elif len(nearly):
         remark = f"By {counted(nearly[0], 'layer')} they share {percent(share[nearly[0]])}."
-    elif last < max(reach.farthest(first), reach.farthest(second)):
+    elif radii[-1] < max(reach.farthest(first), reach.farthest(second)):
         remark = f"Up to {last} layers they share at most {percent(share.max())}."
     else:
         remark = f"They never share more than {percent(share.max())}."
     text = "{}, <b>{}</b> and <b>{}</b> share <b>{:,} of the {:,}</b> nodes that they hear. {}"
-    headline = html(text, _after(context, hops), *names, counts[1, hops], counts[:, hops].sum(), remark)
+    headline = html(text, _after(context, now, radii[now]), *names, counts[1, now], counts[:, now].sum(), remark)
 
     groups = [
         ("both", counts[1], draw.BOTH),
         (f"only {names[0]}", counts[0], draw.FIRST),
         (f"only {names[1]}", counts[2], draw.SECOND),
     ]
-    legend = joined([*(swatch(colour, f"{name}: {n[hops]:,}") for name, n, colour in groups), context.scene.note])
-    figure = draw.restyled(draw.two_fields(context.scene, first, second, hops, pair), "reach.other")
+    legend = joined([*(swatch(colour, f"{name}: {n[now]:,}") for name, n, colour in groups), context.scene.note])
+    figure = draw.restyled(draw.two_fields(context.scene, first, second, radii[now], pair), "reach.other")
     fields = Card("fields", "Two fields", figure, "click a node to compare with it", legend, 1.5)
     stack = Card("shared", "Nodes heard", bars(groups, "layers", stacked=True))
     cosines = {k: similarity(context.view.embedding(k), np.array(pair))[0, 1] for k in range(depth + 1)}
     lines = [
-        Series("usual overlap", dict(enumerate(reach.usual_overlap(graph)[: last + 1])), MUTED, "dot"),
+        Series("usual overlap", dict(enumerate(reach.usual_overlap(graph, tuple(radii)))), MUTED, "dot"),
         Series("cosine", {k: value for k, value in cosines.items() if k <= last}, CLASSES[2], "dash", "diamond"),
         Series("overlap", dict(enumerate(share)), draw.BOTH),
     ]
     low = -1 if any(value < -0.02 for value in cosines.values()) else 0
-    curve = profile(lines, last, (low, 1), "layers", now=hops, send="reach.hops")
+    curve = profile(lines, last, (low, 1), "layers", now=now, send="reach.hops")
     footer = f"Overlap is shared ÷ heard; cosine is of the two embeddings at epoch {context.epoch}"
     overlap = Card("overlap", "Overlap, and likeness", curve, footer=footer, grow=1.15)
     return Board(headline, [Row([fields, Column([stack, overlap])])], [layers, other])
@@ -197,13 +236,13 @@ def two_nodes(context: PageContext) -> Board:
 
 def thumbnail(context: PageContext) -> Card:
     distances = reach.hops(context.graph, context.node)
-    depth = reach.depth_of(context.experiment)
-    heard = int((distances <= depth).sum())
+    radius = reach.radius(context.view.info)
+    heard = int((distances <= radius).sum())
     footer = f"{capital(context.node_name)} can hear {heard:,} of {context.graph.num_nodes:,} nodes"
-    if context.graph.num_nodes <= SVG_UP_TO:
-        figure = draw.rings(context.scene, distances, depth, context.node)
+    if context.graph.num_nodes <= SVG_UP_TO or np.isinf(radius):
+        figure = draw.rings(context.scene, distances, radius, context.node)
     else:
-        scene = reach.in_rings(context.graph, context.node, depth)
-        figure = draw.as_rings(draw.rings(scene, distances, depth, context.node), scene, context.node)
+        scene = reach.in_rings(context.graph, context.node, int(radius))
+        figure = draw.as_rings(draw.rings(scene, distances, radius, context.node), scene, context.node)
     link = context.link("receptive-field")
     return Card("reach", "Receptive field", figure, link, footer, send=("page", "receptive-field"))

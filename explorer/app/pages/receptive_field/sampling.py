@@ -7,6 +7,7 @@ from explorer.app.pages.receptive_field.reach import name_of
 from explorer.app.pages.stepping import capital, counted
 from explorer.app.ui.board import Board, Card, Column, Row, html, joined, message, swatch
 from explorer.app.ui.context import PageContext
+from explorer.experiment.layers import LAYER_SPECS
 from explorer.figures.network import network
 from explorer.figures.receptive_field.reach import hop_colours
 from explorer.figures.receptive_field.unrolled import computation_tree, count_text
@@ -14,12 +15,14 @@ from explorer.figures.theme import ACCENT, ACCENT_PALE, FAINT
 
 
 def what_a_step_sees(context: PageContext) -> Board:
-    experiment, graph, node = context.experiment, context.graph, context.node
-    depth = reach.depth_of(experiment)
-    if experiment.task != "node" or not depth:
-        switch = context.switch("Sample on the karate club", "karate", task="node", layer="sage", fanout="2")
+    graph, node = context.graph, context.node
+    experiment = context.view.settings
+    depth = context.view.info.hops
+    if "fanout" not in experiment.task_spec.settings or not depth or context.view.info.sees_all:
+        switch = context.switch("Sample on the karate club", "karate", task="node", layer=_sampling_layer(), fanout="2")
         return Board(
-            "Sampling is for graph layers that learn about nodes.", [Row([Card("none", body=message("", switch))], 0.4)]
+            "Sampling is for layers that hear only neighbours, and learn about nodes.",
+            [Row([Card("none", body=message("", switch))], 0.4)],
         )
 
     size = max(8, min(context.source.num_nodes // 4, 10_000))
@@ -36,8 +39,9 @@ def what_a_step_sees(context: PageContext) -> Board:
         node = int(np.argmax(step.inside.astype(int) + step.roots))
     distances = reach.hops(graph, node)
     colour = hop_colours(distances)
-    about = graph, node, depth, unrolled.hears_itself(experiment)
-    full, few = unrolled.widths(*about), unrolled.walks(step.hops, node, graph.num_nodes)
+    about = graph, node, depth, unrolled.hears_itself(context.view)
+    full = unrolled.widths(*about)
+    few = unrolled.walks(step.hops, node, graph.num_nodes)
     heard = sampled.field(step, node) & step.inside[node]
     trees = [
         Card(
@@ -57,6 +61,11 @@ def what_a_step_sees(context: PageContext) -> Board:
         [Row([_graph(context, step, heard), Column(trees, grow=1.7)])],
         offers,
     )
+
+
+def _sampling_layer() -> str:
+    """The first layer that takes a mean, of which a sample is a fair estimate."""
+    return next(name for name, spec in LAYER_SPECS.items() if spec.aggregates[0] == "mean")
 
 
 def _headline(context: PageContext, step: sampled.Step, node: int, full: float, few: float) -> str:
@@ -80,7 +89,7 @@ def _headline(context: PageContext, step: sampled.Step, node: int, full: float, 
 def _graph(context: PageContext, step: sampled.Step, heard: np.ndarray) -> Card:
     scene = context.scene
     batches = bool(context.experiment.subgraph)
-    near = step.inside if batches else reach.hops(context.graph, context.node) <= context.experiment.depth
+    near = step.inside if batches else reach.hops(context.graph, context.node) <= context.view.info.hops
     colour = np.where(heard, ACCENT, np.where(near, ACCENT_PALE, FAINT)).astype(object)[scene.nodes]
     opacity = np.where(near | heard, 1, 0.35)[scene.nodes]
     figure = network(
