@@ -65,7 +65,7 @@ def test_the_page_shows_the_very_nodes_that_the_step_read():
     view = view_of(run, 2)
     batch = sampled_batch(view.graph, next(view.task.samples(2)), None, CPU)
     batch.x.requires_grad_()
-    with view.network() as model:
+    with view.model.network() as model, torch.enable_grad():
         model(batch)[7].sum().backward()
     np.testing.assert_array_equal(sampled.field(sampled.first_step(view), 7), batch.x.grad.abs().sum(1) > 0)
 
