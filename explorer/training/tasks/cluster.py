@@ -20,7 +20,13 @@ class ClusterTask(Task):
         self.roles = np.full(self.graph.num_nodes, Role.UNUSED, dtype=np.int8)
 
     def network(self) -> ClusterModel:
-        return ClusterModel(self.experiment, self.graph.num_features, self.experiment.clusters, self.relations)
+        return ClusterModel(
+            self.experiment,
+            self.graph.num_features,
+            self.experiment.clusters,
+            self.relations,
+            self.graph.num_edge_features,
+        )
 
     def losses(self, model: ClusterModel, epoch: int) -> Iterator[Tensor]:
         yield torch.as_tensor(self.cluster_loss(model.pooled(self.batch)[1], epoch), device=self.device)

@@ -30,7 +30,14 @@ class EdgeTask(Task):
         return tensor(self.own[pairs], self.device), None if kinds is None else tensor(kinds, self.device)
 
     def network(self) -> PairModel:
-        return PairModel(self.experiment, self.graph.num_features, self.width, self.relations, self.original.directed)
+        return PairModel(
+            self.experiment,
+            self.graph.num_features,
+            self.width,
+            self.relations,
+            self.original.directed,
+            self.graph.num_edge_features,
+        )
 
     def losses(self, model: PairModel, epoch: int) -> Iterator[Tensor]:
         yield self.scorer.loss(model.score(model(self.taught), self.train), self.y)

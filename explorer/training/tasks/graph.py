@@ -28,7 +28,7 @@ class GraphTask(Task):
 
     def network(self) -> GraphModel:
         kind = DiffPoolModel if self.experiment.pool == "diffpool" else GraphModel
-        return kind(self.experiment, self.graph.num_features, self.width, self.relations)
+        return kind(self.experiment, self.graph.num_features, self.width, self.relations, self.graph.num_edge_features)
 
     def losses(self, model: GraphModel, epoch: int) -> Iterator[Tensor]:
         order = np.random.default_rng([self.experiment.seed, epoch]).permutation(

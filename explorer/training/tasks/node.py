@@ -30,7 +30,9 @@ class NodeTask(Task):
         self.train, self.y = tensor(self.known, self.device), tensor(self.answers, self.device)
 
     def network(self) -> NodeModel:
-        return NodeModel(self.experiment, self.graph.num_features, self.width, self.relations)
+        return NodeModel(
+            self.experiment, self.graph.num_features, self.width, self.relations, self.graph.num_edge_features
+        )
 
     def losses(self, model: NodeModel, epoch: int) -> Iterator[Tensor]:
         if not (self.experiment.fanout or self.experiment.subgraph):
