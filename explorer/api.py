@@ -31,6 +31,15 @@ class TrainedRun(Run):
         """Settings that had no effect, and why a GPU was not used."""
         return (*super().notes, *self.device_notes)
 
+    def summary(self, without_edges: bool = True) -> dict[str, Any]:
+        """The scores, their interval, their baselines and any warnings, as `gnn-explorer train --json` gives them.
+
+        The first call trains the model without edges, unless `without_edges` is False.
+        """
+        from explorer.analysis.scores.summary import summary_of
+
+        return summary_of(self, train=without_edges)
+
     def show(self, page: str = "playground", *, epoch: int | None = None, node: str | None = None) -> "Shown":
         """A page of the app, for a notebook to display or to `save`: at one epoch, or else with a slider."""
         from explorer.app.export.notebook import shown
@@ -103,7 +112,12 @@ def train(
     run = untrained(load_graph(graph), asked | settings, preset, device)
     for note in (*run.graph.notes, *run.notes):
         _log_once(run.graph.name, note)
-    return trained(run, device, progress)
+    trained(run, device, progress)
+    if run.experiment.repeats > 1:
+        from explorer.analysis.scores.summary import train_repeats
+
+        train_repeats(run, progress)
+    return run
 
 
 @lru_cache(1000)
@@ -125,19 +139,9 @@ def untrained(graph: Graph, settings: dict[str, Any], preset: str | None, device
 
 def trained(run: TrainedRun, device: str, progress: Callable[[Run], None] | None = None) -> TrainedRun:
     """The second half of `train`."""
-    from explorer.training.devices import choose, out_of_memory
-    from explorer.training.trainer import OUT_OF_MEMORY, Trainer
+    from explorer.training.trainer import train_here
 
-    try:
-        trainer = Trainer(run.graph, run.experiment, choose(device))
-        while not run.stopped:
-            run.add(trainer.advance(run.experiment.epochs, seconds=0.5))
-            if progress:
-                progress(run)
-    except (MemoryError, RuntimeError) as error:
-        if not out_of_memory(error):
-            raise
-        run.failure = OUT_OF_MEMORY
+    train_here(run, device, progress)
     if not run.metrics:
         raise Refusal(run.failure)
     return run

@@ -6,6 +6,7 @@ import json
 import os
 import sys
 from contextlib import redirect_stdout
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn
 
@@ -69,8 +70,25 @@ def _inspect(args: argparse.Namespace) -> Report:
     return summary(_graph(args))
 
 
+def _progress(opening: str, run: "Run") -> None:
+    if sys.stderr.isatty():
+        print(f"\r{opening} {run.epoch} of {run.end}", end="\n" if run.stopped else "", file=sys.stderr, flush=True)
+
+
+def _scores(summary: dict[str, Any], notes: list[str], as_json: bool) -> Report:
+    """The warnings go to standard error, as the notes do."""
+    for warning in summary["warnings"]:
+        _say(f"Warning: {warning}")
+    if as_json:
+        return summary | {"notes": notes + summary["warnings"]}
+    interval = summary["interval"] and "{} to {}".format(*summary["interval"])
+    tests = " ".join(map(str, summary["tests"])) if len(summary["tests"]) > 1 else None
+    return summary | {"interval": interval, "tests": tests, "warnings": None}
+
+
 def _train(args: argparse.Namespace) -> Report:
     from explorer.analysis.export import OutFolder
+    from explorer.analysis.scores.summary import summary_of, train_repeats, train_without_edges
     from explorer.api import trained, untrained
     from explorer.experiment import Experiment, validated
 
@@ -83,10 +101,6 @@ def _train(args: argparse.Namespace) -> Report:
             validated({key: value})
         settings[key] = value
 
-    def progress(run: "Run") -> None:
-        if sys.stderr.isatty():
-            print(f"\rEpoch {run.epoch} of {run.end}", end="\n" if run.stopped else "", file=sys.stderr, flush=True)
-
     device = _device(args)
     run = untrained(_graph(args), settings, args.preset, device)
     out = OutFolder(args.out, filter(None, (args.graph, args.nodes))) if args.out else None
@@ -95,22 +109,25 @@ def _train(args: argparse.Namespace) -> Report:
     notes = [*run.graph.notes, *run.notes]
     for note in notes:
         _say(f"Note: {note}")
-    trained(run, device, progress)
+    trained(run, device, partial(_progress, "Epoch"))
+    train_repeats(run, partial(_progress, "Repeat: epoch"))
+    train_without_edges(run, partial(_progress, "Without edges: epoch"))
     for note in out.write(run) if out else ():
         _say(note)
     if run.failure:
         raise Refusal(run.failure + (f"\n{args.out} holds the tables of epoch {run.best}." if args.out else ""))
-    return run.summary() | {"notes": notes} if args.json else run.summary()
+    return _scores(summary_of(run, train=False), notes, args.json)
 
 
 def _export(args: argparse.Namespace) -> Report:
     from explorer.analysis.export import OutFolder
+    from explorer.analysis.scores.summary import summary_of
     from explorer.api import open_run
 
     run = open_run(args.run)
     for note in OutFolder(args.out, [args.run]).write(run, source=args.run):
         _say(note)
-    return run.summary()
+    return _scores(summary_of(run, train=False), [], as_json=False)
 
 
 def _fetch(args: argparse.Namespace) -> Report:
@@ -129,15 +146,17 @@ def _fetch_lessons(device: str) -> None:
     from explorer.training.registry import run_key
     from explorer.training.run_cache import RunCache
 
-    found, shelf, seen = library(), RunCache(), set()
+    found = library()
+    cache = RunCache()
+    seen = set()
     for lesson in found.lessons.values():
         try:
             for graph, experiment in trained_in(lesson):
                 key = run_key(graph, experiment)
-                if key in seen or shelf.get(key, graph):
+                if key in seen or cache.get(key, graph):
                     continue
                 if (run := trained(TrainedRun(graph, experiment), device)).finished:
-                    shelf.put(key, run)
+                    cache.put(key, run)
                 seen.add(key)
             _say(f"“{lesson.front.title}” is ready")
         except Refusal as refusal:
@@ -219,6 +238,8 @@ def main(argv: list[str] | None = None) -> None:
     if args.json:
         print(json.dumps(report))
         return
-    for key, value in (report or {}).items():
-        for line in value if isinstance(value, list) else [] if value is None else [value]:
-            _print(f"{key:<11}{line}")
+    report = {key: value for key, value in (report or {}).items() if value is not None}
+    width = max([11, *(len(key) + 1 for key in report)])
+    for key, value in report.items():
+        for line in value if isinstance(value, list) else [value]:
+            _print(f"{key:<{width}}{line}")

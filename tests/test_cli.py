@@ -37,7 +37,7 @@ def test_train_writes_tables_of_the_epoch_that_it_reports(capsys, tmp_path):
     scores = report(capsys, "train", "les-miserables", "layer=gat", "--out", str(out), "epochs=15", "--device", "cpu")
     assert (scores["metric"], scores["epochs"], scores["device"]) == ("accuracy", 15, "cpu")
     nodes = pd.read_csv(out / "nodes.csv")
-    assert list(nodes) == ["node", "label", "role", "prediction", "confidence", "name"]
+    assert list(nodes)[:6] == ["node", "label", "role", "prediction", "confidence", "name"]
     assert "Valjean" in set(nodes.node)
     for role, rows in nodes.groupby("role"):
         assert (rows.label == rows.prediction).mean() == pytest.approx(scores[role], abs=1e-5)
@@ -68,8 +68,8 @@ def test_train_tells_the_readers_notes_and_the_runs(capsys, unlabelled):
     read = report(capsys, "inspect", str(unlabelled))["notes"]
     main(["train", str(unlabelled), "epochs=1", "heads=3", "--device", "cpu", "--json"])
     out, error = capsys.readouterr()
-    *first, last = notes = json.loads(out)["notes"]
-    assert read and first == read and "heads" in last.lower()
+    notes, warnings = (json.loads(out)[key] for key in ("notes", "warnings"))
+    assert read and notes == [*read, notes[len(read)], *warnings] and "heads" in notes[len(read)].lower()
     assert all(error.count(note) == 1 for note in notes)
 
 

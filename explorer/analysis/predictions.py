@@ -11,6 +11,7 @@ from scipy.special import log_softmax, softmax
 from explorer.analysis.view import ModelView
 from explorer.experiment.metrics import METRIC_SPECS
 from explorer.graphs.graph import Labels, Role
+from explorer.inspection.sources import ForeignRun
 from explorer.memo import memo
 from explorer.training.tasks.edge import EdgeTask
 
@@ -77,16 +78,51 @@ class Predictions:
 
 @memo(1)
 def predictions(view: ModelView) -> Predictions:
-    return _answers(view, view.outputs, slice(None))
+    return predictions_from(view, view.outputs)
+
+
+def predictions_from(view: ModelView, scores: np.ndarray) -> Predictions:
+    """These scores of all the task's items, as answers."""
+    task = view.task
+    if len(scores) != len(task.roles):  # without labels the items are nodes, so each takes its graph's row
+        scores = np.repeat(scores, np.diff(task.graph.starts), axis=0)
+    return _answers(view, scores, slice(None))
 
 
 def _answers(view: ModelView, scores: np.ndarray, items: slice | list[int]) -> Predictions:
     truth = view.task.labels[items] if view.task.labels else None
-    roles = view.task.roles[items]
-    if truth and not truth.classes:
-        return Predictions(Labels(scores[:, 0], name=truth.name), scores, truth, roles)
-    classes = truth.classes if truth else tuple(f"cluster {k + 1}" for k in range(scores.shape[1]))
-    return Predictions(Labels(scores.argmax(axis=1), classes), scores, truth, roles)
+    if classes := _classes(view, scores.shape[1]):
+        predicted = Labels(np.where(_answered(view)[items], scores.argmax(axis=1), -1), classes)
+    else:
+        values = np.where(_answered(view)[items], scores[:, 0], np.float32(np.nan))
+        predicted = Labels(values, name=truth.name if truth else "output")
+    return Predictions(predicted, scores, truth, view.task.roles[items])
+
+
+def _classes(view: ModelView, width: int) -> tuple[str, ...]:
+    """What the columns of the scores stand for. None, if there is one number."""
+    if view.task.labels:
+        return view.task.labels.classes
+    noun = "output" if isinstance(view.run, ForeignRun) else "cluster"
+    return tuple(f"{noun} {k + 1}" for k in range(width)) if width > 1 else ()
+
+
+@memo(1)
+def _answered(view: ModelView) -> np.ndarray:
+    """Somebody's model of a typed graph answers for the type of node that has labels, and for no other."""
+    labels, types = view.task.labels, view.task.graph.node_types
+    if isinstance(view.run, ForeignRun) and view.experiment.level == "node" and labels and types:
+        return np.isin(types.values, types.values[labels.known])
+    return np.ones(len(view.task.roles), dtype=bool)
+
+
+@memo(1)
+def _scores_of_member(view: ModelView) -> np.ndarray:
+    """[N, C] for the nodes of the graph shown, without a pass over the whole collection where that can be helped."""
+    starts = view.task.graph.starts
+    if view.graph is view.task.graph or view.task.labels is None:
+        return predictions(view).scores[starts[view.member] : starts[view.member + 1]]
+    return view.model.predict(view.inputs)
 
 
 @dataclass(frozen=True)
@@ -104,13 +140,15 @@ def node_facts(view: ModelView, node: int) -> NodeFacts:
     answer = None
     if view.experiment.level == "node":
         item = view.task.graph.starts[view.member] + node
-        answer = _answers(view, view.node_outputs[[node]], [item])
+        answer = _answers(view, _scores_of_member(view)[[node]], [item])
         label = answer.truth or label
-    lines, longest = {}, 0
+    lines = {}
+    longest = 0
     if label is not None:
-        lines["label"], longest = _label_text(label), _longest(label)
+        lines["label"] = _label_text(label)
+        longest = _longest(label)
     if answer is not None:
-        sure = f", {answer.confidence[0]:.0%}" if answer.predicted.classes else ""
+        sure = f", {answer.confidence[0]:.0%}" if answer.predicted.classes and answer.predicted.known[0] else ""
         lines["predicted"] = _label_text(answer.predicted) + sure
         longest = max(longest, _longest(answer.predicted) + len(", 100%"))
     return NodeFacts(lines, longest)
@@ -128,15 +166,17 @@ def _longest(labels: Labels) -> int:
 
 def tables(view: ModelView) -> dict[str, pd.DataFrame]:
     """`nodes.csv`, and `edges.csv` or `graphs.csv` where those are what is predicted. Virtual nodes are in none."""
-    task, answers = view.task, predictions(view)
+    task = view.task
+    answers = predictions(view)
     graph = task.original
     nodes = {"node": graph.ids, "label": graph.node_labels.text() if graph.node_labels else ""}
     names = {"name": graph.captions}
-    chances = _probability_columns(answers)
+    has_chances = answers.truth is not None or not isinstance(view.run, ForeignRun)  # or it may be an embedding
+    chances = _probability_columns(answers) if has_chances else {}
     said = {
         "role": ROLE_NAMES[answers.roles],
         "prediction": _cells(answers.predicted),
-        "confidence": answers.confidence if answers.predicted.classes else np.full(len(answers.roles), np.nan),
+        "confidence": np.where(answers.predicted.known & bool(answers.predicted.classes), answers.confidence, np.nan),
     }
     if isinstance(task, EdgeTask):
         side = "unused" if task.split.sides is None else ROLE_NAMES[task.split.sides]
@@ -154,7 +194,8 @@ def tables(view: ModelView) -> dict[str, pd.DataFrame]:
 
 
 def _probability_columns(answers: Predictions) -> dict[str, np.ndarray]:
-    return {f"p_{name}": answers.probabilities[:, k] for k, name in enumerate(answers.predicted.classes)}
+    chances = np.where(answers.predicted.known[:, None], answers.probabilities, np.nan)
+    return {f"p_{name}": chances[:, k] for k, name in enumerate(answers.predicted.classes)}
 
 
 def _rows(columns: dict[str, np.ndarray], rows: np.ndarray | None) -> dict[str, np.ndarray]:
@@ -167,7 +208,8 @@ def _cells(labels: Labels) -> np.ndarray:
 
 def _edges(task: EdgeTask, answers: Predictions) -> pd.DataFrame:
     """`score` is a link's probability, the predicted class's, or the predicted number."""
-    graph, role = task.original, ROLE_NAMES[task.roles]
+    graph = task.original
+    role = ROLE_NAMES[task.roles]
     unscored = np.flatnonzero(task.split.roles == Role.UNUSED)
     role[unscored] = np.where(task.split.messages[unscored], "message", "cut")
     columns: dict[str, Any] = {"source": graph.ids[task.pairs[0]], "target": graph.ids[task.pairs[1]], "role": role}

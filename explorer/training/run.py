@@ -12,6 +12,7 @@ from explorer.graphs.graph import Graph
 from explorer.limits import limit
 
 Metrics = dict[str, float]
+SPLITS = ("train", "val", "test")
 
 
 @dataclass(frozen=True)
@@ -66,9 +67,11 @@ class Run:
     finished: bool = False
     failure: str | None = None
     checkpoint: Checkpoint | None = None
+    repeat_scores: tuple[Metrics, ...] = ()  # of the repeats after this run, each at its own best epoch
+    edgeless_scores: tuple[float, ...] = ()  # the `held_out_score` of the model without edges, in every repeat
 
     def __repr__(self) -> str:
-        return f"<Run {self.experiment.layer} on {self.graph.name!r}: {self.summary()}>"
+        return f"<Run {self.experiment.layer} on {self.graph.name!r}: {self.scores()}>"
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -126,12 +129,22 @@ class Run:
         """A light copy with only that epoch's weights, to send to a worker."""
         return replace(self, snapshots={epoch: self.snapshots[epoch]}, checkpoint=None)
 
+    @property
+    def held_out_score(self) -> float:
+        """At the best epoch: the test score, or where there is no test set, that of the last part there is."""
+        scores = self.metrics[self.best]
+        return next(scores[split] for split in reversed(SPLITS) if split in scores)
+
     def summary(self) -> dict[str, Any]:
-        """The scores at the best epoch, which the test set never chooses."""
+        """The public runs add baselines to this."""
+        return self.scores()
+
+    def scores(self) -> dict[str, Any]:
+        """This one run's scores at the best epoch, which the test set never chooses."""
         scores = self.metrics[self.best] if self.metrics else {}
         return {
             "metric": self.metric,
-            **{split: round(scores[split], 6) if split in scores else None for split in ("train", "val", "test")},
+            **{split: round(scores[split], 6) if split in scores else None for split in SPLITS},
             "epochs": max(self.epoch, 0),
             "best_epoch": self.best,
             "seconds": round(self.seconds, 4),

@@ -55,9 +55,14 @@ class _Header(BaseModel):
     checkpoint: _Resume | None
     shown: Annotated[str, Field(max_length=20_000)] = ""
     metrics: Annotated[list[dict[str, FiniteFloat]], Field(min_length=1)]
+    repeat_scores: tuple[dict[str, FiniteFloat], ...] = ()
+    edgeless_scores: tuple[FiniteFloat, ...] = ()
 
 
-_OWN = ("scrubbable", "schedule", "best", "metric", "seconds", "device", "finished", "failure", "metrics")
+_OWN = (
+    *("scrubbable", "schedule", "best", "metric", "seconds", "device", "finished", "failure", "metrics"),
+    *("repeat_scores", "edgeless_scores"),
+)
 
 
 def to_bytes(run: Run, shown: str = "") -> bytes:
@@ -185,6 +190,8 @@ def header_of(parts: dict[str, bytes]) -> dict[str, Any]:
 def _check_history(run: Run) -> None:
     require(run.best <= run.epoch <= run.experiment.epochs, "its epochs do not fit its settings")
     require(all(row.keys() == run.metrics[0].keys() for row in run.metrics), "its curves have gaps")
+    repeats = run.experiment.repeats
+    require(len(run.repeat_scores) < repeats and len(run.edgeless_scores) <= repeats, "it has too many repeats")
     needed = {0, run.best, run.epoch, *(epoch for epoch in run.schedule if epoch <= run.epoch)}
     require(needed == set(run.snapshots), "it does not hold the weights of the epochs that it lists")
     require(all(np.isfinite(weights).all() for weights in run.snapshots.values()), "some weights are not numbers")

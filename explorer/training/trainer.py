@@ -2,6 +2,7 @@
 
 import math
 import time
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import safetensors.torch
@@ -12,9 +13,9 @@ from explorer.experiment import Experiment
 from explorer.experiment.metrics import METRIC_SPECS
 from explorer.graphs.experiments.budget import BURST_MB
 from explorer.graphs.graph import Graph
-from explorer.training.devices import RandomState
+from explorer.training.devices import RandomState, choose, out_of_memory
 from explorer.training.overflow import why_not_a_number
-from explorer.training.run import Checkpoint, Metrics, Slice, schedule
+from explorer.training.run import Checkpoint, Metrics, Run, Slice, schedule
 from explorer.training.tasks import TASKS
 
 OUT_OF_MEMORY = "The device ran out of memory. Lower the width, the heads or the depth, or train on the CPU."
@@ -143,3 +144,17 @@ class Trainer:
                     self.random.states[kind] = value
         self.optimiser.load_state_dict(optimiser)
         self.epoch, self.record = checkpoint.epoch, Record(*checkpoint.record)
+
+
+def train_here(run: Run, device: str, progress: Callable[[Run], None] | None = None) -> None:
+    """Train a run to its end in this process. If memory runs out, it keeps its epochs so far and says so."""
+    try:
+        trainer = Trainer(run.graph, run.experiment, choose(device), run.scrubbable)
+        while not run.stopped:
+            run.add(trainer.advance(run.experiment.epochs, seconds=0.5))
+            if progress:
+                progress(run)
+    except (MemoryError, RuntimeError) as error:
+        if not out_of_memory(error):
+            raise
+        run.failure = OUT_OF_MEMORY
