@@ -3,7 +3,7 @@ BIN := .venv/bin
 SUPPORTED := GNN Explorer needs Python 3.11 or later, and a torch 2.11 or later for it: 64-bit Linux, Windows, or a Mac \
 with Apple silicon. There is none for an Intel Mac. To try another Python: rm -r .venv; make run PYTHON=python3.13
 
-.PHONY: run install test test-js test-all bench
+.PHONY: run install test test-js test-all bench pictures
 
 run: install
 	$(BIN)/gnn-explorer $(ARGS)
@@ -43,6 +43,10 @@ node_modules/.package-lock.json: package.json package-lock.json
 
 test-all: test
 	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadgroup -m slow
+
+# One small picture of each page, in docs/pictures.
+pictures: install $(BIN)/pytest
+	$(BIN)/python docs/make_pictures.py
 
 bench: install
 	$(BIN)/python -m benchmarks $(ONLY)

@@ -73,6 +73,24 @@ PRESETS: dict[str, dict[str, Any]] = {
         "lr": 0.005,
         "epochs": 20,
     },
+    # Platonov et al. 2023, with narrower layers and fewer epochs
+    "gat-minesweeper": {
+        "task": "node",
+        "metric": "auc",
+        "layer": "gat",
+        "self_loops": False,
+        "self_message": "concat",
+        "depth": 4,
+        "heads": 4,
+        "hidden": 4,
+        "before": 1,
+        "after": 2,
+        "skip": "residual",
+        "norm": "layer",
+        "activation": "gelu",
+        "weight_decay": 0.0,
+        "epochs": 150,
+    },
     # Kipf and Welling 2016
     "gae-paper": {
         "task": "link",

@@ -160,7 +160,7 @@ def _edges(graph: Graph) -> list[Edge]:
 
 
 def to_graph(drawing: Drawing, name: str, base: Graph | None = None) -> Graph:
-    """What the canvas cannot edit (names, node types, edge labels, wide features) is carried over from `base`."""
+    """What the canvas cannot edit (names, types, edge labels and features, wide features) comes from `base`."""
     nodes = drawing.nodes
     distinct: dict[tuple[int | str, ...], Edge] = {}
     for edge in drawing.edges:
@@ -208,12 +208,14 @@ def _carried(graph: Graph, base: Graph, nodes: np.ndarray, edges: np.ndarray) ->
         graph = replace(graph, names=np.where(nodes >= 0, base.names[nodes], graph.ids))
     if types := base.node_types:
         values = np.append(types.values, len(types.classes))[nodes]
-        graph = replace(
-            graph, node_types=Labels(values, types.classes + ("new",) * bool((nodes < 0).any()), types.name)
-        )
+        classes = (*types.classes, "new") if (nodes < 0).any() else types.classes
+        graph = replace(graph, node_types=Labels(values, classes, types.name))
     if labels := base.edge_labels:
         values = np.append(labels.values, -1 if labels.classes else np.nan).astype(labels.values.dtype)
         graph = replace(graph, edge_labels=replace(labels, values=values[edges]))
+    if base.edge_features is not None:  # a new edge's are all 0
+        features = np.pad(base.edge_features, ((0, 1), (0, 0)))[edges]
+        graph = replace(graph, edge_features=features, edge_feature_names=base.edge_feature_names)
     if base.num_features > MOST_FEATURES and _own_features(base):
         rows = sparse.diags_array((nodes >= 0).astype(np.float32)) @ sparse.csr_array(base.x)[nodes]
         graph = replace(graph, x=sparse.hstack([rows, sparse.csr_array(graph.x)], format="csr"), feature_names=())

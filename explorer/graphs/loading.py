@@ -29,6 +29,7 @@ def load(
     ends: Sequence[str] | None = None,
     weight: str | None = None,
     features: Sequence[str] | None = None,
+    edge_features: Sequence[str] | None = None,
     no_label: Sequence[str] | None = None,
     exact_names: bool = False,
     progress: Progress = lambda message: None,
@@ -40,9 +41,11 @@ def load(
     `read_as` is the table's shape, one of SHAPES.
     `ends` are the source and the target column, and `weight` is the weight column, or "" for none.
     `features` are the node columns to use as features, and `no_label` the values that mean "no label".
+    `edge_features` are the edge columns to use as features.
     With `exact_names`, names that differ only in case, spaces or dots stay apart.
     """
     columns: dict[str, Any] = {"ends": ends, "weight": weight, "features": features, "no_label": no_label}
+    columns["edge_features"] = edge_features
     named = isinstance(source, str) and (source in GALLERY or (is_named(source) and not os.path.exists(source)))
     if isinstance(source, str | os.PathLike) and not named:
         if not source or not os.path.exists(os.path.expanduser(source)):
@@ -74,7 +77,7 @@ def load(
             "Give a gallery name, a path, a networkx graph, or PyG's Data or HeteroData."
         )
     graph = gallery_graph(source, progress) if named else source
-    if label is not None and not (graph.node_labels and graph.node_labels.name == label):
+    if label is not None and label not in [own.name for own in (graph.node_labels, graph.graph_labels) if own]:
         raise Refusal(f"{graph.name} has its own labels, and no column “{label}” to choose.")
     return graph
 

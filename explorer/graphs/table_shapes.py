@@ -8,4 +8,5 @@ SHAPES = {
     "adjacency-list": "an adjacency list",
     "neighbours": "nodes with their neighbours",
     "edge-index": "an edge_index",
+    "molecules": "a table of molecules",
 }

@@ -13,6 +13,7 @@ from explorer.graphs.cells import guarded
 from explorer.graphs.graph import Graph, Labels, Role
 from explorer.graphs.readers import words
 
+ROLE_NAMES = np.array([role.name.lower() for role in Role])
 WIDE = 64  # sparse features beyond this many share one column
 
 
@@ -31,6 +32,14 @@ def csv_tables(graph: Graph) -> dict[str, bytes]:
     """An edge table and a node table, with Gephi's column names."""
     edges = _edge_table(graph).assign(type="Directed" if graph.directed else "Undirected")
     return {"edges.csv": csv_bytes(edges), "nodes.csv": csv_bytes(_node_table(graph))}
+
+
+def smiles_table(graph: Graph) -> bytes:
+    """A row for each molecule of a collection that was read from SMILES."""
+    columns = {"smiles": graph.smiles, "name": graph.graph_names, **_labelled(graph.graph_labels)}
+    if graph.graph_roles is not None:
+        columns["split"] = ROLE_NAMES[graph.graph_roles]
+    return csv_bytes(pd.DataFrame({name: values for name, values in columns.items() if values is not None}))
 
 
 def graphml(graph: Graph) -> bytes:
@@ -58,7 +67,7 @@ def _node_table(graph: Graph) -> pd.DataFrame:
     if graph.node_types:
         columns["node_type"] = graph.node_types.text()
     if graph.node_roles is not None:
-        columns["role"] = np.array([role.name.lower() for role in Role])[graph.node_roles]
+        columns["role"] = ROLE_NAMES[graph.node_roles]
     if graph.positions is not None:
         columns["x"], columns["y"] = graph.positions.T
     if graph.graph_of is not None:
@@ -74,7 +83,10 @@ def _edge_table(graph: Graph) -> pd.DataFrame:
         columns["weight"] = graph.weights
     if graph.relations:
         columns["relation"] = graph.relations.text()
-    return pd.DataFrame(columns | _labelled(graph.edge_labels))
+    columns |= _labelled(graph.edge_labels)
+    if graph.edge_features is not None:
+        columns |= _feature_columns(graph.edge_features, graph.edge_feature_names)
+    return pd.DataFrame(columns)
 
 
 def _labelled(labels: Labels | None, prefix: str = "") -> dict[str, np.ndarray]:
@@ -91,8 +103,12 @@ def _features(graph: Graph) -> dict[str, Any]:
         entries = [f"{at + 1}:{value:.9g}" for at, value in zip(x.indices.tolist(), x.data.tolist(), strict=True)]
         return {f"features ({width})": [" ".join(entries[a:b]) for a, b in zip(x.indptr, x.indptr[1:], strict=False)]}
     dense = x.toarray() if isinstance(x, sparse.csr_array) else x
+    return _feature_columns(dense, graph.feature_names or tuple(map(str, range(1, width + 1))))
+
+
+def _feature_columns(dense: np.ndarray, names: tuple[str, ...]) -> dict[str, Any]:
     columns: dict[str, Any] = {}
-    for at, name in enumerate(graph.feature_names or map(str, range(1, width + 1))):
+    for at, name in enumerate(names):
         name = name if name.startswith(words.STRUCTURE) else words.FEATURE + name
         columns[f"{name} ({at + 1})" if name in columns else name] = dense[:, at]
     return columns

@@ -31,6 +31,9 @@ RAW_FILES = {
         "out1_graph_edges.txt",
         *(f"texas_split_0.6_0.2_{number}.npz" for number in range(10)),
     ],
+    "minesweeper": ["minesweeper.npz"],
+    "esol": ["delaney-processed.csv"],
+    "bbbp": ["BBBP.csv"],
     "IMDB": ["adjM.npz", "features_0.npz", "features_1.npz", "features_2.npz", "labels.npy", "train_val_test_idx.npz"],
 }
 
@@ -48,16 +51,37 @@ def missing_files(folder: str, root: Path) -> list[str]:
 
 
 def fetch(kind: str, folder: str, progress: Progress, **options: Any) -> Any:
-    """PyG's data set of class `kind`, kept in `folder`.
-
-    One thread or process at a time works on a data set, and a download gets its place only once it is whole.
-    """
+    """PyG's data set of class `kind`, kept in `folder`."""
     import torch_geometric.datasets
 
     def load(root: Path, again: bool = False) -> Any:
         where = [str(root / folder)] if kind == "IMDB" else [str(root), folder]
         return getattr(torch_geometric.datasets, kind)(*where, force_reload=again, **options)
 
+    return _loaded(load, folder, progress)
+
+
+def fetch_molecules(folder: str, rows: int, progress: Progress) -> tuple[str, bytes]:
+    """The name and content of a MoleculeNet table of this many rows, kept where PyG's class keeps it."""
+    (name,) = RAW_FILES[folder]
+
+    def load(root: Path, again: bool = False) -> tuple[str, bytes]:
+        path = root / folder / "raw" / name
+        if not path.exists():
+            from torch_geometric.data import download_url
+            from torch_geometric.datasets import MoleculeNet
+
+            download_url(MoleculeNet.url.format(name), str(path.parent), log=False)
+        content = path.read_bytes()
+        if len(content.strip().splitlines()) <= rows:
+            raise EOFError(f"{name} has fewer than its {rows:,} rows")
+        return name, content
+
+    return _loaded(load, folder, progress)
+
+
+def _loaded(load: Callable[..., Any], folder: str, progress: Progress) -> Any:
+    """One thread or process at a time works on a data set, and a download gets its place only once it is whole."""
     root = data_dir()
     try:
         root.mkdir(parents=True, exist_ok=True)
@@ -93,7 +117,7 @@ def _download(load: Callable[..., Any], root: Path, folder: str) -> None:
             return
         for part in ("processed", "raw"):  # in this order, so that whole raw files never meet a copy made from half
             (root / folder / part).mkdir(exist_ok=True)
-            for path in (scratch / folder / part).iterdir():
+            for path in (scratch / folder / part).glob("*"):
                 if part == "processed" or not (raw / path.name).exists():
                     shutil.move(path, root / folder / part / path.name)
     except Exception as error:

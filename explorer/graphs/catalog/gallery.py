@@ -8,6 +8,7 @@ from explorer.errors import Refusal
 from explorer.graphs.catalog import classics, datasets, generators, planted
 from explorer.graphs.catalog.downloads import Progress, Unreachable, data_dir, missing_files
 from explorer.graphs.catalog.friends import friends_and_foes
+from explorer.graphs.catalog.houses import houses
 from explorer.graphs.catalog.lookup import lookup
 from explorer.graphs.catalog.shapes import community_shapes
 from explorer.graphs.catalog.triangles import triangles
@@ -42,6 +43,7 @@ def _shape(kind: type[generators.Generator], good_for: str) -> Entry:
     return _generated(kind.title, good_for, lambda seed: kind(seed=seed).build())
 
 
+MOLECULE_NET = "MoleculeNet, Wu et al. (2018)"
 PLANETOID = "split by Yang, Cohen and Salakhutdinov (2016)"
 
 GALLERY = {
@@ -60,6 +62,7 @@ GALLERY = {
     "lookup": _generated("Lookup", "Attention that depends on who listens", lookup),
     "friends-and-foes": _generated("Friends and foes", "Edges whose type matters", friends_and_foes),
     "triangles": _generated("Triangles", "What messages alone cannot count", triangles),
+    "houses": _generated("Houses", "Explanations that can be checked", houses),
     "community-shapes": _generated("Community shapes", "Clusters that DiffPool can find", community_shapes),
     "cora": Entry(
         "Cora",
@@ -92,6 +95,30 @@ GALLERY = {
         datasets.texas,
         folder="texas",
         size="183 nodes, 279 edges",
+    ),
+    "minesweeper": Entry(
+        "Minesweeper",
+        "Unlike neighbours: heads that differ",
+        "Platonov, Kuznedelev, Diskin, Babenko and Prokhorenkova (2023)",
+        datasets.minesweeper,
+        folder="minesweeper",
+        size="10,000 nodes, 39,402 edges",
+    ),
+    "esol": Entry(
+        "ESOL",
+        "Predicting a molecule's solubility",
+        f"Delaney (2004); {MOLECULE_NET}",
+        datasets.esol,
+        folder="esol",
+        size="1,128 graphs, 14,991 nodes",
+    ),
+    "bbbp": Entry(
+        "BBBP",
+        "Molecules unlike those trained on",
+        f"Martins, Teixeira, Pinheiro and Falcao (2012); {MOLECULE_NET}",
+        datasets.bbbp,
+        folder="bbbp",
+        size="2,039 graphs, 49,068 nodes",
     ),
     "mutag": Entry(
         "MUTAG",

@@ -1,6 +1,6 @@
 """Tables and choices as a Graph, with a note for every assumption and repair."""
 
-from dataclasses import astuple, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,15 +9,15 @@ from scipy import sparse
 
 from explorer.errors import Refusal
 from explorer.graphs.graph import Graph, Labels, check_size
-from explorer.graphs.readers import words
+from explorer.graphs.readers import edge_features, molecules, words
 from explorer.graphs.readers.completing import complete, named_as_stand_ins, stand_in_note
 from explorer.graphs.readers.contents import Choices, Tables, counted, place, quoted
 from explorer.graphs.readers.ends import Ends, ends_of, loosely, positions, respelled
 from explorer.graphs.readers.features import feature_matrix, joined
-from explorer.graphs.readers.guessing import direction_column, directions, is_numeric
+from explorer.graphs.readers.guessing import direction_column, directions, spare_edge_columns
 from explorer.graphs.readers.simplifying import simplified
 from explorer.graphs.readers.tables import two_mode
-from explorer.graphs.readers.targets import labels_of, node_labels, roles_of
+from explorer.graphs.readers.targets import is_numeric, labels_of, node_labels, roles_of
 from explorer.graphs.readers.values import classes, gaps, numbers
 
 
@@ -27,6 +27,8 @@ def build(tables: Tables, choices: Choices) -> Graph:
 
 def as_given(tables: Tables, choices: Choices) -> Graph:
     """The graph with only the features and labels that its tables hold."""
+    if tables.holds_molecules:
+        return molecules.build(tables, choices)
     _check_columns(tables, choices)
     if tables.two_kinds:
         tables = two_mode.kept_apart(tables, choices)
@@ -51,7 +53,7 @@ def as_given(tables: Tables, choices: Choices) -> Graph:
 def _check_columns(tables: Tables, c: Choices) -> None:
     of_nodes = (c.node_id, c.name, c.label, c.node_type, c.role, c.graph, c.graph_label, *(c.positions or ()))
     for kind, frame, names in (
-        ("edge", tables.edges, (c.source, c.target, c.weight, c.relation, c.edge_label)),
+        ("edge", tables.edges, (c.source, c.target, c.weight, c.relation, c.edge_label, *c.edge_features)),
         ("node", tables.nodes, (*of_nodes, *c.features)),
     ):
         if unknown := [name for name in names if name is not None and name not in frame]:
@@ -116,7 +118,7 @@ def _edges(tables: Tables, choices: Choices, edges: np.ndarray, notes: list[str]
         first = place(frame, whole.argmin())
         if not whole.any() or whole.mean() < 1 / 3 or (len(whole) > 20 and whole.mean() < 0.5):
             raise Refusal(f"Most rows lack “{c.source}” or “{c.target}”, starting at {first}. An edge needs both.")
-        cut = " The file may be cut off." * bool(not whole[-1])
+        cut = "" if whole[-1] else " The file may be cut off."
         notes.append(
             f"No edge was made of {counted((~whole).sum(), 'row')} with an end missing, first at {first}.{cut}"
         )
@@ -126,10 +128,8 @@ def _edges(tables: Tables, choices: Choices, edges: np.ndarray, notes: list[str]
     parts = {"Weights": c.weight, "Relations": c.relation, "Edge labels": c.edge_label}
     notes += [f"{part} come from “{name}”." for part, name in parts.items() if name]
     notes.append(_direction(tables, c))
-    used = {*astuple(c)[:6], direction_column(frame)}
-    if unused := [name for name in frame if name not in used]:
-        notes.append(f"Edge columns not used: {quoted(unused)}.")
-    for name in words.named(unused, words.DIRECTION):
+    spare = spare_edge_columns(tables, c)
+    for name in words.named(spare, words.DIRECTION):
         if 0 < len(values := [value for value in frame[name].unique() if value]) < 3:
             notes.append(f"In “{name}”, {quoted(values)} was not understood as directed or undirected.")
     weights = _weights(tables, frame[c.weight], notes) if c.weight and len(frame) else None
@@ -150,10 +150,16 @@ def _edges(tables: Tables, choices: Choices, edges: np.ndarray, notes: list[str]
         notes.append(
             f"“{c.weight}” has a negative weight ({where}), which no layer takes. Weights are not used{kept_as}."
         )
-        weights, labels = None, labels or Labels((~negative).astype(np.int64), ("negative", "positive"), "sign")
+        weights = None
+        labels = labels or Labels((~negative).astype(np.int64), ("negative", "positive"), "sign")
+    features, feature_names = edge_features.feature_matrix(tables, frame, c, spare, labels, notes)
     relations = _types(tables, frame[c.relation], notes) if c.relation and len(frame) else None
     kept, weights = simplified(edges, c.directed, weights, relations.values if relations else None, notes)
+    if features is not None and len(kept) < np.count_nonzero(edges[0] != edges[1]):
+        notes.append("A repeated edge has the features of its first row.")
     return {
+        "edge_features": None if features is None else features[kept],
+        "edge_feature_names": feature_names,
         "edges": edges.take(kept, axis=1),
         "directed": c.directed,
         "weights": weights,
@@ -177,7 +183,7 @@ def _direction(tables: Tables, choices: Choices) -> str:
         if strange := [value for value, meaning in meanings.items() if meaning is None]:
             note += f" In “{column}”, {quoted(strange)} was not understood."
         return note
-    return note + " The file does not say, so this is assumed." * (tables.directed is None)
+    return f"{note} The file does not say, so this is assumed." if tables.directed is None else note
 
 
 def _weights(tables: Tables, column: pd.Series, notes: list[str]) -> np.ndarray:
@@ -202,9 +208,10 @@ def _nodes(
     parts: dict[str, Any] = {}
     labels = node_labels(tables, nodes[c.label], c, notes) if c.label else None
     if labels:
-        kind = f"{len(labels.classes)} class{'es' * (len(labels.classes) > 1)}" if labels.classes else "numbers"
-        unknown = np.count_nonzero(~labels.known)
-        notes.append(f"Labels come from “{c.label}”: {kind}{f'; {unknown:,} unlabelled' * bool(unknown)}.")
+        kind = {0: "numbers", 1: "1 class"}.get(len(labels.classes), f"{len(labels.classes)} classes")
+        if unknown := np.count_nonzero(~labels.known):
+            kind += f"; {unknown:,} unlabelled"
+        notes.append(f"Labels come from “{c.label}”: {kind}.")
         parts |= {"node_labels": labels, "defaults": {} if labels.classes else {"target": "number"}}
     if named_as_stand_ins(labels):
         notes.append(stand_in_note("before the download"))
@@ -217,6 +224,9 @@ def _nodes(
     if c.role:
         parts["node_roles"] = roles_of(nodes[c.role], notes)
         notes.append(f"The split comes from “{c.role}”.")
+        if tables.splits is not None and np.array_equal(tables.splits[:, 0], parts["node_roles"]):
+            parts["node_splits"] = tables.splits
+            notes.append(f"The masks hold {tables.splits.shape[1]} splits. A single run uses the first.")
     if c.positions:
         spots = np.column_stack([numbers(nodes[name], tables.decimal_comma).values for name in c.positions])
         if lacking := np.count_nonzero(np.isnan(spots).any(axis=1)):

@@ -25,12 +25,18 @@ class Tables:
     notes: tuple[str, ...] = ()
     name: str = "Your graph"
     x: np.ndarray | sparse.csr_array | None = None  # features that came as an array, a row for each of `nodes`
+    splits: np.ndarray | None = None  # [N, S] Role values, where several splits came as arrays
     decimal_comma: bool = False  # whether 1,234 is nearer to one than to a thousand
     shape: str | None = None  # of the table that held the edges; None for other formats
     first_rows: tuple[tuple[str, ...], ...] = ()  # of that table, as they were written
     two_kinds: bool = False  # whether sources are one kind of node, and targets another
     exact_names: bool = False  # whether names that differ only in case, spaces or dots stay apart
     memo: dict[Any, Any] = field(default_factory=dict, init=False, repr=False)
+
+    @property
+    def holds_molecules(self) -> bool:
+        """Whether each row of `nodes` is a whole molecule. There are no `edges` then."""
+        return self.shape == "molecules"
 
 
 @dataclass(frozen=True)
@@ -43,6 +49,7 @@ class Choices:
     weight: str | None = None
     relation: str | None = None
     edge_label: str | None = None
+    edge_features: tuple[str, ...] = ()
 
     node_id: str | None = None
     name: str | None = None
@@ -56,6 +63,7 @@ class Choices:
     positions: tuple[str, str] | None = None
     graph: str | None = None  # in a collection, the graph that each node belongs to
     graph_label: str | None = None
+    smiles: str | None = None  # in a table of molecules, where `name`, `label` and `role` are of whole molecules
 
 
 def table(columns: Mapping[str, Any], unit: str) -> pd.DataFrame:
@@ -132,9 +140,9 @@ def place(rows: pd.DataFrame | pd.Series, position: int | np.integer) -> str:
 def quoted(names: Iterable[Any], most: int = 8) -> str:
     """A short list for a message: “a”, “b” and 3 more."""
     names = [str(name) for name in names]
-    shown = ", ".join(f"“{name[:60]}{'…' * (len(name) > 60)}”" for name in names[:most])
+    shown = ", ".join(f"“{name[:60]}…”" if len(name) > 60 else f"“{name}”" for name in names[:most])
     return shown if len(names) <= most else f"{shown} and {len(names) - most:,} more"
 
 
 def counted(count: int | np.integer, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * int(count != 1)}"
+    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"

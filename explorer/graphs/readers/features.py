@@ -8,6 +8,7 @@ from scipy import sparse
 
 from explorer.errors import Refusal
 from explorer.graphs.graph import Labels
+from explorer.graphs.leaks import restates
 from explorer.graphs.readers import words
 from explorer.graphs.readers.contents import Choices, Tables, check_cells, counted, quoted
 from explorer.graphs.readers.values import classes, gaps, numbers
@@ -25,14 +26,15 @@ def spare_columns(tables: Tables, choices: Choices) -> list[str]:
     return [name for name in tables.nodes.columns if name not in taken]
 
 
-def _declared(name: str) -> bool:
+def is_declared(name: str) -> bool:
+    """Whether the column's name says that it is a feature, as in a download."""
     return bool(words.marked([name], words.FEATURE, words.STRUCTURE) or words.PACKED.fullmatch(name))
 
 
 def objection(tables: Tables, column: pd.Series, labels: Labels | None) -> str | None:
     """Why a column would make a poor feature, if it would."""
     name = str(column.name)
-    if _declared(name):
+    if is_declared(name):
         return None
     if words.VISUAL.fullmatch(words.plain(name)):
         return "it describes the drawing"
@@ -46,24 +48,7 @@ def objection(tables: Tables, column: pd.Series, labels: Labels | None) -> str |
         return "it is free text"
     if read.convincing and len(values) == len(column) > 20 and (np.diff(read.values) == 1).all():
         return "it is an identifier"
-    return RESTATES if labels and _restates(codes, read.values, labels) else None
-
-
-def _restates(codes: np.ndarray, amounts: np.ndarray, labels: Labels) -> bool:
-    """Whether the column settles the label, or marks exactly one of its classes."""
-    both = labels.known & (codes >= 0)
-    codes, amounts, answers = codes[both], amounts[both], labels.values[both]
-    if len(answers) < 4 or np.ptp(answers) == 0 or np.ptp(codes) == 0:
-        return False
-    if not labels.classes:
-        return bool(np.isfinite(amounts).all() and abs(np.corrcoef(amounts, answers)[0, 1]) > 0.9999)
-    kinds, width = len(np.unique(codes)), len(labels.classes)
-    if kinds > len(answers) / 2 or (codes.max() + 1) * width > 1_000_000:
-        return False
-    counts = np.bincount(codes * width + answers, minlength=(codes.max() + 1) * width).reshape(-1, width)
-    wrong, wrong_blind = len(answers) - counts.max(axis=1).sum(), len(answers) - counts.sum(axis=0).max()
-    alone = (counts > 0) & (counts == counts.sum(axis=0)) & (counts == counts.sum(axis=1, keepdims=True))
-    return bool(wrong <= 0.02 * wrong_blind or (kinds == 2 and (alone & (counts > 1)).any()))
+    return RESTATES if labels and restates(codes, read.values, labels) else None
 
 
 def feature_matrix(
@@ -71,36 +56,45 @@ def feature_matrix(
 ) -> tuple[list[Matrix], list[str]]:
     """Blocks of columns with a row for each of `nodes`, and a name for each column."""
     chosen = [name for name in choices.features if name != choices.label]
+    if chosen:
+        notes.append(f"Features: {quoted(chosen)}.")
+    blocks, names = encoded(tables, nodes[chosen], choices.scale, "node", notes)
+    notes += _left_out(tables, nodes, choices, labels)
+    return blocks, names
+
+
+def encoded(
+    tables: Tables, frame: pd.DataFrame, scale: bool, noun: str, notes: list[str]
+) -> tuple[list[Matrix], list[str]]:
+    """Each column as numbers, or as one-hot categories. `noun` says what a row is."""
     blocks: list[Matrix] = []
     names: list[str] = []
     scaled, remarks = [], []
-    for name in chosen:
-        column = nodes[name]
+    for name, column in frame.items():
         if packed := words.PACKED.fullmatch(name):
             blocks.append(_unpacked(column, int(packed[1])))
             names += [f"feature {at + 1}" for at in range(int(packed[1]))]
         elif (read := numbers(column, tables.decimal_comma)).convincing:
             remarks += gaps(column, read, "filled with the column's mean")
             values = np.where(np.isnan(read.values), np.nanmean(read.values), read.values)
-            if choices.scale and not _declared(name) and np.abs(values).max() > LARGE:
+            if scale and not is_declared(name) and np.abs(values).max() > LARGE:
                 values = (values - values.mean()) / (values.std() or 1)
                 scaled.append(name)
             blocks.append(values.astype(np.float32)[:, None])
             names.append(words.unmarked(name))
         else:
-            kinds = classes(column, remarks, exact=tables.exact_names or _declared(name))
+            kinds = classes(column, remarks, exact=tables.exact_names or is_declared(name))
             rows = np.flatnonzero(kinds.values >= 0)
             shape = len(column), len(kinds.classes)
             blocks.append(sparse.csr_array((np.ones(len(rows), np.float32), (rows, kinds.values[rows])), shape))
             names += [f"{kinds.name} = {kind}" for kind in kinds.classes]
             if missing := len(column) - len(rows):
-                remarks.append(f"“{name}” is missing for {counted(missing, 'node')}: filled with no category.")
-    if chosen:
-        notes.append(f"Features: {quoted(chosen)}.")
+                remarks.append(f"“{name}” is missing for {counted(missing, noun)}: filled with no category.")
     if scaled:
         notes.append(f"Scaled to mean 0 and deviation 1, as their values are large: {quoted(scaled)}.")
-    notes += remarks[:6] + [f"{counted(len(remarks) - 6, 'more column')} had such repairs."] * (len(remarks) > 6)
-    notes += _left_out(tables, nodes, choices, labels)
+    notes += remarks[:6]
+    if len(remarks) > 6:
+        notes.append(f"{counted(len(remarks) - 6, 'more column')} had such repairs.")
     return blocks, names
 
 
@@ -114,7 +108,9 @@ def _left_out(tables: Tables, nodes: pd.DataFrame, choices: Choices, labels: Lab
         elif reason == RESTATES:
             leaks.append(name)
     notes = [f"Not a feature{reason}: {quoted(names)}." for reason, names in reasons.items()]
-    return notes + [f"Scores will flatter: the feature {quoted(leaks)} gives the label away."] * bool(leaks)
+    if leaks:
+        notes.append(f"Scores will flatter: the feature {quoted(leaks)} gives the label away.")
+    return notes
 
 
 def _unpacked(column: pd.Series, width: int) -> sparse.csr_array:

@@ -29,7 +29,7 @@ from explorer.graphs.readers.unpacking import File, unpack, zip_kind
 from explorer.graphs.table_shapes import SHAPES
 
 EXTENSIONS: tuple[str, ...] = ("csv", "tsv", "txt", "xlsx", "graphml", "gexf", "gml", "net", "dot", "gv", "mtx")
-EXTENSIONS += ("gdf", "sif", "json", "cyjs", "npz", "gz", "zip")
+EXTENSIONS += ("gdf", "sif", "smi", "json", "cyjs", "npz", "gz", "zip")
 ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32"]
 ENCODINGS += ["cp1252", "cp1251", "cp932", "gb18030", "cp949", "cp950"]  # with more, Western names come out wrong
 

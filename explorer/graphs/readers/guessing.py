@@ -1,19 +1,21 @@
 """A first guess at the part that each column plays."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from explorer.errors import Refusal
-from explorer.graphs.readers import words
+from explorer.graphs.readers import edge_features as edge_columns
+from explorer.graphs.readers import molecules, words
 from explorer.graphs.readers.contents import Choices, Tables, quoted
 from explorer.graphs.readers.ends import ends_of, id_column, respelled
 from explorer.graphs.readers.features import objection, spare_columns
 from explorer.graphs.readers.simplifying import pair_keys, two_way_share
 from explorer.graphs.readers.tables.edge_lists import end_columns
-from explorer.graphs.readers.targets import ROLES, node_labels
+from explorer.graphs.readers.targets import holds_roles, is_numeric, labels_of, node_labels
 from explorer.graphs.readers.values import MISSING, classes, continuous, gist, numbers
 
 
@@ -24,13 +26,20 @@ def guess(
     ends: Sequence[str] | None = None,
     weight: str | None = None,
     features: Sequence[str] | None = None,
+    edge_features: Sequence[str] | None = None,
     no_label: Sequence[str] | None = None,
 ) -> Choices:
     """The columns that are named play those parts, and the others are guessed to suit them."""
-    choices = _edge_choices(tables, ends, weight)
-    if no_label is not None:
-        choices = replace(choices, no_label=tuple(_listed(no_label)))
     nodes = tables.nodes
+    unlabelled = None if no_label is None else tuple(_listed(no_label))
+    if tables.holds_molecules:
+        if ends or weight or features or edge_features:
+            raise Refusal("A molecule's edges and features come from its SMILES. Only the label can be chosen.")
+        if label is not None and nodes.shape[1] < 2:
+            raise Refusal(f"There is no column “{label}”: this table has only SMILES.")
+        label = None if label is None else _column(nodes, label, "molecule")
+        return replace(molecules.guess(tables, label), no_label=unlabelled)
+    choices = replace(_edge_choices(tables, ends, weight, edge_features), no_label=unlabelled)
     if label is not None:
         label = _column(nodes, label)
     chosen = [_column(nodes, name) for name in _listed(features or ())]
@@ -48,7 +57,7 @@ def guess(
     choices = replace(
         choices,
         node_id=node_id,
-        role=_first(name for name in words.named(free, words.ROLE) if _holds_roles(nodes[name])),
+        role=_first(name for name in words.named(free, words.ROLE) if holds_roles(nodes[name])),
         positions=_positions(tables, free),
         node_type=_first(name for name in words.named(free, words.NODE_TYPE) if nodes[name].nunique() > 1),
         graph=graph,
@@ -73,13 +82,6 @@ def _listed(values: Sequence[str]) -> list[str]:
     return [values] if isinstance(values, str) else [str(value) for value in values]
 
 
-def is_numeric(tables: Tables, column: pd.Series) -> bool:
-    name = str(column.name).casefold().removeprefix(words.OF_GRAPH)
-    if name.startswith((words.CLASS, words.NUMBER)):
-        return name.startswith(words.NUMBER)
-    return continuous(numbers(column, tables.decimal_comma))
-
-
 def _first(names: Iterable[str]) -> str | None:
     return next(iter(names), None)
 
@@ -93,14 +95,18 @@ def _column(frame: pd.DataFrame, wanted: str, kind: str = "node") -> str:
     raise Refusal(f"There is no {kind} column “{wanted}”. Choose from: {quoted(frame.columns, 40)}.")
 
 
-def _edge_choices(tables: Tables, ends: Sequence[str] | None, weight: str | None) -> Choices:
+def _edge_choices(
+    tables: Tables, ends: Sequence[str] | None, weight: str | None, features: Sequence[str] | None
+) -> Choices:
     edges = tables.edges
     if ends is not None and len(_listed(ends)) != 2:
         raise Refusal(f"The ends are two columns, the source and the target. Choose from: {quoted(edges.columns, 40)}.")
     source, target = (_column(edges, name, "edge") for name in _listed(ends)) if ends else end_columns(edges)
     free = [name for name in edges if name not in (source, target)]
     direction = direction_column(edges)
-    free = [name for name in free if name != direction]
+    chosen = tuple(dict.fromkeys(_column(edges, name, "edge") for name in _listed(features or ())))
+    declared = words.marked(free, words.FEATURE)
+    free = [name for name in free if name not in (direction, *chosen, *declared)]
     guessed = weight is None
     weight = _named_weight(edges, free) if weight is None else _column(edges, weight, "edge") if weight else None
     free = [name for name in free if name != weight]
@@ -111,9 +117,31 @@ def _edge_choices(tables: Tables, ends: Sequence[str] | None, weight: str | None
     if guessed and weight is None and tables.shape:
         weight = _lone_amount(edges, [name for name in free if name not in (*relations, *edge_labels)])
     choices = Choices(source, target, weight=weight, relation=_first(relations), edge_label=_first(edge_labels))
+    if taken := [name for name in chosen if name in (source, target, weight)]:
+        raise Refusal(f"{quoted(taken)} is an end or the weight, so it cannot be an edge feature too.")
+    choices = replace(choices, edge_features=_useful_edge_columns(tables, choices) if features is None else chosen)
     if direction:
         return replace(choices, directed=True in directions(edges[direction]).values())
     return replace(choices, directed=_seems_directed(tables, choices) if tables.directed is None else tables.directed)
+
+
+def spare_edge_columns(tables: Tables, choices: Choices) -> list[str]:
+    """The edge columns that play no other part."""
+    c = choices
+    taken = {c.source, c.target, c.weight, c.relation, c.edge_label, direction_column(tables.edges)}
+    return [name for name in tables.edges if name not in taken]
+
+
+def _useful_edge_columns(tables: Tables, choices: Choices) -> tuple[str, ...]:
+    edges = tables.edges
+    spare = spare_edge_columns(tables, choices)
+    if not spare or edges.empty:
+        return ()
+    labels = None
+    if choices.edge_label:
+        with suppress(Refusal):  # `build` words it, and lets the user choose another column
+            labels = labels_of(tables, edges[choices.edge_label], is_numeric(tables, edges[choices.edge_label]), [])
+    return tuple(name for name in spare if not edge_columns.objection(tables, choices, edges[name], labels))
 
 
 def _named_weight(edges: pd.DataFrame, free: list[str]) -> str | None:
@@ -174,11 +202,6 @@ def _groups(column: pd.Series, most: int) -> bool:
     values = column[~column.str.lower().isin(MISSING)]
     count = values.nunique()
     return 2 <= count <= most and (count <= len(column) / 2 or (count < len(values) < 12))
-
-
-def _holds_roles(column: pd.Series) -> bool:
-    values = {gist(value) for value in column.unique()}
-    return bool(values & {"train", "training"}) and values <= {*ROLES, *MISSING}
 
 
 def _positions(tables: Tables, free: list[str]) -> tuple[str, str] | None:

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
+from scipy.linalg import block_diag
 
 from explorer.errors import Refusal
 from explorer.graphs.graph import Graph, Labels, Role, check_size, numbered
@@ -40,28 +41,19 @@ def _plain(data: Any, name: str, label: str, notes: list[str]) -> Graph:
     edges = _edges(store, count, count)
     directed = bool(edges.size) and two_way_share(edges) < 1
     notes.append("Some edges run one way only, so the graph is directed." if directed else "Edges are undirected.")
-    once = np.flatnonzero(directed | (edges[0] <= edges[1]))
     y, member, spots = _array(store, label), _array(store, "batch"), _array(store, "pos")
     of_graphs = member is not None and y is not None and len(y) == member.max() + 1
     if y is not None and not of_graphs and len(y) != count:
         notes.append(f"“{label}” is not used: it has {counted(len(y), 'row')} for {counted(count, 'node')}.")
         y = None
-    weights, relations, types = (
-        _weights(store, edges.shape[1], notes),
-        _array(store, "edge_type"),
-        _array(store, "node_type"),
-    )
-    if relations is not None and not directed:  # each direction may have a relation of its own
-        keys = pair_keys(edges, False)
-        there, back = (
-            {*zip(keys[side], relations[side], strict=True)} for side in (edges[0] < edges[1], edges[0] > edges[1])
-        )
-        if there != back:
-            directed, once, notes[0] = (
-                True,
-                np.arange(len(keys)),
-                "Relations differ by direction, so edges are directed.",
-            )
+    weights = _weights(store, edges.shape[1])
+    relations = _array(store, "edge_type")
+    types = _array(store, "node_type")
+    features = _edge_features(store, edges.shape[1], notes)
+    for what, values in (("Relations", relations), ("Edge features", features)):
+        if not directed and values is not None and values.size and not _same_both_ways(edges, values):
+            directed = True
+            notes[0] = f"{what} differ by direction, so edges are directed."
     graph = Graph(
         name,
         numbered(count),
@@ -71,13 +63,15 @@ def _plain(data: Any, name: str, label: str, notes: list[str]) -> Graph:
         positions=spots[:, :2] if spots is not None and spots.ndim == 2 and spots.shape[1] > 1 else None,
         node_labels=None if of_graphs else _labels(y, label),
         node_types=_labels(types, "type"),
-        node_roles=_roles(store, count, notes),
+        **_roles(_splits(store, count, notes)),
+        edge_features=features if features.shape[1] else None,
+        edge_feature_names=tuple(f"edge feature {at + 1}" for at in range(features.shape[1])),
         graph_of=member,
         graph_labels=_labels(y, label) if of_graphs else None,
         weights=weights,
         relations=_labels(relations, "relation"),
     )
-    return graph.with_edges(once)
+    return graph.with_edges(np.flatnonzero(directed | (edges[0] <= edges[1])))
 
 
 def _typed(data: Any, name: str, label: str, notes: list[str]) -> Graph:
@@ -95,18 +89,23 @@ def _typed(data: Any, name: str, label: str, notes: list[str]) -> Graph:
     if halves:
         notes.append("Every relation has its reverse, so each pair of them is one undirected relation.")
     kept = halves or {kind: np.arange(edges.shape[1]) for kind, edges in links.items()}
-    weights = [_weights(data[kind], links[kind].shape[1], notes) for kind in kept]
+    weights = [_weights(data[kind], links[kind].shape[1]) for kind in kept]
     filled = [np.ones(len(rows)) if w is None else w[rows] for w, rows in zip(weights, kept.values(), strict=True)]
     blocks = [_features(data[kind], count, notes) for kind, count in counts.items()]
     if any(block.shape[1] for block in blocks):  # a type with no features gets a constant
         blocks = [block if block.shape[1] else np.ones((len(block), 1), np.float32) for block in blocks]
     target = next((kind for kind in counts if label in data[kind]), None)
-    labels, roles = _labels(_array(data[target], label), label) if target else None, None
+    labels = _labels(_array(data[target], label), label) if target else None
+    splits = None
     if target and labels:
         notes.append(f"The labels are those of “{target}”; nodes of other types are unlabelled.")
         around = start[target], total - start[target] - counts[target]
         labels = replace(labels, values=np.pad(labels.values, around, constant_values=-1 if labels.classes else np.nan))
-        roles = None if (own := _roles(data[target], counts[target], notes)) is None else np.pad(own, around)
+        if (own := _splits(data[target], counts[target], notes)) is not None:
+            splits = np.pad(own, (around, (0, 0)))
+    # Each relation has its own columns of edge features, as each node type has of x.
+    features = {kind: _edge_features(data[kind], links[kind].shape[1], notes)[rows] for kind, rows in kept.items()}
+    feature_names = [f"{' '.join(kind)} {at + 1}" for kind, block in features.items() for at in range(block.shape[1])]
     sizes = [len(rows) for rows in kept.values()]
     return Graph(
         name,
@@ -117,7 +116,9 @@ def _typed(data: Any, name: str, label: str, notes: list[str]) -> Graph:
         feature_names=tuple(f"{k} {at + 1}" for k, b in zip(counts, blocks, strict=True) for at in range(b.shape[1])),
         node_labels=labels,
         node_types=Labels(np.repeat(np.arange(len(counts)), list(counts.values())), tuple(counts), "type"),
-        node_roles=roles,
+        **_roles(splits),
+        edge_features=block_diag(*features.values()) if feature_names else None,
+        edge_feature_names=tuple(feature_names),
         weights=np.concatenate(filled) if any(w is not None for w in weights) else None,
         relations=Labels(np.repeat(np.arange(len(kept)), sizes), tuple(map(" ".join, kept)), "relation")
         if kept
@@ -161,11 +162,7 @@ def _features(store: Any, count: int, notes: list[str]) -> np.ndarray:
         return np.empty((count, 0), np.float32)
     if len(x) != count:
         raise Refusal(f"There are {count:,} nodes but {len(x):,} rows of features.")
-    x = x.reshape(count, -1).astype(np.float32, copy=False)
-    if gaps := np.count_nonzero(~np.isfinite(x)):
-        x[~np.isfinite(x)] = 0
-        notes.append(f"Feature values that are missing or infinite were filled with 0 ({gaps:,}).")
-    return x
+    return _finite(x.reshape(count, -1).astype(np.float32, copy=False), notes)
 
 
 def _compact(x: Any) -> np.ndarray | sparse.csr_array:
@@ -176,9 +173,7 @@ def _compact(x: Any) -> np.ndarray | sparse.csr_array:
     return x.toarray() if sparse.issparse(x) else x
 
 
-def _weights(store: Any, count: int, notes: list[str]) -> np.ndarray | None:
-    if "edge_attr" in store:
-        notes.append("edge_attr is not used. Give weights as edge_weight, and relations as edge_type.")
+def _weights(store: Any, count: int) -> np.ndarray | None:
     if (weights := _array(store, "edge_weight")) is None:
         return None
     if weights.size != count:
@@ -204,14 +199,49 @@ def _labels(y: np.ndarray | None, name: str) -> Labels | None:
     return Labels(np.where(known, names.searchsorted(values), -1), tuple(map(str, names)), name) if len(names) else None
 
 
-def _roles(store: Any, count: int, notes: list[str]) -> np.ndarray | None:
+def _splits(store: Any, count: int, notes: list[str]) -> np.ndarray | None:
+    """[N, S] roles, from masks or lists of nodes. Where masks overlap, training wins."""
     if "train_mask" not in store:
         return None
-    roles = np.zeros(count, dtype=np.int8)
-    for role in (Role.TEST, Role.VAL, Role.TRAIN):
-        if (mask := _array(store, f"{role.name.lower()}_mask")) is not None:
-            if mask.ndim > 1 and role == Role.TRAIN:
-                notes.append(f"The masks hold {mask.shape[1]} splits; the first is used.")
-            mask = mask[:, 0] if mask.ndim > 1 else mask
-            roles[mask.astype(bool) if len(mask) == count else mask] = role
-    return roles
+    masks = {role: _array(store, f"{role.name.lower()}_mask") for role in (Role.TEST, Role.VAL, Role.TRAIN)}
+    masks = {role: mask if mask.ndim > 1 else mask[:, None] for role, mask in masks.items() if mask is not None}
+    splits = np.zeros((count, masks[Role.TRAIN].shape[1]), dtype=np.int8)
+    if splits.shape[1] > 1:
+        notes.append(f"The masks hold {splits.shape[1]} splits. A single run uses the first.")
+    for role, mask in masks.items():
+        for at in range(splits.shape[1]):
+            column = mask[:, at % mask.shape[1]]  # one test mask may serve every split
+            splits[column.astype(bool) if len(column) == count else column, at] = role
+    return splits
+
+
+def _roles(splits: np.ndarray | None) -> dict[str, Any]:
+    """The fields of a Graph that hold these splits."""
+    if splits is None:
+        return {}
+    return {"node_roles": splits[:, 0].copy(), "node_splits": splits if splits.shape[1] > 1 else None}
+
+
+def _edge_features(store: Any, count: int, notes: list[str]) -> np.ndarray:
+    """[E, D] from edge_attr. D is 0 without it."""
+    values = _array(store, "edge_attr")
+    if values is None or not values.size:
+        return np.empty((count, 0), np.float32)
+    if values.ndim == 0 or len(values) != count or values.dtype.kind not in "fiub":
+        notes.append(f"edge_attr is not used: it needs a row of numbers for each of {counted(count, 'edge')}.")
+        return np.empty((count, 0), np.float32)
+    return _finite(values.reshape(count, -1).astype(np.float32), notes)
+
+
+def _finite(values: np.ndarray, notes: list[str]) -> np.ndarray:
+    if gaps := np.count_nonzero(~np.isfinite(values)):
+        values[~np.isfinite(values)] = 0
+        notes.append(f"Feature values that are missing or infinite were filled with 0 ({gaps:,}).")
+    return values
+
+
+def _same_both_ways(edges: np.ndarray, values: np.ndarray) -> bool:
+    """Whether each edge and its reverse have the same row of [E, D] values."""
+    rows = np.column_stack([np.sort(edges, axis=0).T, values])
+    there, back = (np.unique(rows[side], axis=0) for side in (edges[0] < edges[1], edges[0] > edges[1]))
+    return np.array_equal(there, back)

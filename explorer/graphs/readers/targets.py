@@ -7,8 +7,9 @@ import pandas as pd
 
 from explorer.errors import Refusal
 from explorer.graphs.graph import Labels, Role
+from explorer.graphs.readers import words
 from explorer.graphs.readers.contents import Choices, Tables, counted, quoted
-from explorer.graphs.readers.values import MISSING, classes, gaps, gist, numbers
+from explorer.graphs.readers.values import MISSING, classes, continuous, gaps, gist, numbers
 from explorer.graphs.readers.words import unmarked
 
 ROLES = {
@@ -19,6 +20,19 @@ ROLES = {
 }
 MOST_CLASSES = 1_000
 PLACEHOLDERS = ("-1", "-99", "-999", "unknown", "unlabelled", "unlabeled")
+
+
+def is_numeric(tables: Tables, column: pd.Series) -> bool:
+    """Whether a column of labels holds amounts to predict, and not classes."""
+    name = str(column.name).casefold().removeprefix(words.OF_GRAPH)
+    if name.startswith((words.CLASS, words.NUMBER)):
+        return name.startswith(words.NUMBER)
+    return continuous(numbers(column, tables.decimal_comma))
+
+
+def holds_roles(column: pd.Series) -> bool:
+    values = {gist(value) for value in column.unique()}
+    return bool(values & {"train", "training"}) and values <= {*ROLES, *MISSING}
 
 
 def placeholders(tables: Tables, column: pd.Series, numeric: bool) -> tuple[str, ...]:
@@ -37,16 +51,16 @@ def placeholders(tables: Tables, column: pd.Series, numeric: bool) -> tuple[str,
     return (*found, *codes)
 
 
-def node_labels(tables: Tables, column: pd.Series, choices: Choices, notes: list[str]) -> Labels | None:
+def node_labels(
+    tables: Tables, column: pd.Series, choices: Choices, notes: list[str], noun: str = "node"
+) -> Labels | None:
     """With the values that mean "no label" left unlabelled."""
     meant = placeholders(tables, column, choices.numeric_label) if choices.no_label is None else choices.no_label
     keys = set(map(gist, meant)) - {""}
     found = [value for value in column.unique() if gist(value) in keys] if keys else []
     if found:
         blank = column.isin(found)
-        notes.append(
-            f"In “{column.name}”, {quoted(found)} was taken to mean no label ({counted(blank.sum(), 'node')})."
-        )
+        notes.append(f"In “{column.name}”, {quoted(found)} was taken to mean no label ({counted(blank.sum(), noun)}).")
         column = column.mask(blank, "")
     if absent := [value for value in meant if gist(value) in keys - set(map(gist, found))]:
         notes.append(f"“{column.name}” has no {quoted(absent)}, which was given as meaning no label.")
@@ -69,8 +83,8 @@ def labels_of(
     return labels if labels.classes else None
 
 
-def roles_of(column: pd.Series, notes: list[str]) -> np.ndarray:
+def roles_of(column: pd.Series, notes: list[str], rows: str = "nodes") -> np.ndarray:
     codes, names = pd.factorize(column)
     if strange := [name for name in names if name and gist(name) not in ROLES]:
-        notes.append(f"In “{column.name}”, {quoted(strange)} is not train, val or test, so these nodes are unused.")
+        notes.append(f"In “{column.name}”, {quoted(strange)} is not train, val or test, so these {rows} are unused.")
     return np.array([ROLES.get(gist(name), Role.UNUSED) for name in names], dtype=np.int8)[codes]

@@ -84,6 +84,8 @@ VISUAL = re.compile(
     r".*colou?r|(label)?graphics.*|viz.*|font.*|size|shape|fill|style|width|height|radius|opacity|[rgbz]|"
     r"selected|highlight(ed)?|fixed(size)?|hidden|penwidth|peripheries|image|icon|[fvp][xy]"
 )
+EDGE_VISUAL = re.compile(r"arrow.*|dir|pos|lp|points?\d*|thickness|constraint|curv.*|line.*|(head|tail)port|dash.*")
+OF_AN_END = re.compile(r"(?i)(source|target|src|dst|from|to)[\W_].*|.*[\W_](source|target|src|dst|from|to)")
 IDENTIFIER = re.compile(r"(?i:(.*[\W_])?(id|s?uid|uuid|index|url|uri)|unnamed.*|row number)|.*[a-z](Id|ID)")
 
 # Downloads mark their columns with these, so that they read back the same whatever they are called.

@@ -9,7 +9,8 @@ import numpy as np
 from scipy import sparse
 
 from explorer.errors import Refusal
-from explorer.graphs.graph import check_size
+from explorer.graphs.graph import Role, check_size
+from explorer.graphs.readers import words
 from explorer.graphs.readers.contents import Tables, check_cells, quoted, table
 from explorer.graphs.readers.tables.matrices import from_matrix
 
@@ -17,10 +18,11 @@ Arrays = dict[str, np.ndarray]
 EDGES = ("edge_index", "edges", "edge_list", "edgelist")
 MATRIX = ("adj", "adjacency", "adj_matrix", "adjacency_matrix", "a", "")
 FEATURES = ("x", "features", "node_features", "feat", "node_feat", "attr", "attr_matrix")
+EDGE_FEATURES = ("edge_attr", "edge_features", "edge_feat")
 LABELS = ("y", "labels", "label", "node_labels", "node_label", "target")
 KNOWN = re.compile(
     f"({'|'.join(MATRIX + FEATURES)})[_.]?(data|indices|indptr|row|col|shape|format|is_array)?|"
-    f"{'|'.join(EDGES + LABELS)}|(edge_)?weight|weights|edge_type|"
+    f"{'|'.join(EDGES + EDGE_FEATURES + LABELS)}|(edge_)?weight|weights|edge_type|"
     "(node_)?names|ids|pos|positions|(train|val|test)_masks?"
 )
 
@@ -39,7 +41,9 @@ def read_npz(data: bytes) -> Tables:
         raise Refusal(f"{quoted(pickled)} is stored as a pickle, which is never opened. Save plain arrays of numbers.")
     else:
         raise Refusal(f"It needs an array named edge_index or adjacency, and has {quoted(arrays)}.")
-    notes = [f"Left out {quoted(pickled)}, as pickles are never opened."] * bool(pickled)
+    notes = [f"Left out {quoted(pickled)}, as pickles are never opened."] if pickled else []
+    if edges is None and _first(arrays, EDGE_FEATURES) is not None:
+        notes.append("Edge features are not used: they need the edges as a list, named edge_index.")
     if len(arrays) > 1 and (unused := [name for name in arrays if not KNOWN.fullmatch(name)]):
         notes.append(f"Arrays not used: {quoted(unused)}.")
     count = len(tables.nodes)
@@ -47,7 +51,7 @@ def read_npz(data: bytes) -> Tables:
     if x is not None:
         x = _features(x, count, notes)
     nodes = tables.nodes.join(table(columns, "node")) if columns else tables.nodes
-    return replace(tables, nodes=nodes, x=x, notes=(*tables.notes, *notes))
+    return replace(tables, nodes=nodes, x=x, splits=_splits(arrays, count), notes=(*tables.notes, *notes))
 
 
 def _arrays(data: bytes) -> tuple[Arrays, list[str]]:
@@ -98,6 +102,12 @@ def _listed(edges: np.ndarray, arrays: Arrays, count: int) -> Tables:
             if values.size != edges.shape[1]:
                 raise Refusal(f"There are {edges.shape[1]:,} edges but {values.size:,} values of their {name}.")
             columns[name] = values.ravel()
+    if (values := _first(arrays, EDGE_FEATURES)) is not None and edges.size:
+        if len(values) != edges.shape[1]:
+            raise Refusal(f"There are {edges.shape[1]:,} edges but {len(values):,} rows of edge features.")
+        check_cells(values.size)
+        values = values.reshape(len(values), -1).astype(np.float32)
+        columns |= {f"{words.FEATURE}edge feature {at}": column for at, column in enumerate(values.T, 1)}
     return Tables(table(columns, "edge"), table({"id": np.arange(count)}, "node"))
 
 
@@ -116,11 +126,31 @@ def _columns(arrays: Arrays, labels: np.ndarray | None, count: int) -> dict[str,
         columns["name"] = names.astype(str)
     if (spots := _first(arrays, ("pos", "positions"))) is not None and spots.shape == (count, 2):
         columns |= {"pos x": spots[:, 0], "pos y": spots[:, 1]}
-    for role in ("test", "val", "train"):
-        if (mask := _first(arrays, (f"{role}_mask", f"{role}_masks"))) is not None and count in mask.shape:
-            mask = (mask if len(mask) == count else mask.T).reshape(count, -1)[:, 0]
-            columns["role"] = np.where(mask, role, columns.get("role", ""))
+    for role, mask in _masks(arrays, count).items():
+        columns["role"] = np.where(mask[:, 0], role.name.lower(), columns.get("role", ""))
     return columns
+
+
+def _masks(arrays: Arrays, count: int) -> dict[Role, np.ndarray]:
+    """[N, S] for each role that has a mask. Where masks overlap, the later role wins."""
+    masks = {}
+    for role in (Role.TEST, Role.VAL, Role.TRAIN):
+        mask = _first(arrays, (f"{role.name.lower()}_mask", f"{role.name.lower()}_masks"))
+        if mask is not None and count in mask.shape:
+            masks[role] = (mask if len(mask) == count else mask.T).reshape(count, -1)
+    return masks
+
+
+def _splits(arrays: Arrays, count: int) -> np.ndarray | None:
+    """[N, S] roles, if the masks hold several splits."""
+    masks = _masks(arrays, count)
+    widths = {mask.shape[1] for mask in masks.values()} - {1}
+    if len(widths) != 1:
+        return None
+    splits = np.zeros((count, widths.pop()), dtype=np.int8)
+    for role, mask in masks.items():
+        splits[np.broadcast_to(mask.astype(bool), splits.shape)] = role
+    return splits
 
 
 def _features(x: Any, count: int, notes: list[str]) -> np.ndarray | sparse.csr_array:

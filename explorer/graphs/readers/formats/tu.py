@@ -53,5 +53,8 @@ def read_collection(files: Sequence[File]) -> Tables:
     edges = {"source": links[:, 0], "target": links[:, 1]}
     if (relations := part("edge_labels", len(links))) is not None:
         edges["relation"] = relations[:, 0]
+        edges[f"{words.FEATURE}kind"] = np.char.add("kind ", relations[:, 0].astype(str))
+    if (attributes := part("edge_attributes", len(links))) is not None:
+        edges |= {f"attribute {at}": column for at, column in enumerate(attributes.T, 1)}
     directed = 0 < two_way_share(links.T.astype(np.int64)) < 1
     return Tables(table(edges, "line"), table(nodes, "node"), directed, name=title)

@@ -35,7 +35,10 @@ def paired(parts: Sequence[Tables | Sheet], read_as: str | None) -> Tables:
         try:
             if isinstance(other, Tables) or joined or _likeness_to_edges(other)[0] > 0:
                 raise Refusal(f"{main.name} and {other.name} both hold edges. Give one, and at most one node table.")
-            tables, joined = _with_nodes(tables, other), True
+            if tables.holds_molecules:
+                raise Refusal(f"{main.name} holds molecules, which take no second table. Put the labels beside them.")
+            tables = _with_nodes(tables, other)
+            joined = True
         except Refusal:
             if other.name.rpartition(" (")[0] != (main.name.rpartition(" (")[0] or None):
                 raise
@@ -68,7 +71,7 @@ def _with_nodes(tables: Tables, sheet: Sheet) -> Tables:
     if described or not listed and not _recurs(sheet):
         nodes = with_header(sheet)
     else:
-        nodes = without_header(sheet, "id", *["label"] * (len(top) == 2))
+        nodes = without_header(sheet, "id", "label") if len(top) == 2 else without_header(sheet, "id")
     if nodes.empty:
         raise Refusal(f"{sheet.name} has a header but no nodes below it.")
     tables = replace(

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from explorer.errors import Refusal
 from explorer.graphs.readers.contents import Tables, quoted
-from explorer.graphs.readers.tables import adjacency, edge_index, edge_lists, matrices, neighbours, two_mode
+from explorer.graphs.readers.tables import adjacency, edge_index, edge_lists, matrices, neighbours, smiles, two_mode
 from explorer.graphs.readers.tables.evidence import Fit
 from explorer.graphs.readers.tables.sheets import Sheet, title_notes
 from explorer.graphs.table_shapes import SHAPES
@@ -18,6 +18,7 @@ READERS: dict[str, tuple[Callable[[Sheet], Fit | None], Callable[[Sheet], Tables
     "adjacency-list": (adjacency.fits, adjacency.read),
     "neighbours": (neighbours.fits, neighbours.read),
     "edge-index": (edge_index.fits, edge_index.read),
+    "molecules": (smiles.fits, smiles.read),
 }
 HOW = "Choose under “Read as” (--read-as, or read_as in Python)"
 
@@ -49,6 +50,8 @@ def shaped(sheet: Sheet, read_as: str | None) -> Tables:
 
 def _decide(sheet: Sheet) -> tuple[str, str]:
     """The shape with the strongest evidence, and that evidence."""
+    if fit := smiles.fits(sheet):  # what the other columns of such a table look like is no evidence
+        return "molecules", fit.why
     fits = {shape: fit for shape, (test, _) in READERS.items() if (fit := test(sheet))}
     if not fits:
         edge_lists.check_columns(sheet)
