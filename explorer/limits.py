@@ -9,6 +9,7 @@ DEFAULTS = {
     "nodes": 2_000_000,
     "edges": 20_000_000,
     "diffpool_nodes": 5_000,
+    "global_nodes": 1_000,  # in a graph whose every node attends to every other
     "run_mb": 8_000,  # estimated working memory of one run
     "shelf_mb": 2_000,  # finished gallery runs kept on disk
     "snapshot_mb": 48,  # weights kept per run

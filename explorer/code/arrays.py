@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from explorer.analysis.view import ModelView
-from explorer.code.plan import SPLITS, Plan, link_groups, plan_of
+from explorer.code.plan import SPLITS, Plan, link_groups, network_of, plan_of
 from explorer.graphs.graph import Role
 from explorer.graphs.splits.negatives import link_kinds
 
@@ -24,6 +24,8 @@ def arrays_of(view: ModelView) -> dict[str, Any]:
         arrays["x"] = graph.x.astype(np.float32, copy=False)
     if plan.has_weights and graph.weights is not None:
         arrays["edge_weight"] = graph.weights[edge].astype(np.float32)
+    if plan.edge_inputs and graph.edge_features is not None:
+        arrays["edge_attr"] = graph.edge_features[edge]
     if experiment.layer_spec.reads_relations:
         arrays["edge_type"] = np.zeros_like(edge) if graph.relations is None else graph.relations.values[edge]
     if experiment.level == "graph":
@@ -62,7 +64,7 @@ def _reading_order(view: ModelView) -> np.ndarray:
         batches, nodes = task.batches, np.argsort(task.unsort.numpy()[task.graph.graph_of], kind="stable")
     else:
         batches = [task.batch]
-    with view.network() as model:
+    with network_of(view) as model:
         read = [model.stack.blocks[0].layer.reader.order(batch.wiring).numpy() for batch in batches]
     starts = np.cumsum([0, *(batch.wiring.num_nodes for batch in batches[:-1])])
     source, target = nodes[np.hstack([edges + start for edges, start in zip(read, starts, strict=True)])]

@@ -11,6 +11,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from explorer.analysis.predictions import METRICS
 from explorer.analysis.view import ModelView
 from explorer.code.plan import Plan, plan_of
+from explorer.experiment import shown
 from explorer.training.tasks.scoring import units_of
 
 TEMPLATES = Environment(
@@ -27,14 +28,15 @@ STANDARD = {
 MODULES = {"np": "import numpy as np", "torch": "import torch", "F": "import torch.nn.functional as F"}
 NAMES = {
     "safetensors.torch": "load_file",
-    "sklearn.metrics": "roc_auc_score",
+    "sklearn.metrics": "balanced_accuracy_score f1_score roc_auc_score",
     "torch": "nn",
     "torch_geometric.data": "Data",
     "torch_geometric.loader": "DataLoader",
-    "torch_geometric.nn": "MLP BatchNorm GATConv GATv2Conv GCN2Conv GCNConv GINConv GraphConv PairNorm RGCNConv "
-    "SAGEConv SimpleConv TransformerConv global_add_pool global_max_pool global_mean_pool",
-    "torch_geometric.utils": "add_remaining_self_loops dropout_edge negative_sampling scatter to_dense_adj "
-    "to_dense_batch",
+    "torch_geometric.nn": "MLP BatchNorm GATConv GATv2Conv GCN2Conv GCNConv GINConv GINEConv GPSConv GraphConv "
+    "PairNorm RGCNConv SAGEConv SimpleConv TransformerConv "
+    "global_add_pool global_max_pool global_mean_pool",
+    "torch_geometric.utils": "add_remaining_self_loops add_self_loops dropout_edge negative_sampling "
+    "remove_self_loops scatter to_dense_adj to_dense_batch",
 }
 LARGE = 2**30  # bytes of dense features that deserve a warning
 
@@ -88,10 +90,13 @@ def source_of(view: ModelView) -> Source:
         "activation": ACTIVATIONS.get(experiment.activation, "Identity"),
         "width": "HIDDEN" if _width(view) == "HIDDEN" else "WIDTH",
         "outputs": view.task.width,
+        "weighs_classes": experiment.class_weights == "balanced" and shown("class_weights").when(experiment),
         "shrinks": _shrink(view) != 1,
     }
     text = {name: _rendered(name, facts) for name in (*CELLS, "main")}
     used = _names("\n".join(text.values()))
+    if "WIDTH" in used:
+        used |= _names(_width(view))
     settings = [f"{name} = {value}" for name, value in _constants(view, plan).items() if name in used]
     layer = experiment.layer_spec.title
     title = f"Train a {experiment.depth}-layer {layer} network to {experiment.task_spec.goal}, in PyG."
@@ -100,9 +105,15 @@ def source_of(view: ModelView) -> Source:
 
 
 def _rendered(name: str, facts: dict[str, Any]) -> str:
-    """A call too long for one line gets a line for its arguments."""
+    """A call too long for one line gets lines of their own for its arguments."""
+
+    def wrapped(call: re.Match[str]) -> str:
+        indent, start, arguments = call.groups()
+        lines = textwrap.wrap(arguments, 116 - len(indent), break_on_hyphens=False)
+        return "\n".join([indent + start, *(f"{indent}    {line}" for line in lines), f"{indent})"])
+
     code = TEMPLATES.get_template(f"{name}.py.jinja").render(facts).strip()
-    return re.sub(r"(?m)^(?=.{121})( *)([^(\n]*\()(.*)\)$", r"\1\2\n\1    \3\n\1)", code)
+    return re.sub(r"(?m)^(?=.{121})( *)([^(\n]*\()(.*)\)$", wrapped, code)
 
 
 def _names(code: str) -> set[str]:
@@ -115,13 +126,14 @@ def _imports(code: str) -> str:
     standard, others = ([line for name, line in table.items() if name in used] for table in (STANDARD, MODULES))
     for module, names in NAMES.items():
         if wanted := [name for name in names.split() if name in used]:
-            others.append(f"from {module} import {', '.join(wanted)}")
+            line = f"from {module} import {', '.join(wanted)}"
+            others.append(line if len(line) <= 120 else f"from {module} import (\n    {', '.join(wanted)}\n)")
     return "\n\n".join("\n".join(lines) for lines in (standard, others) if lines)
 
 
 def _width(view: ModelView) -> str:
     e = view.experiment
-    heard = "HEADS * HIDDEN" if e.attends and e.join == "concat" else "HIDDEN"
+    heard = "HEADS * HIDDEN" if e.attends and e.joining == "concat" else "HIDDEN"
     return f"2 * {heard}" if e.concatenates else heard
 
 
@@ -138,6 +150,7 @@ def _constants(view: ModelView, plan: Plan) -> dict[str, Any]:
     return {
         "NODES": task.graph.num_nodes,
         "FEATURES": task.graph.num_features,
+        "EDGE_FEATURES": plan.edge_inputs,
         "CLASSES": task.width,
         "LINK_TYPES": task.width,
         "RELATIONS": task.relations,
@@ -172,7 +185,7 @@ def _constants(view: ModelView, plan: Plan) -> dict[str, Any]:
 def _about(view: ModelView, plan: Plan) -> str:
     e, graph = view.experiment, view.task.graph
     packages = "torch torch_geometric safetensors"
-    if e.task_spec.draws_non_edges:
+    if view.task.metric not in (None, "accuracy", "rmse"):
         packages += " scikit-learn"
     held = "graph.npz holds the graph as the model sees it"
     if e.augment or e.features != "raw":
@@ -180,6 +193,8 @@ def _about(view: ModelView, plan: Plan) -> str:
     scores = ", ".join(f"{name} {view.metrics[name]:.4f}" for name in plan.splits or ("link_loss", "entropy_loss"))
     metric = f"{METRICS[view.run.metric]}: " if view.run.metric else ""
     differs = ["The first weights and all other random draws are not the app's, so training gives other scores."]
+    if e.repeats > 1 and shown("repeats").when(e):
+        differs.append(f"The app averages {e.repeats} runs (repeats); this script is the first of them.")
     if e.fanout or e.subgraph:
         differs.append("The app trains on samples (fanout, subgraph); this script trains on the whole graph.")
     if e.level == "graph":

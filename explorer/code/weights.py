@@ -5,14 +5,14 @@ from typing import Any
 import torch
 
 from explorer.analysis.view import ModelView
-from explorer.code.plan import Plan, plan_of
+from explorer.code.plan import Plan, network_of, plan_of
 from explorer.experiment import Experiment
 from explorer.nn.parts import Weights, under
 
 
 def weights_of(view: ModelView) -> Weights:
     experiment, plan = view.experiment, plan_of(view)
-    with view.network() as model:
+    with network_of(view) as model:
         found = under("gnn", _stack(model.stack, plan)) | under("head", _mlp(model.head))
         if experiment.level == "edge":
             found |= under("pair", _pair(model.pair, experiment))

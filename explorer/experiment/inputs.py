@@ -19,10 +19,23 @@ AUGMENTS = {
     "cycles": "Cycle counts",
     "clustering": "Clustering",
     "pagerank": "PageRank",
+    "laplacian": "Laplacian positions",
+    "random-walk": "Random-walk positions",
     "virtual-node": "Virtual node",
     "virtual-edges": "Virtual edges",
 }
-Augment = Literal["constant", "one-hot", "degree", "cycles", "clustering", "pagerank", "virtual-node", "virtual-edges"]
+Augment = Literal[
+    "constant",
+    "one-hot",
+    "degree",
+    "cycles",
+    "clustering",
+    "pagerank",
+    "laplacian",
+    "random-walk",
+    "virtual-node",
+    "virtual-edges",
+]
 
 
 class InputSettings(Settings):

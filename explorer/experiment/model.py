@@ -85,6 +85,12 @@ class ModelSettings(Settings):
         "Count a node among its own neighbours.",
         Shown("model", _read("self_loops")),
     )
+    edge_features: bool = setting(
+        True,
+        "Edge features",
+        "Let the layer read the edges' features, where the graph has any.",
+        Shown("model", _read("edge_features")),
+    )
     activation: Literal["relu", "elu", "leaky-relu", "gelu", "tanh", "none"] = setting(
         "relu", "Activation", "The non-linearity after each layer.", Shown("model", labels=ACTIVATIONS)
     )
@@ -154,15 +160,20 @@ class ModelSettings(Settings):
         return self.l2 and "l2" in self.layer_spec.settings
 
     @property
+    def joining(self) -> str:
+        """How the heads are joined. A layer that offers no choice concatenates them."""
+        return self.join if "join" in self.layer_spec.settings else "concat"
+
+    @property
     def width(self) -> int:
         """How many numbers a hidden layer gives each node."""
-        heads = self.heads if self.attends and self.join == "concat" else 1
+        heads = self.heads if self.attends and self.joining == "concat" else 1
         return self.hidden * heads * (2 if self.concatenates else 1)
 
     @property
     def needs_one_width(self) -> bool:
         """Whether every layer must read as many numbers as it gives."""
-        return self.skip in ("residual", "gated", "initial") or self.identity > 0
+        return self.skip in ("residual", "gated", "initial") or self.identity > 0 or self.layer_spec.keeps_width
 
     @property
     def layers_before(self) -> int:
@@ -177,7 +188,12 @@ class ModelSettings(Settings):
     @property
     def uses_weights(self) -> bool:
         """Whether the layer reads the edges' weights."""
-        return self.layer_spec.passes_messages and not self.attends and self.reduce in ("sum", "mean")
+        return self.layer_spec.reads_weights(self)
+
+    @property
+    def uses_edge_features(self) -> bool:
+        """Whether the layer reads the edges' features, where there are any."""
+        return self.edge_features and self.layer_spec.reads_edge_features
 
     @property
     def sums(self) -> bool:

@@ -12,7 +12,18 @@ from scipy import sparse
 from torch import Tensor
 
 from explorer.graphs.splits.roles import Split
-from explorer.inspection.seam import WHOLE, Edits, Inputs, LayerInfo, Matrix, ModelInfo, Offer, Trace, graph_of
+from explorer.inspection.seam import (
+    WHOLE,
+    Edits,
+    Inputs,
+    LayerInfo,
+    LocalModel,
+    Matrix,
+    ModelInfo,
+    Offer,
+    Trace,
+    graph_of,
+)
 from explorer.memo import memo
 from explorer.nn.probe import Probe
 from explorer.nn.sparse import SparseMatrix, dense
@@ -136,6 +147,11 @@ class BuiltinModel:
                 else:
                     yield slopes
 
+    def around(self, item: int) -> LocalModel:
+        from explorer.inspection.local.builtin import BuiltinLocal  # which imports this file
+
+        return BuiltinLocal(self, item)
+
     def parameters(self) -> Mapping[str, np.ndarray]:
         with self.network() as network:
             return {name: value.numpy().copy() for name, value in network.named_parameters()}
@@ -148,7 +164,7 @@ class BuiltinModel:
 
 def _probe(keep: Collection[str], edits: Edits, stop_early: bool = False) -> Probe:
     """It takes the readable route only if a value is asked for that the fused route never makes."""
-    readable = any(_layer_of(name) and not name.endswith(AFTER_MESSAGES) for name in (*keep, *edits))
+    readable = any(_layer_of(name) and name.split(".")[2] not in AFTER_MESSAGES for name in (*keep, *edits))
     last = max(map(_layer_of, keep)) if stop_early and keep and all(map(_layer_of, keep)) else None
 
     def wanted(name: str) -> bool:
@@ -182,11 +198,12 @@ def _describe(run: Run, network: Any) -> ModelInfo:
             number,
             f"Layer {number}",
             spec.short_title,
-            width=len(block.layer.bias) if block.gives_scores else experiment.width,
+            width=block.width,
             heads=getattr(block.layer, "heads", 1),
             hops=number if spec.passes_messages else 0,
+            sees_all=spec.sees_all,
             offers=offers,
         )
         for number, block in enumerate(network.stack.blocks, start=1)
     )
-    return ModelInfo(spec.short_title, layers, layers[-1].hops, lacks=lacks)
+    return ModelInfo(spec.short_title, layers, layers[-1].hops, spec.sees_all, lacks=lacks)

@@ -16,7 +16,8 @@ class Probe:
     `scores` and `weights` [M, H]; `gathered`, where heads are still to be joined or a matrix applied;
     `aggregate`, `self` and `bias`, which make `summed`; `combined`, after GIN's MLP or the ℓ2 norm; then
     `norm`, `activation`, `gate` and `output`, after the skip. The names before `combined` exist only on
-    the readable route.
+    the readable route. A layer that reads edge features names them `edge_features` [M, D]. One that attends to whole
+    graphs gives those names to that attention, and names its local layer's values under `layers.l.local.`.
 
     The model adds `embedding` and `output`, and DiffPool `pool.k.assignment` and `.adjacency`.
     """

@@ -27,8 +27,9 @@ class Block(nn.Module):
     def __init__(self, slot: Slot, experiment: Experiment) -> None:
         super().__init__()
         self.layer = LAYERS[experiment.layer](slot, experiment)
-        self.experiment, self.gives_scores = experiment, slot.gives_scores
-        width = experiment.width
+        self.experiment = experiment
+        self.gives_scores = slot.gives_scores
+        self.width = width = slot.outputs if slot.gives_scores else experiment.width
         self.norm = None if slot.gives_scores or experiment.norm == "none" else NORMS[experiment.norm](width)
         self.gate = Linear(width, width) if experiment.skip == "gated" and not slot.gives_scores else None
         self.layer.shrink(experiment.layer_spec.shrink(experiment))
@@ -37,7 +38,7 @@ class Block(nn.Module):
 
     def forward(self, h: Rows, first: Rows, wiring: Wiring, batch: Batch, probe: Probe) -> Tensor:
         experiment = self.experiment
-        out = probe("combined", self.layer(dropout(h, experiment.dropout, self.training), wiring, probe))
+        out = probe("combined", self.layer(dropout(h, experiment.dropout, self.training), wiring, probe, batch.groups))
         if self.gives_scores:
             return probe("output", out)
         if isinstance(self.norm, PairNorm) and batch.num_graphs > 1:
@@ -62,6 +63,7 @@ class Stack(nn.Module):
     ) -> None:
         super().__init__()
         self.experiment = experiment
+        self.edge_inputs = edge_inputs if experiment.uses_edge_features else 0
         width = experiment.width
         before = experiment.layers_before
         self.before = MLP([inputs] + [width] * before, experiment.activation, experiment.dropout) if before else None
@@ -69,7 +71,9 @@ class Stack(nn.Module):
         for number in range(1, experiment.depth + 1):
             own_scores = scores if number == experiment.depth else None
             reads = inputs if number == 1 and not before else width
-            slot = Slot(reads, own_scores or experiment.hidden, number, own_scores is not None, relations, edge_inputs)
+            slot = Slot(
+                reads, own_scores or experiment.hidden, number, own_scores is not None, relations, self.edge_inputs
+            )
             self.blocks.append(Block(slot, experiment))
         self.width = scores or width * (experiment.depth if experiment.skip == "jumping" else 1)
 
@@ -78,12 +82,15 @@ class Stack(nn.Module):
         return [p for block in list(self.blocks)[self.before is None :] for p in block.parameters()]
 
     def forward(self, batch: Batch, probe: Probe = SILENT) -> Tensor:
-        experiment, h, heard = self.experiment, batch.x, batch.heard or (batch.wiring,)
+        experiment = self.experiment
+        h = batch.x
+        heard = batch.heard or (batch.wiring,)
         if self.training and (p := experiment.drop_edge):
             heard = tuple(each.select(survivors(len(each.weight), p, each.weight.device).bool()) for each in heard)
         if self.before is not None:
             h = probe("before", ACTIVATIONS[experiment.activation](self.before(h)))
-        first, outputs = h, []
+        first = h
+        outputs = []
         for number, block in enumerate(self.blocks, start=1):
             h = block(h, first, heard[(number - 1) % len(heard)], batch, probe.within(f"layers.{number}"))
             if experiment.skip == "jumping":

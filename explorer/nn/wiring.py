@@ -1,12 +1,13 @@
 """Who hears whom, with the sparse matrices that layers derive from it built once."""
 
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, TypeVar
 
 import torch
 from torch import Tensor
+from torch_geometric.utils import scatter
 
 from explorer.nn.sparse import Pattern, Rows, SparseMatrix
 
@@ -22,16 +23,22 @@ class Wiring:
     num_nodes: int
     relation: Tensor | None = None  # [M]
     mutual: bool = False  # each message has a twin that goes the other way, with the same weight
+    features: Tensor | None = None  # [M, D]
     _derived: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
 
     @classmethod
     def of(
-        cls, edge_index: Tensor, num_nodes: int, weight: Tensor | None = None, relation: Tensor | None = None
+        cls,
+        edge_index: Tensor,
+        num_nodes: int,
+        weight: Tensor | None = None,
+        relation: Tensor | None = None,
+        features: Tensor | None = None,
     ) -> "Wiring":
         if weight is None:
             weight = torch.ones(edge_index.shape[1], device=edge_index.device)
         order = (edge_index[1] * num_nodes + edge_index[0]).argsort(stable=True)
-        return cls(edge_index, weight, num_nodes, relation).select(order)
+        return cls(edge_index, weight, num_nodes, relation, features=features).select(order)
 
     @property
     def source(self) -> Tensor:
@@ -43,13 +50,14 @@ class Wiring:
 
     def select(self, index: Tensor) -> "Wiring":
         relation = None if self.relation is None else self.relation[index]
-        return Wiring(self.edge_index[:, index], self.weight[index], self.num_nodes, relation)
+        features = None if self.features is None else self.features[index]
+        return Wiring(self.edge_index[:, index], self.weight[index], self.num_nodes, relation, features=features)
 
     def standing_for_all(self, index: Tensor) -> "Wiring":
         """A sample of each listener's messages, weighted up so that their sum is right on average."""
         part = self.select(index)
         share = part.incoming(torch.ones_like(part.weight)) / self.incoming(torch.ones_like(self.weight))
-        return Wiring(part.edge_index, part.weight / share[part.target], self.num_nodes, part.relation)
+        return replace(part, weight=part.weight / share[part.target])
 
     def derived(self, key: Hashable, make: Callable[[], T]) -> T:
         """What `make` returns, computed once for these edges and shared by every layer."""
@@ -63,7 +71,10 @@ class Wiring:
 
     @cached_property
     def looped(self) -> "Wiring":
-        """With exactly one loop at each node. A loop that was there keeps its weight."""
+        """With exactly one loop at each node. A loop that was there keeps its weight.
+
+        A loop's features are the mean of those of the node's other edges, as in PyG.
+        """
         loop, count = self.source == self.target, self.num_nodes
         nodes, own, plain = torch.arange(count, device=loop.device), self.weight.new_ones(count), self
         if loop.any():
@@ -77,7 +88,11 @@ class Wiring:
             return out.index_copy_(-1, places, others).index_copy_(-1, loops, of_loops)
 
         edge_index = merged(plain.edge_index, nodes.expand(2, -1))
-        return Wiring(edge_index, merged(plain.weight, own), count, mutual=self.mutual)
+        features = None
+        if plain.features is not None:
+            means = scatter(plain.features, plain.target, dim_size=count, reduce="mean")
+            features = merged(plain.features.T, means.T).T.contiguous()
+        return Wiring(edge_index, merged(plain.weight, own), count, mutual=self.mutual, features=features)
 
     @cached_property
     def pattern(self) -> Pattern:
@@ -111,11 +126,56 @@ class Wiring:
 
         return self.pattern if heads == 1 else self.derived(("heads", heads), woven)
 
+    def by_head(self, values: Tensor) -> Tensor:
+        """[M, H] values, in the order of the entries of `per_head`."""
+        places = self.derived(("places", values.shape[1]), lambda: self.places(values.shape[1]))
+        return values.new_empty(values.numel()).index_copy_(0, places, values.flatten())
+
+    def by_message(self, values: Tensor, heads: int) -> Tensor:
+        """The inverse of `by_head`."""
+        places = self.derived(("places", heads), lambda: self.places(heads))
+        return values.index_select(0, places).view(-1, heads)
+
     def places(self, heads: int) -> Tensor:
         """[M·H]: where each message's heads are among the entries of `per_head`."""
         first, last = (self.pattern.starts[self.target + k].long()[:, None] for k in (0, 1))
         message, head = (torch.arange(count, device=first.device) for count in (len(first), heads))
         return ((heads - 1) * first + message[:, None] + head * (last - first)).flatten()
+
+
+@dataclass(frozen=True, eq=False)
+class Groups:
+    """Which nodes share a graph, for attention over all of them."""
+
+    graph_of: Tensor  # [N], in any order
+    listener: int | None = None  # the only node whose pairs are wanted
+
+    @cached_property
+    def _sorted(self) -> tuple[Tensor, Tensor, Tensor]:
+        """The nodes graph by graph, each graph's size, and where it starts among them."""
+        sizes = self.graph_of.bincount()
+        return self.graph_of.argsort(stable=True), sizes, sizes.cumsum(0) - sizes
+
+    @cached_property
+    def padded(self) -> tuple[Tensor, Tensor, Tensor]:
+        """A [B, n] table of each graph's nodes, which of its cells are real, and the [N] cell of each node."""
+        order, sizes, starts = self._sorted
+        column = torch.arange(int(sizes.max()), device=order.device)
+        real = column < sizes[:, None]
+        table = order[(starts[:, None] + column).clamp(max=len(order) - 1)]
+        return table, real, real.flatten().nonzero()[:, 0][order.argsort()]
+
+    @cached_property
+    def pairs(self) -> Wiring:
+        """A message to each node from every node of its graph, itself included."""
+        order, sizes, starts = self._sorted
+        heard = sizes[self.graph_of]
+        if self.listener is not None:
+            heard = torch.where(torch.arange(len(order), device=order.device) == self.listener, heard, 0)
+        target = torch.repeat_interleave(heard)
+        offset = starts[self.graph_of] - (heard.cumsum(0) - heard)
+        source = order[torch.arange(len(target), device=order.device) + offset[target]]
+        return Wiring(torch.stack([source, target]), torch.ones(len(target), device=order.device), len(order))
 
 
 @dataclass(frozen=True, eq=False)
@@ -127,3 +187,7 @@ class Batch:
     graph_of: Tensor  # [N], ascending
     num_graphs: int = 1
     heard: tuple[Wiring, ...] = ()  # under neighbour sampling, what each layer hears in place of `wiring`
+
+    @cached_property
+    def groups(self) -> Groups:
+        return Groups(self.graph_of)

@@ -61,4 +61,6 @@ def sampled_batch(graph: Graph, sample: Sample, whole: Batch | None, device: tor
 def _wiring(graph: Graph, arcs: np.ndarray, edge: np.ndarray, nodes: int, device: torch.device) -> Wiring:
     weight = np.ones(len(edge), dtype=np.float32) if graph.weights is None else graph.weights[edge]
     relation = None if graph.relations is None else tensor(graph.relations.values[edge], device)
-    return Wiring(_shared(arcs, device), _shared(weight, device, torch.float32), nodes, relation, not graph.directed)
+    on_edges = None if graph.edge_features is None else _shared(graph.edge_features[edge], device, torch.float32)
+    weights = _shared(weight, device, torch.float32)
+    return Wiring(_shared(arcs, device), weights, nodes, relation, not graph.directed, on_edges)

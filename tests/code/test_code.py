@@ -20,6 +20,7 @@ from explorer.analysis.view import view_of
 from explorer.code import bundle, script
 from explorer.code.weights import weights_of
 from explorer.experiment import options
+from explorer.experiment.layers import LAYER_SPECS
 from explorer.graphs.graph import Graph, Labels, numbered
 
 EPOCHS = 3
@@ -47,12 +48,20 @@ def enriched(graph):
     return replace(graph, directed=True, weights=weights, relations=Labels((source + target) % 2, ("a", "b"), "type"))
 
 
+def bonded(graph):
+    features = np.float32(np.random.default_rng(1).normal(size=(graph.num_edges, 3)))
+    return replace(graph, edge_features=features, edge_feature_names=("a", "b", "c"))
+
+
 PLAIN, MANY = made([30], 90), made([7, 5, 9, 6, 8, 5, 9, 7, 6, 8, 7, 6], 7)
 GRAPHS = {
     "plain": PLAIN,
     "rich": enriched(PLAIN),
     "typed": replace(enriched(PLAIN), directed=False, weights=None),
     "binary": replace(PLAIN, edge_labels=Labels(PLAIN.edge_labels.values % 2, ("no", "yes"))),
+    "bonded": bonded(PLAIN),
+    "rich-bonded": bonded(enriched(PLAIN)),
+    "many-bonded": bonded(MANY),
     "many": MANY,
     "many-rich": enriched(MANY),
 }
@@ -95,6 +104,17 @@ CASES = [
     "many task=graph layer=gin batch_size=3",
     "many-rich task=graph pool=diffpool levels=3 clusters=8 layer=gat skip=jumping target=number after=2",
     "many-rich task=graph pool=diffpool layer=sage aggregate=lstm dropout=0.1",
+    *(f"bonded layer={layer}" for layer, spec in LAYER_SPECS.items() if spec.reads_edge_features),
+    "bonded layer=gat edge_features=false",
+    "bonded layer=gatv2 self_loops=false self_message=concat after=0 drop_edge=0.2 attention_dropout=0.2 join=mean",
+    "rich-bonded layer=gine augment=virtual-node,virtual-edges,laplacian,random-walk",
+    "rich-bonded layer=gps split=inductive attention_dropout=0.2 after=0",
+    "many-bonded task=graph layer=gps norm=layer",
+    "many-bonded task=graph layer=gine pool=diffpool norm=layer",
+    "many-bonded task=node layer=gps join=mean",
+    "plain metric=auc class_weights=balanced",
+    "rich task=edge metric=macro-f1",
+    "many task=graph metric=balanced-accuracy class_weights=balanced",
     "plain task=cluster",
     "rich task=cluster layer=gat after=0 norm=none",
 ]

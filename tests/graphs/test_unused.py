@@ -26,6 +26,7 @@ CHANGES = {
     "join": ["mean"],
     "bases": [2],
     "self_loops": [False],
+    "edge_features": [False],
     "activation": ["tanh"],
     "norm": ["pair"],
     "skip": ["residual"],
@@ -39,6 +40,9 @@ CHANGES = {
     "augment": ["virtual-edges", "degree"],
     "inverse": [False],
     "target": ["number"],
+    "metric": ["auc"],
+    "class_weights": ["balanced"],
+    "given_split": [2],
     "edge_head": ["concat"],
     "embedding": [3],
     "pool": ["max"],
@@ -85,6 +89,7 @@ PLAIN = made([30])
 GRAPHS = {
     "plain": PLAIN,
     "typed": replace(PLAIN, directed=True, relations=Labels(np.arange(90) % 2, ("a", "b"), "type")),
+    "featured": replace(PLAIN, edge_features=PLAIN.x[PLAIN.edges[0], :2], edge_feature_names=("a", "b")),
     "own-split": replace(PLAIN, node_roles=np.int8(1 + np.arange(30) % 3)),
     "many": made([7, 8] * 5),
 }
@@ -95,6 +100,7 @@ QUICK = {
     **{f"typed layer={layer}": OF_THE_MODEL for layer in options("layer")},
     **{f"{graph} task={task}": OTHERS for task, graph in TASKS.items()},
     "own-split": OTHERS,
+    **{f"featured layer={layer}": ["edge_features"] for layer in options("layer")},
 }
 SLOW = [
     *(f"{graph} task={task} layer={layer}" for task, graph in TASKS.items() for layer in options("layer")),
@@ -121,7 +127,7 @@ def same(a, b):
 
 
 def test_every_setting_is_tried():
-    assert {*CHANGES, "layer", "task"} == set(Experiment.model_fields)
+    assert {*CHANGES, "layer", "task", "repeats"} == set(Experiment.model_fields)
 
 
 @pytest.mark.parametrize("case", QUICK)

@@ -24,7 +24,7 @@ from explorer.training.batches import batch_of
 
 LSTM = "sage aggregate=lstm"
 KINDS = [
-    *LAYERS,
+    *(name for name in LAYERS if not LAYER_SPECS[name].sees_all),  # the others are in test_gps.py
     "gcn-mean self_loops=false",
     *(f"sage aggregate={name}" for name in ("sum", "max", "pool", "lstm")),
     "sage aggregate=pool pool_by=mean",
@@ -121,6 +121,9 @@ def stock(kind, layer, h, wiring):
         parameters |= {"nn.2.weight": layer.second.weight.T, "nn.2.bias": layer.second.bias}
         mlp = nn.Sequential(nn.Linear(4, 4), nn.ReLU(), nn.Linear(4, 4))
         return call(pyg.GINConv(mlp, train_eps=True), parameters, edges)
+    if name == "gine":
+        twin = pyg.GINEConv(nn.Sequential(nn.Linear(4, 4), nn.ReLU(), nn.Linear(4, 4)), train_eps=True)
+        return call(twin, layer.pyg_weights(None, False), edges, h.new_zeros(edges.shape[1], 4))
     if name == "rgcn":
         parameters = {"weight": layer.w, "root": layer.own.weight, "bias": bias}
         parameters |= {} if layer.mix is None else {"comp": layer.mix}
@@ -284,7 +287,7 @@ def test_with_constant_features_only_gin_tells_hub_from_leaf(make_layer, kind):
     assert torch.allclose(out[0], out[1]) != (kind == "gin")
 
 
-@pytest.mark.parametrize("kind", sorted(ATTENTION))
+@pytest.mark.parametrize("kind", sorted(ATTENTION & set(KINDS)))
 def test_attention_sums_to_one_and_only_gat_ranks_alike_for_every_listener(make_layer, kind):
     complete, probe, favourites = wired([(u, v) for u in range(9) for v in range(9)], 9), Probe(), []
     for seed in range(5):

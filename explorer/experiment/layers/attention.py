@@ -4,11 +4,11 @@ from collections.abc import Mapping
 from typing import Any
 
 from explorer.experiment.fields import is_on
-from explorer.experiment.layers.spec import H_U, H_V, LayerSpec, ModelSettings, Step
+from explorer.experiment.layers.spec import E_VU, H_U, H_V, LayerSpec, ModelSettings, Step
 
 
 class Attention(LayerSpec):
-    settings = ("heads", "join", "attention_dropout", "self_loops", "self_message")
+    settings = ("heads", "join", "attention_dropout", "self_loops", "self_message", "edge_features")
     aggregate_rule = "sums with weights that it learns"
     attends = True
     template = "attention"
@@ -34,6 +34,9 @@ class Attention(LayerSpec):
     def numbers_on_edges(self, e: ModelSettings, nodes: int, messages: int, relations: int) -> int:
         return 6 * messages * e.heads
 
+    def numbers_for_edge_features(self, e: ModelSettings) -> int:
+        return 4 * e.heads * e.hidden
+
     def weight(self, e: ModelSettings) -> Step:
         text = "Each neighbour gets a score, and softmax makes them weights that sum to 1."
         return Step("Weights", "α<sub>vu</sub>", text)
@@ -56,8 +59,14 @@ class GAT(Attention):
     title = "GAT"
     network = "explorer.nn.layers.gat:GAT"
     score = f"<u>LeakyReLU</u>(a<sup><u>T</u></sup>[W {H_V} <u>‖</u> W {H_U}])"
+    score_with_edges = f"<u>LeakyReLU</u>(a<sup><u>T</u></sup>[W {H_V} <u>‖</u> W {H_U} <u>‖</u> E {E_VU}])"
+    edge_text = "They change the score, and so the weight. The message does not carry them."
+    ranks_alike = True
     twin = "GATConv"
     projections = 1
+
+    def numbers_for_edge_features(self, e: ModelSettings) -> int:
+        return 3 * e.heads
 
     def stock(self, e: ModelSettings, weighted: bool) -> str | None:
         return None if e.join == "sum" or self.own_message(e) else self.twin
@@ -68,6 +77,8 @@ class GATv2(Attention):
     title = "GATv2"
     network = "explorer.nn.layers.gatv2:GATv2"
     score = f"a<sup><u>T</u></sup> <u>LeakyReLU</u>(U {H_V} + W {H_U})"
+    score_with_edges = f"a<sup><u>T</u></sup> <u>LeakyReLU</u>(U {H_V} + W {H_U} + E {E_VU})"
+    edge_text = GAT.edge_text
     twin = "GATv2Conv"
     projections = 2
 
@@ -81,6 +92,13 @@ class DotAttention(Attention):
     short_title = "Dot-product"
     network = "explorer.nn.layers.dot_attention:DotAttention"
     score = f"(Q {H_V})·(K {H_U}) / √d"
+    score_with_edges = f"(Q {H_V})·(K {H_U} + E {E_VU}) / √d"
+    edge_text = "E e is added to the sender's key, which changes the score, and to its message."
     twin = "TransformerConv"
     twin_adds_loops = False
     projections = 3
+
+    def message_with_edges(self, e: ModelSettings) -> Step:
+        return Step(
+            "Messages", f"(W {{}} + E {E_VU})", "The neighbour's vector and the edge's features each have a matrix."
+        )

@@ -39,6 +39,9 @@ class SAGE(LayerSpec):
         commuting = ("A {}", f"A is the neighbours' half of GraphSAGE's matrix. {MATRIX_FIRST}")
         return Step("Messages", *MESSAGES.get(e.aggregate, commuting))
 
+    def mapped(self, e: ModelSettings) -> Step | None:
+        return Step("Times A", "A", "The aggregate goes through A, the neighbours' half of GraphSAGE's matrix.")
+
     def finish(self, e: ModelSettings, gives_scores: bool) -> Step | None:
         if e.l2 and not gives_scores:
             return Step("Length 1", "ℓ<sub>2</sub>", "The vector is divided by its length.")

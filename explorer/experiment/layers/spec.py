@@ -10,6 +10,7 @@ else:
 
 H_U = "h<sub>u</sub>"
 H_V = "h<sub>v</sub>"
+E_VU = "e<sub>vu</sub>"
 SAME_MATRIX = "Every neighbour's vector goes through the same learnt matrix."
 MATRIX_FIRST = "It comes before the sum here, which gives the same result as after."
 
@@ -43,9 +44,20 @@ class LayerSpec:
 
     passes_messages = True
     attends = False
+    ranks_alike = False  # where it attends: every listener ranks the senders in the same order
+    sees_all = False  # it attends to every node of the graph, beside a local layer that follows the edges
+    keeps_width = False  # it must read as many numbers as a hidden layer gives
     reads_relations = False
     reads_degrees = False  # a message's weight depends on the sender's degree
     adds_unscaled = False  # with aggregate=sum, embeddings grow with the degrees
+
+    @property
+    def reads_edge_features(self) -> bool:
+        return "edge_features" in self.settings
+
+    def reads_weights(self, e: ModelSettings) -> bool:
+        """Whether the edges' weights count."""
+        return self.passes_messages and not self.attends and e.reduce in ("sum", "mean")
 
     def loops(self, e: ModelSettings) -> bool:
         """Whether every node is given a loop, and so is among its own neighbours."""
@@ -79,9 +91,19 @@ class LayerSpec:
         """How many numbers one layer keeps for the backward pass, besides those on nodes."""
         return 0
 
+    def numbers_per_input(self, e: ModelSettings) -> int:
+        """How many copies of each input feature it keeps for each message."""
+        return 0
+
+    def numbers_for_edge_features(self, e: ModelSettings) -> int:
+        """How many more it keeps for each message where it reads edge features."""
+        return 0
+
     # The equation
 
     score = ""  # where it attends: what the softmax is taken of
+    score_with_edges = ""  # the same, where it reads edge features
+    edge_text = ""  # where it reads edge features: a sentence on where they enter
     over = "<sub>u</sub>"  # what follows the aggregate's sign
     own_symbol = "B"
     bias_symbol = "b"
@@ -94,12 +116,20 @@ class LayerSpec:
     def message(self, e: ModelSettings) -> Step:
         return Step("Messages", "W {}", SAME_MATRIX)
 
+    def message_with_edges(self, e: ModelSettings) -> Step:
+        """The same, where it reads edge features."""
+        return self.message(e)
+
     def weight(self, e: ModelSettings) -> Step:
         """What multiplies each message, where they are summed or averaged."""
         if e.reduce == "mean":
             return Step("Weights", "1/|N(v)|", "A mean: the neighbours share a total weight of 1.")
         text = "A plain sum: each message counts once, or as much as its edge weighs."
         return Step("Weights", "w<sub>vu</sub>", text)
+
+    def mapped(self, e: ModelSettings) -> Step | None:
+        """The matrix that the aggregate goes through, if there is one."""
+        return None
 
     def finish(self, e: ModelSettings, gives_scores: bool) -> Step | None:
         """What each node does alone once it has heard its neighbours, if anything."""
@@ -121,5 +151,8 @@ class LayerSpec:
         return None
 
     def constructor(self, e: ModelSettings, stock: str | None, sizes: str, last: bool) -> str:
-        """The code that builds one layer. The `last` gives the scores; `i` counts the others from 0."""
+        """The code that builds one layer. The `last` gives the scores; `i` counts the others from 0.
+
+        `sizes` are its first arguments: inputs, outputs and, where it reads edge features, `edge_dim`.
+        """
         return f"{stock or 'Conv'}({sizes})"

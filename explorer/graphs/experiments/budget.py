@@ -8,6 +8,8 @@ from scipy import sparse
 
 from explorer.errors import Refusal
 from explorer.experiment import Experiment, bounds
+from explorer.experiment.fields import one_of
+from explorer.experiment.layers import LAYER_SPECS
 from explorer.graphs.graph import Graph
 from explorer.graphs.splits.targets import targets
 from explorer.graphs.transforms.virtual import two_hop_edges
@@ -25,6 +27,7 @@ LARGEST = 1e24  # float32 ends at 3e38, and weights grow in training
 
 
 def check_memory(graph: Graph, experiment: Experiment, served: bool = True) -> None:
+    _check_all_pairs(graph, experiment)
     _check_growth(graph, experiment)
     needed = megabytes(graph, experiment, served)
     if needed <= limit("run_mb"):
@@ -48,8 +51,9 @@ def check_memory(graph: Graph, experiment: Experiment, served: bool = True) -> N
 def megabytes(graph: Graph, experiment: Experiment, served: bool) -> int:
     """About how much memory a run takes at its peak. One that is `served` lives in a worker and in the server."""
     inputs, messages, relations = _prepared_size(graph, experiment)
-    weights = _weights(experiment, inputs, relations)
-    return (_of_weights(experiment, weights, served) + _of_passes(graph, experiment, messages, relations, served)) // MB
+    weights = _weights(experiment, inputs, relations, graph.num_edge_features)
+    passes = _of_passes(graph, experiment, inputs, messages, relations, served)
+    return (_of_weights(experiment, weights, served) + passes) // MB
 
 
 def _networks(experiment: Experiment) -> int:
@@ -57,11 +61,15 @@ def _networks(experiment: Experiment) -> int:
     return 2 if experiment.level == "graph" and experiment.has_clusters else 1
 
 
-def _weights(experiment: Experiment, inputs: int, relations: int) -> int:
-    spec, width, depth = experiment.layer_spec, experiment.width, experiment.depth
+def _weights(experiment: Experiment, inputs: int, relations: int, edge_inputs: int = 0) -> int:
+    spec = experiment.layer_spec
+    width = experiment.width
+    depth = experiment.depth
     before = width * (inputs + (experiment.layers_before - 1) * width) if experiment.layers_before else 0
     read = (width if before else inputs) + (depth - 1) * width
     layers = spec.matrices(experiment, relations) * read * _sent(experiment) + depth * spec.inner_weights(experiment)
+    if experiment.uses_edge_features:
+        layers += depth * edge_inputs * _sent(experiment)
     gates = depth * width**2 if experiment.skip == "gated" else 0
     embedding = depth * width if experiment.skip == "jumping" else width
     after = experiment.hidden * (embedding + (experiment.after - 2) * experiment.hidden) if experiment.after > 1 else 0
@@ -88,23 +96,47 @@ def _of_weights(experiment: Experiment, weights: int, served: bool) -> int:
     return training + burst + snapshots + 3 * checkpoint + on_their_way + shown
 
 
-def _of_passes(graph: Graph, experiment: Experiment, messages: int, relations: int, served: bool) -> int:
+def _of_passes(graph: Graph, experiment: Experiment, inputs: int, messages: int, relations: int, served: bool) -> int:
     """The values on nodes, edges and pairs, and the indices that route them."""
-    spec, nodes, depth = experiment.layer_spec, graph.num_nodes, experiment.depth
+    spec = experiment.layer_spec
+    nodes = graph.num_nodes
+    depth = experiment.depth
     heads = experiment.heads if experiment.attends else 0
-    indices = messages * (PER_MESSAGE + PER_MESSAGE_AND_HEAD * heads)
+    indices = messages * (PER_MESSAGE + PER_MESSAGE_AND_HEAD * heads + 3 * graph.num_edge_features)
     vectors = 3 + min(spec.matrices(experiment, relations), 3)
     vectors += 2 * (experiment.dropout > 0) + 2 * (experiment.norm != "none") + 3 * (experiment.skip == "gated")
     one_layer = vectors * nodes * max(experiment.width, _sent(experiment))
     one_layer += spec.numbers_on_edges(experiment, nodes, messages, relations)
+    if graph.num_edge_features and experiment.uses_edge_features:
+        one_layer += messages * spec.numbers_for_edge_features(experiment)
+    if spec.sees_all:
+        one_layer += _of_padded_graphs(graph, experiment)
     outputs = depth * nodes * experiment.width
     kept = _networks(experiment) * (depth + 1) * one_layer
+    if not experiment.layers_before:
+        kept += messages * inputs * spec.numbers_per_input(experiment)
     if experiment.subgraph:  # scoring still passes over the whole graph
         kept = min(kept, kept * experiment.subgraph // nodes + one_layer)
     passes = [indices + kept + _of_pairs(graph, experiment)]
     if served:
-        passes.append(indices + one_layer + VIEWS * outputs)
+        passes.append(indices + one_layer + VIEWS * outputs + _of_all_pairs(graph, experiment))
     return sum(size + min(size // 3, FREED_MB * MB) for size in passes)
+
+
+def _of_padded_graphs(graph: Graph, experiment: Experiment) -> int:
+    """Global attention pads the graphs of a batch to one size. It holds every weight only to drop some of them."""
+    largest = int(np.diff(graph.starts).max())
+    together = min(graph.num_graphs, experiment.batch_size) if experiment.level == "graph" else graph.num_graphs
+    weights = 4 * largest * experiment.heads if experiment.attention_dropout else 0
+    return together * largest * (5 * experiment.width + weights)
+
+
+def _of_all_pairs(graph: Graph, experiment: Experiment) -> int:
+    """To show global attention, each pair of nodes gets a message, with its score and weight in every layer."""
+    if not experiment.layer_spec.sees_all:
+        return 0
+    pairs = int(np.square(np.diff(graph.starts)).sum())
+    return pairs * (PER_MESSAGE + experiment.heads * (4 + 2 * experiment.depth))
 
 
 def _of_pairs(graph: Graph, experiment: Experiment) -> int:
@@ -126,6 +158,16 @@ def _prepared_size(graph: Graph, experiment: Experiment) -> tuple[int, int, int]
     edges = inverses * graph.num_edges + (two_hop_edges(graph).shape[1] if "virtual-edges" in augment else 0)
     messages = edges * (1 if graph.directed else 2) + graph.num_nodes * (3 if "virtual-node" in augment else 1)
     return inputs, messages, inverses * len(graph.relations.classes) if graph.relations else 1
+
+
+def _check_all_pairs(graph: Graph, experiment: Experiment) -> None:
+    spec = experiment.layer_spec
+    if spec.sees_all and (largest := int(np.diff(graph.starts).max())) > limit("global_nodes"):
+        local = [name for name, other in LAYER_SPECS.items() if other.attends and not other.sees_all]
+        raise Refusal(
+            f"{spec.short_title} attends to every pair of nodes, so it takes graphs of up to {limit('global_nodes'):,} "
+            f"nodes, and this one has {largest:,}. Attend to neighbours only, with {one_of('layer', local)}."
+        )
 
 
 def _check_growth(graph: Graph, experiment: Experiment) -> None:

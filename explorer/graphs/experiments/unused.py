@@ -6,14 +6,15 @@ from scipy import sparse
 from explorer.experiment import Experiment, shown
 from explorer.graphs.experiments.defaults import defaults_for
 from explorer.graphs.graph import Graph, Role
-from explorer.graphs.splits.roles import own_roles
+from explorer.graphs.splits.roles import given_splits, own_roles, split_of
+from explorer.graphs.splits.targets import targets
 from explorer.graphs.transforms.prepare import prepare, starting_features
 from explorer.memo import memo
 
 
 @memo(8)
 def unused_notes(graph: Graph, experiment: Experiment) -> tuple[str, ...]:
-    """One sentence for each setting that differs from its default and changes nothing."""
+    """One sentence for each setting that differs from its default and changes nothing, and for unread edge features."""
     settings = experiment.model_dump()
     notes = []
     for key, value in settings.items():
@@ -22,7 +23,16 @@ def unused_notes(graph: Graph, experiment: Experiment) -> tuple[str, ...]:
         if value != default and (reason := why_unused(graph, experiment, key)):
             text = ",".join(value) if isinstance(value, tuple) else str(value).lower()
             notes.append(f"{key}={text} has no effect: {reason}.")
-    return tuple(notes)
+    return (*notes, *_unread_edge_features(graph, experiment))
+
+
+def _unread_edge_features(graph: Graph, experiment: Experiment) -> list[str]:
+    if not graph.num_edge_features or experiment.uses_edge_features:
+        return []
+    if experiment.layer_spec.reads_edge_features:
+        return ["This run ignores the graph's edge features, because edge_features=false."]
+    readers = shown("edge_features").unmet(experiment)
+    return [f"{experiment.layer_spec.short_title} ignores the graph's edge features. To read them, use {readers}."]
 
 
 def why_unused(graph: Graph, experiment: Experiment, key: str) -> str | None:
@@ -41,8 +51,15 @@ def why_unused(graph: Graph, experiment: Experiment, key: str) -> str | None:
 def _on_this_graph(graph: Graph, experiment: Experiment, key: str) -> str | None:
     if key in ("val_share", "test_share", "split_seed") and own_roles(graph, experiment) is not None:
         return "this graph has its own split. Set own_split=false to draw a new one"
-    if key == "own_split" and graph.node_roles is None:
+    if key == "own_split" and (graph.graph_roles if experiment.level == "graph" else graph.node_roles) is None:
         return "this graph has no split of its own"
+    if key == "given_split" and len(given_splits(graph, experiment)) < 2:
+        return "it needs own_split=true, and a graph with several splits of its own"
+    if key == "class_weights" and (labels := targets(graph, experiment)):
+        counts = np.unique(labels.values[split_of(graph, experiment).roles == Role.TRAIN], return_counts=True)[1]
+        return "every class has as many training labels as the others" if np.ptp(counts) == 0 else None
+    if key == "edge_features" and not graph.num_edge_features:
+        return "this graph has no edge features"
     if key == "inverse" and not (graph.directed and graph.relations):
         return "it needs a directed graph with relation types"
     return None
@@ -52,13 +69,15 @@ def _in_the_stack(experiment: Experiment, key: str) -> str | None:
     if key == "join" and experiment.heads == 1:
         return "there is only one head"
     if key == "before" and experiment.before == 1 and experiment.needs_one_width:
-        return "skips and identity mapping already put one layer before"
+        return "this layer, skips or identity mapping already put one layer before"
     if key == "self_message" and experiment.loops and experiment.self_message == "none":
         return "a node still hears itself through its loop. Set self_loops=false as well"
     if experiment.depth > 1 or experiment.after:
         return None
     skipped = {"norm", "l2", "initial_share"}
-    if experiment.before:  # otherwise a skip, or else identity mapping, still adds a layer before
+    if (
+        experiment.before or experiment.layer_spec.keeps_width
+    ):  # otherwise a skip, or else identity mapping, still adds a layer before
         skipped |= {"skip", "identity"}
     elif experiment.skip != "none":
         skipped.add("identity")

@@ -8,7 +8,7 @@ from scipy import sparse
 from explorer.errors import Refusal
 from explorer.experiment import Experiment
 from explorer.graphs.graph import Graph
-from explorer.graphs.transforms import structure, virtual
+from explorer.graphs.transforms import positions, structure, virtual
 from explorer.memo import memo
 
 Columns = tuple[np.ndarray | sparse.csr_array, tuple[str, ...]]
@@ -53,6 +53,10 @@ def added_features(graph: Graph, kind: str) -> Columns:
             return np.log1p(structure.cycles(graph)), tuple(f"log {length}-cycles" for length in structure.LENGTHS)
         case "clustering":
             return structure.clustering(graph)[:, None], ("clustering",)
+        case "laplacian":
+            return positions.laplacian(graph), tuple(f"eigenvector {k + 1}" for k in range(positions.EIGENVECTORS))
+        case "random-walk":
+            return positions.random_walk(graph), tuple(f"back after {k} steps" for k in positions.WALKS)
         case _:
             sizes = np.diff(graph.starts)
             return np.log1p(structure.pagerank(graph) * np.repeat(sizes, sizes))[:, None], ("log relative PageRank",)
@@ -98,6 +102,10 @@ def _too_costly(graph: Graph, kind: str) -> str:
             structure.cycle_steps(structure.simple(graph))
         elif kind == "clustering":
             structure.uphill(structure.simple(graph))
+        elif kind == "laplacian":
+            positions.laplacian_steps(structure.simple(graph))
+        elif kind == "random-walk":
+            positions.walk_steps(structure.simple(graph))
         elif kind == "virtual-edges":
             virtual.two_hop_edges(graph)
     except Refusal as refusal:

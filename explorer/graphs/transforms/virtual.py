@@ -19,7 +19,7 @@ def with_inverses(graph: Graph) -> Graph:
         return graph
     kinds = graph.relations
     names = tuple(f"{name} (inverse)" for name in kinds.classes)
-    return _with_more_edges(graph, graph.edges[::-1], Labels(kinds.values, names), graph.weights)
+    return _with_more_edges(graph, graph.edges[::-1], Labels(kinds.values, names), inverses=True)
 
 
 @memo(1)
@@ -38,7 +38,13 @@ def two_hop_edges(graph: Graph) -> np.ndarray:
 
 
 def with_virtual_edges(graph: Graph, edges: np.ndarray, relation: str = "two hops") -> Graph:
-    return _with_more_edges(graph, edges, Labels(np.zeros(edges.shape[1], dtype=np.int64), (relation,)))
+    """Where edges have features, those of the new ones are zero, but for a new column that marks them."""
+    grown = _with_more_edges(graph, edges, Labels(np.zeros(edges.shape[1], dtype=np.int64), (relation,)))
+    if grown.edge_features is None:
+        return grown
+    mark = np.arange(grown.num_edges) >= graph.num_edges
+    marked = np.hstack([grown.edge_features, mark[:, None]], dtype=np.float32)
+    return replace(grown, edge_features=marked, edge_feature_names=(*graph.edge_feature_names, relation))
 
 
 def with_virtual_node(graph: Graph) -> Graph:
@@ -81,12 +87,14 @@ def with_virtual_node(graph: Graph) -> Graph:
     return with_virtual_edges(graph, np.hstack([spokes, spokes[::-1]]) if graph.directed else spokes, "virtual node")
 
 
-def _with_more_edges(graph: Graph, edges: np.ndarray, relations: Labels, weights: np.ndarray | None = None) -> Graph:
+def _with_more_edges(graph: Graph, edges: np.ndarray, relations: Labels, inverses: bool = False) -> Graph:
     """A graph without relations or weights gets none. In a weighted one, new edges weigh what a middling one does."""
     extra = edges.shape[1]
-    if weights is None and graph.weights is not None:
-        weights = np.full(extra, np.median(graph.weights) if graph.num_edges else 1)
-    given = {"relations": relations, "weights": weights, "virtual_edges": np.ones(extra, dtype=bool)}
+    given: dict[str, Any] = {"relations": relations, "virtual_edges": np.ones(extra, dtype=bool)}
+    if inverses:
+        given |= {"weights": graph.weights, "edge_features": graph.edge_features}
+    elif graph.weights is not None:
+        given["weights"] = np.full(extra, np.median(graph.weights) if graph.num_edges else 1)
     own = replace(graph, virtual_edges=_flags(graph.virtual_edges, graph.num_edges))
     return replace(graph, edges=np.hstack([graph.edges, edges]), **_extended(own, "edge", extra, given))
 
@@ -104,7 +112,7 @@ def _extended(graph: Graph, per: str, extra: int, given: dict[str, Any]) -> dict
             continue
         if not isinstance(old, Labels):
             longer[item.name] = np.concatenate(
-                [old, np.zeros(extra) if new is None else new], dtype=old.dtype, casting="unsafe"
+                [old, np.zeros((extra, *old.shape[1:])) if new is None else new], dtype=old.dtype, casting="unsafe"
             )
         elif new is None:
             unknown = np.full(extra, -1 if old.classes else np.nan, dtype=old.values.dtype)

@@ -21,13 +21,15 @@ class Attention(Layer):
     """
 
     def __init__(self, slot: Slot, experiment: Experiment) -> None:
-        super().__init__(slot.outputs if slot.gives_scores else experiment.width)
-        self.heads, self.join = (1, "concat") if slot.gives_scores else (experiment.heads, experiment.join)
+        super().__init__(slot.outputs if slot.gives_scores else experiment.width, edge_inputs=slot.edge_inputs)
+        self.heads = 1 if slot.gives_scores else experiment.heads
+        self.join = "concat" if slot.gives_scores else experiment.join
         self.p = experiment.attention_dropout
         self.loops = experiment.loops
         self.concatenates = experiment.concatenates and not slot.gives_scores
         joined = slot.outputs * (self.heads if self.join == "concat" else 1)
         self.own = Linear(slot.inputs, joined, bias=False) if experiment.own_message else None
+        self.e = Linear(slot.edge_inputs, self.heads * slot.outputs, bias=False) if slot.edge_inputs else None
 
     def scored(self, h: Rows, wiring: Wiring) -> tuple[Tensor, Tensor]:
         """What each node sends, z [N, H, F], and the scores e [M, H]."""
@@ -40,6 +42,10 @@ class Attention(Layer):
     def twin_weights(self) -> Weights:
         """The weights that score and send, as the PyG layer with the same score holds them."""
         raise NotImplementedError
+
+    def summed(self, z: Tensor, alpha: SparseMatrix, wiring: Wiring) -> Tensor:
+        """[N, H, F]: the weighted sum of the messages, fast."""
+        return (alpha @ z.flatten(0, 1)).view(z.shape)
 
     def readable(self, h: Rows, wiring: Wiring, probe: Probe) -> Tensor:
         wiring = wiring.looped if self.loops else wiring
@@ -55,11 +61,12 @@ class Attention(Layer):
         z, e = self.scored_by_head(h, wiring)
         shares = row_softmax(block, e) if len(e) else e  # without loops there may be no message at all
         alpha = SparseMatrix(block, drop(shares, self.p, self.training))
-        heard = self._joined((alpha @ z.flatten(0, 1)).view(z.shape))
+        heard = self._joined(self.summed(z, alpha, wiring))
         return heard if self.own is None else with_own(heard, self.own(h), self.concatenates)
 
     def pyg_weights(self, stock: str | None, weighted: bool) -> Weights:
-        conv = self.twin_weights() if stock else under("conv", self.twin_weights())
+        twin = self.twin_weights() | ({} if self.e is None else under("lin_edge", self.e.pyg_weights()))
+        conv = twin if stock else under("conv", twin)
         own = {} if self.own is None else under("lin_self", self.own.pyg_weights())
         return conv | own | {"bias": self.bias}
 

@@ -12,7 +12,7 @@ from explorer.experiment import Experiment
 from explorer.nn.parts import Linear, Weights
 from explorer.nn.probe import SILENT, Probe
 from explorer.nn.sparse import Rows
-from explorer.nn.wiring import Wiring
+from explorer.nn.wiring import Groups, Wiring
 
 AT_ONCE = 2**22  # numbers in messages that nobody looks at
 LETTERS = {
@@ -24,6 +24,9 @@ LETTERS = {
     "u.weight": "U",
     "q.weight": "Q",
     "k.weight": "K",
+    "e.weight": "E",
+    "e.bias": "c",
+    "a_edge": "a, for the edge",
     "second.weight": "W₂",
     "second.bias": "b₂",
     "epsilon": "ε",
@@ -51,11 +54,13 @@ class Slot:
 class Layer(MessagePassing):
     """`readable` passes each message through the probe; `fused` gives the same result without making them."""
 
-    def __init__(self, outputs: int, reduce: str = "sum") -> None:
+    def __init__(self, outputs: int, reduce: str = "sum", edge_inputs: int = 0) -> None:
         super().__init__(aggr="max" if reduce == "max" else "sum", node_dim=0)  # a mean is a sum of shares
         self.bias = nn.Parameter(torch.zeros(outputs))
+        self.edge_inputs = edge_inputs
 
-    def forward(self, h: Rows, wiring: Wiring, probe: Probe = SILENT) -> Tensor:
+    def forward(self, h: Rows, wiring: Wiring, probe: Probe = SILENT, groups: Groups | None = None) -> Tensor:
+        """Only a layer that attends to whole graphs reads `groups`."""
         if probe.readable:
             return self.finish(probe("summed", self.readable(h, wiring, probe) + probe("bias", self.bias.clone())))
         return self.finish(self.fused(h, wiring) + self.bias)
@@ -90,16 +95,33 @@ class Layer(MessagePassing):
 
     def gather(self, z: Tensor, weights: Tensor, wiring: Wiring, probe: Probe) -> Tensor:
         """Aggregate weights_ij · z_j at each i, head by head: [N, H, F] and [M, H] give [N, H, F]."""
-        edge_index, weights = probe("edges", wiring.edge_index), probe("weights", weights)
+        edge_index = probe("edges", wiring.edge_index)
+        weights = probe("weights", weights)
+        features = probe("edge_features", edge_features(wiring)) if self.edge_inputs else weights[:, :0]
         if self.aggr == "max" or probe.watches("messages"):
-            return self.propagate(edge_index, z=z, weights=weights, probe=probe)
+            return self.propagate(edge_index, z=z, weights=weights, probe=probe, features=features)
         size = max(len(z), AT_ONCE // z.shape[1:].numel())  # a sum can be taken a part of the messages at a time
-        parts = zip(edge_index.split(size, dim=1), weights.split(size), strict=True)
-        sums = (self.propagate(edges, z=z, weights=part, probe=probe) for edges, part in parts)
+        parts = zip(edge_index.split(size, dim=1), weights.split(size), features.split(size), strict=True)
+        sums = (self.propagate(edges, z=z, weights=part, probe=probe, features=e) for edges, part, e in parts)
         return functools.reduce(torch.add, sums)
 
-    def message(self, z_j: Tensor, weights: Tensor, probe: Probe) -> Tensor:
-        return weights.unsqueeze(-1) * probe("messages", z_j)  # [M, H, F]
+    def message(self, z_j: Tensor, weights: Tensor, probe: Probe, features: Tensor) -> Tensor:
+        return weigh(self.with_edge(z_j, features) if self.edge_inputs else z_j, weights, probe)
+
+    def with_edge(self, z_j: Tensor, features: Tensor) -> Tensor:
+        """What the [M, D] edge features make of the [M, H, F] messages."""
+        return z_j
+
+
+def weigh(messages: Tensor, weights: Tensor, probe: Probe) -> Tensor:
+    """[M, H, F] messages times their [M, H] weights."""
+    return weights.unsqueeze(-1) * probe("messages", messages)
+
+
+def edge_features(wiring: Wiring) -> Tensor:
+    """[M, D], for a layer that was built to read them."""
+    assert wiring.features is not None
+    return wiring.features
 
 
 def identity_mix(slot: Slot, experiment: Experiment) -> float | None:

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 
 from explorer.experiment import Experiment
-from explorer.nn.layers.base import Layer, Slot
+from explorer.nn.layers.base import Layer, Slot, weigh
 from explorer.nn.parts import Linear, Weights
 from explorer.nn.probe import Probe
 from explorer.nn.sparse import Pattern, Rows, SparseMatrix
@@ -56,7 +56,7 @@ class RGCN(Layer):
         pairs = self._pairs(wiring)
         (source, target), relation = probe("edges", wiring.edge_index), probe("relation", pairs.of_edge)
         sent = self._sent(h, pairs, wiring)[torch.searchsorted(pairs.keys, relation * wiring.num_nodes + source)]
-        messages = self.message(sent[:, None], probe("weights", pairs.shares[:, None]), probe)
+        messages = weigh(sent[:, None], probe("weights", pairs.shares[:, None]), probe)
         heard = self.aggregate(messages, target, dim_size=wiring.num_nodes)[:, 0]
         return probe("aggregate", heard) + probe("self", self.own(h))
 

@@ -6,7 +6,7 @@ from torch import Tensor
 
 from explorer.experiment import Experiment
 from explorer.nn.aggregators import Reader, aggregated, shares, sparse_max
-from explorer.nn.layers.base import Layer, Slot
+from explorer.nn.layers.base import Layer, Slot, weigh
 from explorer.nn.parts import Linear, Weights, under
 from explorer.nn.probe import SILENT, Probe
 from explorer.nn.sparse import Rows, SparseMatrix, dense
@@ -89,5 +89,5 @@ class SAGE(Layer):
     def _read(self, h: Rows, wiring: Wiring, probe: Probe) -> Tensor:
         source, target = probe("edges", self.reader.order(wiring))
         weights = probe("weights", shares(wiring, "lstm"))
-        messages = self.message(self.p(h).index_select(0, source)[:, None], weights, probe)
+        messages = weigh(self.p(h).index_select(0, source)[:, None], weights, probe)
         return self.reader(messages[:, 0], target, wiring.num_nodes)

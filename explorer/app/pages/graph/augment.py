@@ -26,6 +26,8 @@ HELP = {
     "cycles": "Rings of 3 to 6 nodes that pass through it",
     "clustering": "How many of its neighbours are linked",
     "pagerank": "How often a random walk comes by",
+    "laplacian": "Where it lies, by the slowest waves",
+    "random-walk": "How often a short walk comes back",
     "virtual-node": "One more node, linked to all the others",
     "virtual-edges": "Links between nodes two hops apart",
 }
