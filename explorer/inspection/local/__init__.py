@@ -1,0 +1,1 @@
+"""One prediction, run again on its own receptive field with edges removed or masked."""
