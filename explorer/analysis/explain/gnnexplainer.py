@@ -36,7 +36,9 @@ def gnnexplainer(local: LocalModel) -> np.ndarray:
     )
     star = torch.stack([torch.arange(1, count + 1, device="cpu"), torch.zeros(count, dtype=torch.long, device="cpu")])
     with torch.enable_grad():
-        explanation = explainer(torch.ones(max(count + 1, FEWEST_NODES), 1, device="cpu"), star, target=torch.tensor(wanted, device="cpu"))
+        explanation = explainer(
+            torch.ones(max(count + 1, FEWEST_NODES), 1, device="cpu"), star, target=torch.tensor(wanted, device="cpu")
+        )
     return explanation.edge_mask.double().numpy()
 
 

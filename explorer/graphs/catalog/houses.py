@@ -11,14 +11,14 @@ PARTS = (3, 3, 2, 2, 1)  # the class of each node of a house
 HOUSE = np.array([[0, 1], [1, 2], [2, 3], [3, 0], [2, 4], [3, 4]]).T
 
 
-def houses(base: int = 300, count: int = 80, seed: int = 0) -> Graph:
+def houses(base: int = 300, count: int = 80, links: int = 5, seed: int = 0) -> Graph:
     """Houses of five nodes, each tied by one corner of its floor to a random graph that has hubs.
 
     Every node has the same feature, so only the six edges of its house can tell a node which part it is.
     """
     random = np.random.default_rng(seed)
     corners = base + len(PARTS) * np.arange(count)
-    ground = np.array(nx.barabasi_albert_graph(base, 5, seed=seed).edges, dtype=np.int64).T
+    ground = np.array(nx.barabasi_albert_graph(base, links, seed=seed).edges, dtype=np.int64).T
     ties = np.stack([random.choice(base, count, replace=False), corners])
     edges = np.hstack([ground, ties, *(HOUSE + corner for corner in corners)])
     label = np.concatenate([np.zeros(base, dtype=np.int64), np.tile(PARTS, count)])

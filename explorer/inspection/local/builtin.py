@@ -14,7 +14,6 @@ from torch_geometric.nn import PairNorm
 from explorer.inspection.builtin import CPU, BuiltinModel
 from explorer.inspection.local.base import Local
 from explorer.inspection.own.replica import PrivateRandomness
-from explorer.inspection.seam import names
 from explorer.memo import memo
 from explorer.nn.aggregators import Reader
 from explorer.nn.probe import Probe
@@ -91,10 +90,10 @@ class BuiltinLocal(Local):
         def mask_weights(weights: Tensor) -> Tensor:
             return weights * edges.flatten().index_select(0, self._places[count])[:, None]
 
-        layers = range(1, self.info.depth + 1)
-        edits = dict.fromkeys(names(layers, "edges"), note_edges) | dict.fromkeys(
-            names(layers, "weights"), mask_weights
-        )
+        edits: dict[str, Any] = {}
+        for layer in self.info.layers:
+            prefix = f"layers.{layer.number}.local" if layer.sees_all else f"layers.{layer.number}"
+            edits |= {f"{prefix}.edges": note_edges, f"{prefix}.weights": mask_weights}
         network = self.model.source.network
         return self._read(network, network(batch, Probe(True, edits, lambda name: False)), count, nodes)
 
