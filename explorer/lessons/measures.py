@@ -7,7 +7,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from explorer.analysis import relations
-from explorer.analysis.attention import ablation
 from explorer.analysis.attention import weights as attention
 from explorer.analysis.layer import what_if
 from explorer.analysis.pooling import clusters
@@ -22,6 +21,7 @@ from explorer.analysis.view import ModelView, view_of
 from explorer.errors import Refusal
 from explorer.graphs.catalog.gallery import redraw
 from explorer.graphs.graph import Role
+from explorer.inspection.seam import Offer
 from explorer.lessons.model import MEASURES, NUMBER, SCORE, SHARE, Claim, Step, filled
 from explorer.memo import memo
 from explorer.training.run import Run
@@ -35,7 +35,8 @@ def _new_graph(view: ModelView, node: int) -> float:
 
 
 def _made_even(view: ModelView, node: int) -> float:
-    return view.evaluate(attention.Changes(even=frozenset(ablation.heads_of(view))).edits()).get("test", NONE)
+    changes = attention.Changes(even=frozenset(attention.heads_of(view)))
+    return view.model.evaluate(changes.edits()).get("test", NONE)
 
 
 def _to_planted(view: ModelView) -> np.ndarray:
@@ -51,14 +52,14 @@ def _planted_head(view: ModelView, node: int) -> float:
 
 
 def _multiple(view: ModelView, node: int) -> float:
-    if view.experiment.layer != "rgcn" or view.experiment.bases != 1:
+    if not view.settings.layer_spec.reads_relations or view.settings.bases != 1:
         return NONE
     weights, _ = relations.matrices(view, 1)
     return relations.multiple(weights)[2] if len(weights) == 2 else NONE
 
 
 def _last_layer(view: ModelView) -> measures.Measures:
-    return measures.by_layer(view)[view.experiment.depth]
+    return measures.by_layer(view)[view.info.depth]
 
 
 def _by_hop(view: ModelView, node: int) -> np.ndarray:
@@ -72,7 +73,7 @@ def _spread(view: ModelView, node: int) -> float:
 
 
 def _quality(view: ModelView) -> clusters.Survey | clusters.Quality | None:
-    if not view.experiment.has_clusters:
+    if not view.info.offers(Offer.CLUSTERS):
         return None
     if view.run.graph.num_graphs > 1:
         return clusters.survey(view)
@@ -89,15 +90,15 @@ def _effect(view: ModelView, node: int, change: str) -> float:
 
 
 def _parameters(view: ModelView, node: int) -> float:
-    with view.network() as model:
-        return sum(weight.numel() for weight in model.parameters())
+    return sum(weight.size for weight in view.model.parameters().values())
 
 
 def _distinct(view: ModelView, node: int) -> float:
-    h = view.embedding(view.experiment.depth)
+    h = view.embedding(view.info.depth)
     kinds = 0
     while len(h):
-        h, kinds = h[np.linalg.norm(h - h[0], axis=1) > what_if.ROUNDING * np.linalg.norm(h[0])], kinds + 1
+        h = h[np.linalg.norm(h - h[0], axis=1) > what_if.ROUNDING * np.linalg.norm(h[0])]
+        kinds += 1
     return kinds
 
 
@@ -169,7 +170,8 @@ class Findings:
 
     def text(self, name: str) -> str:
         which, _, measure = name.rpartition(".")
-        style, value = MEASURES[measure].style, self.value(name)
+        style = MEASURES[measure].style
+        value = self.value(name)
         if math.isnan(value):
             return "none"
         if style == SCORE:
@@ -191,7 +193,8 @@ class Findings:
 
     def evidence(self, claim: Claim) -> str:
         """The claim's numbers, each with what it counts: "test score 97%, against 52% with layer=mlp"."""
-        parts, captions = [], set()
+        parts = []
+        captions = set()
         for name in claim.names:
             which, _, measure = name.rpartition(".")
             caption = MEASURES[measure].caption

@@ -1,44 +1,42 @@
 """Every view of the Attention page can be drawn, whatever the graph, the layer and the task."""
 
-import runpy
-import time
-from concurrent.futures import ThreadPoolExecutor
+import re
 
+import networkx as nx
+import numpy as np
 import pytest
 
-from explorer import train
-from explorer.app.session.visit import Visit
-from explorer.app.ui import navigation
-from explorer.app.ui.context import PageContext
+from explorer import load_graph, train
+from explorer.analysis.attention import history
+from explorer.analysis.attention.weights import by_layer
+from explorer.analysis.view import view_of
+from explorer.app.headless import Viewer
+from explorer.app.pages.attention import PAGE
+from explorer.app.session.events import handle
 from explorer.app.ui.wire import Wire
-from explorer.resources import PAGES
+from explorer.inspection import files
+from tests.analysis.attention.own_runs import MODELS, own_run
 from tests.analysis.attention.test_attention import awkward
 
 
-@pytest.fixture
-def drawn(monkeypatch):
-    """drawn(run, controls) yields the HTML of each view, once nothing is awaited."""
-    monkeypatch.setattr("explorer.app.ui.live.live", lambda draw: None)
-    monkeypatch.setattr(navigation, "pages", lambda: navigation.TITLES)
-    page = runpy.run_path(str(PAGES / "attention.py"))
+def drawn(run, node=None, **controls):
+    """The HTML of each tab. Every card's data is made too."""
+    controls = {f"attention-{key}": value for key, value in controls.items()}
+    pages = {}
+    for tab in PAGE.tabs:
+        board = Viewer.of(run, "attention", tab.key, epoch=run.epoch, node=node, controls=controls).draw()
+        figures = {}
+        pages[tab.key] = markup = board.render(figures)
+        Wire().pack({"figures": figures})
+        assert "nan" not in markup and "…" not in markup
+        assert figures or tab.key == "what-if", markup
+        for card in board.cards():
+            assert card.data is None or not {"x", "y", "z"} & set(card.data())
+    return pages
 
-    def views(run, node=None, **controls):
-        visit = Visit(graph=run.graph, node=node)
-        visit.playhead.epoch = run.epoch
-        for view in page["VIEWS"]:
-            visit.controls = {f"attention-{key}": value for key, value in {**controls, "view": view}.items()}
-            for _ in range(3000):
-                context, figures = PageContext(visit, worker, run), {}
-                markup = page["draw"](context).render(figures)
-                if not context.waiting:
-                    break
-                time.sleep(0.05)
-            Wire().pack({"figures": figures})
-            assert figures and not context.waiting and "nan" not in markup and "…" not in markup
-            yield markup
 
-    with ThreadPoolExecutor(1) as worker:
-        yield views
+def card(board, key):
+    return next(card for card in board.cards() if card.key == key)
 
 
 @pytest.mark.parametrize(
@@ -55,17 +53,135 @@ def drawn(monkeypatch):
         ("lookup", {"layer": "dot-attention"}, "to planted senders"),
     ],
 )
-def test_every_view_draws(drawn, graph, settings, says):
-    assert says in [*drawn(train(graph, epochs=2, **settings))][0]
+def test_every_view_draws(graph, settings, says):
+    assert says in drawn(train(graph, epochs=2, **settings))["heads"]
 
 
-def test_a_large_model_with_changes_from_a_link(drawn):
+def test_a_large_model_with_changes_from_a_link():
     run = train(awkward(True), layer="gat", depth=9, heads=16, hidden=1, epochs=1)
-    first, *_ = drawn(run, node=7, even="all,1.1,99.1,x", off="1.2")
+    first = drawn(run, node=7, even="all,1.1,99.1,x", off="1.2")["heads"]
     assert "layer 1, head 2 off and 142 heads made even" in first
 
 
 @pytest.mark.parametrize("settings", [{"layer": "sage"}, {"layer": "gat", "self_loops": False}])
-def test_a_node_that_hears_nobody(drawn, settings):
-    first, *_ = drawn(train(awkward(True), epochs=1, **settings), node=7, zoom="node")
+def test_a_node_that_hears_nobody(settings):
+    first = drawn(train(awkward(True), epochs=1, **settings), node=7, zoom="node")["heads"]
     assert "No message reaches it." in first
+
+
+SAYS = {
+    "gat": "With every head of both layers made even",
+    "mixed": "Layer 2 is conv2, of class GATConv",
+    "signed": "can be negative",
+    "typed": "of class GATConv",
+    "relations": "within each relation",
+    "global": "every node of the graph",
+    "gcn": "Layer 1 (GCNConv) has no attention",
+    "dense": "its messages cannot be seen",
+}
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_every_tab_draws_for_an_own_model(name):
+    pages = drawn(own_run(name))
+    assert SAYS[name] in pages["heads"]
+    assert 'data-send="switch' not in "".join(pages.values())
+    assert name == "dense" or "cannot be seen, and are left out" in pages["rollout"]
+
+
+def test_a_layer_without_attention_in_a_model_that_has_some():
+    page = drawn(own_run("mixed"), layer="1")["heads"]
+    assert "Layer 1 (GCNConv) has no attention" in page and "Layer 2, head 2 on" in page and "Layer 1 on" not in page
+
+
+@pytest.mark.parametrize("name", ["gat", "global", "signed"])
+def test_an_own_models_head_is_switched_off_by_a_click(name):
+    viewer = Viewer.of(own_run(name), "attention")
+    assert "off</b>" in viewer.send("attention-off all", "false").headline
+    assert viewer.visit.controls["attention-off"] == "all"
+    viewer.send("attention-restore")
+    assert "attention-off" not in viewer.visit.controls
+
+
+@pytest.mark.parametrize("name", ["gat", "global"])
+def test_a_recording_shows_its_weights_and_cannot_be_edited(name):
+    recording, _ = files.read(files.to_bytes(own_run(name)))
+    pages = drawn(recording, off="all")
+    assert "cannot be run again" in pages["heads"] and "cannot be run again" in pages["what-if"]
+    assert "checkbox" not in pages["heads"]
+    assert pages["matrix"] == drawn(own_run(name))["matrix"]
+
+
+def test_a_click_reads_no_epoch_twice(monkeypatch):
+    run = train("karate", layer="gat", epochs=30)
+    viewer = Viewer.of(run, "attention", node=0)
+    before = card(viewer.draw(), "epochs").data()
+    monkeypatch.setattr(history, "ModelView", None)
+    viewer.visit.node = 33
+    after = card(viewer.send("attention-pick", "1.3"), "epochs").data()
+    assert set(after["epoch"]) == set(before["epoch"]) and after["epoch"].nunique() > 15
+    assert set(after["source"].dropna()) != set(before["source"].dropna())
+
+
+def test_the_head_table_and_the_overlap_matrix_have_named_data():
+    board = Viewer.of(own_run("gat"), "attention", "measures").draw()
+    table = card(board, "measures").data()
+    assert table[["layer", "head"]].values.tolist() == [[1, 1], [1, 2], [1, 3], [1, 4], [2, 1], [2, 2]]
+    assert {"description", "entropy", "to_itself", "to_itself_if_even"} <= set(table)
+    overlap = card(board, "overlap")
+    assert list(overlap.data()) == ["layer", "head", "other", "overlap"] and len(overlap.data()) == 20
+    with_even = overlap.data().query("other == 'even'")["overlap"]
+    assert with_even.tolist() == pytest.approx((1 - table["weight_moved"][:4]).tolist())
+    assert overlap.body["layout"]["yaxis"]["title"]["text"] == "Head"
+
+
+def test_the_thumbnail_names_the_selected_node():
+    viewer = Viewer.of(own_run("gat"), "attention", node=5)
+    viewer.draw()
+    traces = PAGE.function("graphs:thumbnail")(viewer.context).body["data"]
+    assert [trace["text"] for trace in traces if trace.get("meta", {}).get("caption")] == [["node 5"]]
+
+
+@pytest.fixture(scope="module")
+def twelve_heads():
+    return train("karate", layer="gat", heads=12, hidden=2, epochs=40)
+
+
+def table_rows(markup):
+    rows = re.findall(r"<tr.*?</tr>", markup.partition("<tbody>")[2])
+    return [[cell.strip() for cell in re.findall(r"<t[hd][^>]*>([^<]*)", row)] for row in rows]
+
+
+def test_a_hubs_weights_sum_to_one_with_a_row_for_the_rest():
+    run = train(load_graph(nx.star_graph(168)), layer="gat", task="cluster", heads=2, epochs=1)
+    board = Viewer.of(run, "attention", node=0).draw()
+    rows = table_rows(card(board, "senders").body)
+    assert len(rows) == 61 and rows[-1][0] == "109 others"
+    assert np.array([row[1:] for row in rows], dtype=float).sum(axis=0) == pytest.approx([1, 1], abs=61 * 0.0005)
+    assert f"60 of 169 senders, with {1 - float(rows[-1][1]):.0%} of the weight" in card(board, "enlarged").footer
+
+
+def test_twelve_heads_have_their_numbers_and_the_score_says_that_it_is_of_all_layers(twelve_heads):
+    board = Viewer.of(twelve_heads, "attention", node=5).draw()
+    rows = table_rows(card(board, "senders").body)
+    assert np.array([row[1:] for row in rows], dtype=float).sum(axis=0) == pytest.approx(np.ones(12), abs=0.025)
+    assert "With every head of both layers made even, test accuracy" in board.headline
+    assert table_rows(card(board, "switches").body)[-1][0] == "All layers"
+
+
+def test_curves_and_their_csv_hold_only_measured_epochs(twelve_heads):
+    curves = card(Viewer.of(twelve_heads, "attention", "measures").draw(), "epochs")
+    table = curves.data()
+    assert table["series"].nunique() == 13 and 20 < table["epoch"].nunique() < 41
+    for _, row in table[table["series"] == "head 7"].iterrows():
+        assert row["entropy"] == pytest.approx(by_layer(view_of(twelve_heads, row["epoch"]))[1].entropy[6])
+    assert {epoch for trace in curves.body["data"] for epoch in trace["x"]} == set(table["epoch"])
+
+
+def test_the_thumbnail_opens_the_head_that_it_shows(twelve_heads):
+    viewer = Viewer.of(twelve_heads, "attention", "rollout")
+    viewer.draw()
+    thumbnail = PAGE.function("graphs:thumbnail")(viewer.context)
+    handle(viewer.visit, viewer.context.events, *thumbnail.send)
+    title = card(viewer.draw(), "enlarged").title
+    assert title != "Layer 1, head 1" and thumbnail.footer.startswith(f"{title}:")

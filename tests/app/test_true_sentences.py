@@ -1,6 +1,5 @@
 """What Attention, Over-smoothing, Receptive field and Compare say agrees with the numbers beside it."""
 
-import re
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
@@ -15,7 +14,6 @@ from explorer.analysis.receptive_field import reach
 from explorer.analysis.smoothing.measures import Measures
 from explorer.analysis.smoothing.sweep import Result, Sweep, plan
 from explorer.analysis.view import view_of
-from explorer.app.pages.attention import ablation, graphs, receiver, sentences
 from explorer.app.pages.attention.focus import Focus
 from explorer.app.pages.compare import results
 from explorer.app.pages.compare.standing import Standing
@@ -57,54 +55,6 @@ def gat():
 
 def card(board, key):
     return next(card for card in board.cards() if card.key == key)
-
-
-def table_rows(markup):
-    rows = re.findall(r"<tr.*?</tr>", markup.partition("<tbody>")[2])
-    return [[cell.strip() for cell in re.findall(r"<t[hd][^>]*>([^<]*)", row)] for row in rows]
-
-
-def test_a_hubs_weights_sum_to_one_with_a_row_for_the_rest(settled):
-    run = train(load_graph(nx.star_graph(168)), layer="gat", task="cluster", heads=2, epochs=1)
-    senders, star = settled(run, lambda m: (receiver.senders(Focus(m), 1), graphs.enlarged(Focus(m))), node=0)
-    rows = table_rows(senders.body)
-    assert len(rows) == 61 and rows[-1][0] == "109 others"
-    assert np.array([row[1:] for row in rows], dtype=float).sum(axis=0) == pytest.approx([1, 1], abs=61 * 0.0005)
-    assert f"60 of 169 senders, with {1 - float(rows[-1][1]):.0%} of the weight" in star.footer
-
-
-def test_twelve_heads_have_their_numbers(settled, gat):
-    rows = table_rows(settled(gat, lambda context: receiver.senders(Focus(context), 1), node=5).body)
-    assert np.array([row[1:] for row in rows], dtype=float).sum(axis=0) == pytest.approx(np.ones(12), abs=0.025)
-
-
-def test_the_score_with_even_heads_says_that_it_is_of_all_layers(settled, gat):
-    def draw(context):
-        switches, scores = ablation.switches(Focus(context))
-        return sentences.headline(Focus(context), scores), switches.body
-
-    headline, table = settled(gat, draw)
-    assert "With every head of both layers made even, test accuracy" in headline
-    assert table_rows(table)[-1][0] == "All layers"
-
-
-def test_curves_and_their_csv_hold_only_measured_epochs(settled, gat):
-    curves = settled(gat, lambda context: receiver.over_epochs(Focus(context), 1, of_heads=True))
-    table = curves.data()
-    assert table["series"].nunique() == 13 and 20 < table["x"].nunique() < 41
-    for _, row in table[table["series"] == "head 7"].iterrows():
-        assert row["y"] == pytest.approx(attention.by_layer(view_of(gat, row["x"]))[1].entropy[6])
-    assert {epoch for trace in curves.body["data"] for epoch in trace["x"]} == set(table["x"])
-
-
-def test_the_thumbnail_opens_the_head_that_it_shows(settled, gat):
-    visit = Visit(graph=gat.graph, controls={"attention-view": "rollout"})
-    thumbnail = settled(gat, graphs.thumbnail, visit)
-    key, value = thumbnail.send
-    visit.handlers[key](value)
-    focus = settled(gat, Focus, visit)
-    assert focus.head != (1, 1) and thumbnail.footer.startswith(focus.title(focus.head) + ":")
-    assert visit.next_page == "attention" and "attention-view" not in visit.controls
 
 
 def test_each_page_has_its_own_layer_and_an_old_link_sets_it(settled, gat):

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from explorer.analysis.attention.receiver import node_classes
+from explorer.analysis.attention.scenes import node_classes
 from explorer.analysis.attention.weights import Attention, Head, planted
 from explorer.analysis.scene import Scene
 from explorer.figures.network import arrows, caption, frame, lines, network, node_size, pickable, points, ring
@@ -60,13 +60,16 @@ def node_colours(graph: Graph) -> np.ndarray:
     return colours(values) if classes else np.full(graph.num_nodes, MUTED, dtype=object)
 
 
-def _drawn(scene: Scene, attention: Attention) -> tuple[np.ndarray, ...]:
+def _drawn(scene: Scene, attention: Attention, selected: int) -> tuple[np.ndarray, ...]:
     """The scene's messages with the points they run from and to; and its loops, with theirs.
 
     Where messages run both ways, each takes the half of the edge that is next to its listener.
+    Of global attention, which joins every pair, only the messages to the selected node are drawn.
     """
     source, target = scene.local(attention.source), scene.local(attention.target)
     inside = (source >= 0) & (target >= 0)
+    if attention.is_global:
+        inside &= attention.target == selected
     messages = np.flatnonzero(inside & (source != target))
     loops = np.flatnonzero(inside & (source == target) & (attention.senders > 1))
     one, other = source[messages], target[messages]
@@ -108,10 +111,17 @@ def _informants(scene: Scene, attention: Attention, graph: Graph) -> np.ndarray:
 
 
 def head_graph(
-    scene: Scene, graph: Graph, attention: Attention, head: int, selected: int, small: bool = False, off: bool = False
+    scene: Scene,
+    graph: Graph,
+    attention: Attention,
+    head: int,
+    selected: int,
+    small: bool = False,
+    off: bool = False,
+    named: bool = True,
 ) -> Figure:
-    """One head's weights as arrows on a part of `graph`. `head` counts from 0."""
-    messages, start, end, loops, centres = _drawn(scene, attention)
+    """One head's weights as arrows on a part of `graph`. `head` counts from 0. The selected node may be `named`."""
+    messages, start, end, loops, centres = _drawn(scene, attention, selected)
     relative = attention.relative[:, head]
     size = min(0.8 * node_size(len(scene.nodes)), 24) * (0.8 if small else 1)
     if small:  # an even ring would only blur the node
@@ -122,7 +132,7 @@ def head_graph(
     if (at := int(scene.local(selected))) >= 0:
         ringed = size + (1 if small else 7)
         over.append(ring(scene.xy[[at]], ringed, INK))
-        if not small:
+        if named:
             over.append(caption(scene, at, ringed, colour=INK))
     own, heard = np.full((2, graph.num_nodes), np.nan)
     own[attention.target[loops]] = attention.weights[loops, head]
@@ -134,13 +144,13 @@ def head_graph(
         node_colours(graph)[scene.nodes],
         size=size,
         tips=None if small else tips,
-        edge_colour=GRID if off else None,
+        edge_colour=GRID if off or attention.is_global else None,
         captions=not small,
         under=under,
         over=over,
     )
     if small:  # many are on the page at once, and a canvas is faster
-        drawn["data"] = [trace | {"type": "scattergl"} for trace in drawn["data"]]
+        drawn["data"] = [trace if "text" in trace else trace | {"type": "scattergl"} for trace in drawn["data"]]
         drawn["layout"] = frame([], scene.xy, "", 0.07)["layout"] | {"dragmode": False, "uirevision": None}
     return drawn
 
@@ -180,7 +190,7 @@ def star(scene: Scene, graph: Graph, attention: Attention, head: int, node: int)
             trace["marker"] |= {"size": trace["marker"]["size"] * 1.45}
         traces.append(trace | {"opacity": opacity})
 
-    written = np.argsort(-weights, kind="stable")[: 14 if count <= 14 else 6]
+    written = np.argsort(-abs(weights), kind="stable")[: 14 if count <= 14 else 6]
     aside = scene.xy[source, ::-1] * [-1, 1] * np.where(scene.xy[source, :1] < 0, -1, 1)  # the upper side of each arrow
     aside *= 0.05 + 0.06 * abs(aside[:, :1]) + 0.04 * shares[:, None]
     spot = np.where((source == centre)[:, None], [0, 0.66], 0.66 * scene.xy[source] + aside)[written]
@@ -216,26 +226,32 @@ def _words(xy: np.ndarray, words: list[str], colour: Any, size: float, **font: A
 
 
 def every_head(
-    scene: Scene, graph: Graph, layers: Mapping[int, Attention], chosen: Head, send: str, side: float
+    scene: Scene, graph: Graph, layers: Mapping[int, Attention], chosen: Head, selected: int, send: str, side: float
 ) -> Figure:
     """A small graph for each head, about `side` pixels across, and a row of them for each layer.
 
     A click sends "layer.head" to the control `send`.
     """
     heads = [(layer, head + 1) for layer, attention in layers.items() for head in range(attention.heads)]
-    centres = np.array(heads, dtype=np.float32)[:, ::-1] * [1, -1]
+    row = {layer: place for place, layer in enumerate(layers, start=1)}
+    centres = np.array([(head, -row[layer]) for layer, head in heads], dtype=np.float32)
     low, high = scene.xy.min(axis=0), scene.xy.max(axis=0)
     scene = Scene(scene.graph, scene.nodes, 0.78 * (scene.xy - (low + high) / 2) / np.maximum(high - low, 1e-9))
-    messages, start, end, loops, own = _drawn(scene, next(iter(layers.values())))
     size = float(np.clip(0.26 * side / len(scene.nodes) ** 0.5, 3, 14))
     scale = float(np.clip(side / 330, 0.5, 1))
 
-    def tiled(xy: np.ndarray) -> np.ndarray:
-        return (centres[:, None] + xy).reshape(-1, 2)
+    def tiled(xy: np.ndarray, at: np.ndarray) -> np.ndarray:
+        return (at[:, None] + xy).reshape(-1, 2)
 
-    def relative(at: np.ndarray) -> np.ndarray:
-        return np.concatenate([attention.relative[at].T.ravel() for attention in layers.values()])
-
+    arrow_parts = []
+    ring_parts = []
+    for layer, attention in layers.items():
+        messages, start, end, loops, own = _drawn(scene, attention, selected)
+        at = centres[centres[:, 1] == -row[layer]]
+        arrow_parts.append((tiled(start, at), tiled(end, at), attention.relative[messages].T.ravel()))
+        ring_parts.append((tiled(own, at), attention.relative[loops].T.ravel()))
+    start, end, on_arrows = map(np.concatenate, zip(*arrow_parts, strict=True))
+    own, on_rings = map(np.concatenate, zip(*ring_parts, strict=True))
     colour = np.tile(node_colours(graph)[scene.nodes], len(heads))
     entropy = np.concatenate([attention.entropy for attention in layers.values()])
     targets = points(centres, PAPER, 1.3 * side, opacity=0) | {
@@ -245,16 +261,16 @@ def every_head(
         "meta": {"nodes": True, "send": send, "tips": [{"label": "Entropy", "values": entropy}]},
     }
     traces = [
-        *_arrows(tiled(start), tiled(end), relative(messages), size, scale),
-        *_halos(tiled(own), relative(loops), size - 2),
-        points(tiled(scene.xy), colour, size) | {"type": "scattergl"},
+        *_arrows(start, end, on_arrows, size, scale),
+        *_halos(own, on_rings, size - 2),
+        points(tiled(scene.xy, centres), colour, size) | {"type": "scattergl"},
         targets,
     ]
     across = max(head for _, head in heads)
-    depth = max(layers)
-    box = {"x0": chosen[1] - 0.48, "x1": chosen[1] + 0.48, "y0": -chosen[0] - 0.48, "y1": -chosen[0] + 0.48}
+    depth = len(layers)
+    box = {"x0": chosen[1] - 0.48, "x1": chosen[1] + 0.48, "y0": -row[chosen[0]] - 0.48, "y1": -row[chosen[0]] + 0.48}
     columns = {"tickvals": list(range(1, across + 1)), "ticktext": [f"Head {k + 1}" for k in range(across)]}
-    rows = {"tickvals": [-layer for layer in layers], "ticktext": [f"Layer {layer}" for layer in layers]}
+    rows = {"tickvals": [-row[layer] for layer in layers], "ticktext": [f"Layer {layer}" for layer in layers]}
     return figure(
         traces,
         xaxis=axis(range=[0.5, across + 0.5], side="top", tickangle=0, automargin=False, **columns),

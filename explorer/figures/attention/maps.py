@@ -1,53 +1,69 @@
-"""Attention as a whole matrix, and rolled out through the layers."""
+"""Attention as a matrix, by distance, head against head, and rolled out through the layers."""
 
-from collections.abc import Mapping
+from collections.abc import Sequence
 
 import numpy as np
 
-from explorer.analysis.attention.receiver import node_classes
-from explorer.analysis.attention.rollout import Rollout
+from explorer.analysis.attention.distances import Distances
+from explorer.analysis.attention.rollout import Rollout, Route
 from explorer.analysis.attention.weights import Attention
 from explorer.analysis.scene import Scene
 from explorer.figures.attention.graphs import node_colours, tone
 from explorer.figures.network import lines, network, node_size, pickable, points
-from explorer.figures.theme import ACCENT, DIVERGING, FAINT, INK, PAPER, Figure, Trace, axis, figure, plain
+from explorer.figures.theme import (
+    ACCENT,
+    ACCENT_PALE,
+    DIVERGING,
+    FAINT,
+    GRID,
+    INK,
+    PAPER,
+    Figure,
+    Trace,
+    axis,
+    figure,
+    plain,
+)
 from explorer.graphs.graph import Graph
 
 NAMED_UP_TO = 42
+WORDS_UP_TO = 3_000  # cells; past this a tooltip gives the weight without the names
 WIDTHS = 0.004 * 1.5 ** np.arange(15)  # a flow is drawn as wide as the nearest of these shares
 
 
-def matrix(scene: Scene, graph: Graph, attention: Attention, head: int, selected: int) -> Figure:
-    """Listeners in rows and senders in columns, both ordered by class."""
+def matrix(
+    scene: Scene, groups: np.ndarray, colour: np.ndarray, attention: Attention, head: int, selected: int
+) -> Figure:
+    """Listeners in rows and senders in columns, both ordered by the scene's `groups`. Those of −1 come last."""
     count = len(scene.nodes)
-    classes = node_classes(graph)[0][scene.nodes]
-    order = np.lexsort((classes, classes < 0))
+    order = np.lexsort((groups, groups < 0))
     place = np.argsort(order)
     source, target = scene.local(attention.source), scene.local(attention.target)
     inside = (source >= 0) & (target >= 0)
     cell = place[target[inside]], place[source[inside]]
     shade = np.full((count, count), np.nan)
-    words = np.full((count, count), "", dtype=object)
     shade[cell] = tone(attention.relative[inside, head])
     names = np.array([plain(name[:16]) for name in scene.graph.captions], dtype=object)
-    facts = (
-        names[target[inside]],
-        names[source[inside]],
-        attention.weights[inside, head],
-        attention.relative[inside, head],
-    )
-    words[cell] = ["{} gives {} {:.3f}<br>{:.2f}× even".format(*each) for each in zip(*facts, strict=True)]
+    weights = attention.weights[inside, head]
     gap = 1 if count <= 80 else 0
-    cells = {"type": "heatmap", "z": shade, "text": words, "zmin": -1, "zmax": 1, "colorscale": DIVERGING}
-    cells |= {"showscale": False, "hoverongaps": False, "hoverinfo": "text", "xgap": gap, "ygap": gap}
+    cells = {"type": "heatmap", "z": shade, "zmin": -1, "zmax": 1, "colorscale": DIVERGING}
+    cells |= {"showscale": False, "hoverongaps": False, "xgap": gap, "ygap": gap}
+    if len(weights) <= WORDS_UP_TO:
+        words = np.full((count, count), "", dtype=object)
+        facts = names[target[inside]], names[source[inside]], weights, attention.relative[inside, head]
+        words[cell] = ["{} gives {} {:.3f}<br>{:.2f}× even".format(*each) for each in zip(*facts, strict=True)]
+        cells |= {"text": words, "hoverinfo": "text"}
+    else:
+        numbers = np.full((count, count), np.nan, dtype=np.float32)
+        numbers[cell] = weights
+        cells |= {"customdata": numbers, "hovertemplate": "Weight %{customdata:.3g}<extra></extra>"}
 
     margin = -0.5 - max(0.6, 0.018 * count)
-    colour = node_colours(graph)[scene.nodes]
     beside = np.stack([np.full(count, margin), place], axis=1)
     strips = [pickable(points(xy, colour, min(400 / count, 14)), scene) for xy in (beside, beside[:, ::-1])]
     low, high = -0.5, count - 0.5
     shapes = [{"type": "rect", "x0": low, "x1": high, "y0": low, "y1": high, "line": {"color": FAINT, "width": 1}}]
-    for cut in np.flatnonzero(np.diff(classes[order])) + 0.5:
+    for cut in np.flatnonzero(np.diff(groups[order])) + 0.5:
         for x0, x1, y0, y1 in ((cut, cut, low, high), (low, high, cut, cut)):
             shapes.append(
                 {"type": "line", "x0": x0, "x1": x1, "y0": y0, "y1": y1, "line": {"color": FAINT, "width": 1}}
@@ -66,6 +82,46 @@ def matrix(scene: Scene, graph: Graph, attention: Attention, head: int, selected
     )
 
 
+def hop_bars(found: Distances, head: int, name: str) -> Figure:
+    """The share of one head's weight at each distance, beside that of even attention."""
+
+    def bars(column: int, name: str, colour: str) -> Trace:
+        values = {"x": list(found.names), "y": found.shares[:, column], "hovertemplate": "%{y:.1%}"}
+        return {"type": "bar", "name": name, "marker": {"color": colour}, **values}
+
+    return figure(
+        [bars(head, name, ACCENT), bars(-1, "Even attention", FAINT)],
+        xaxis=axis(type="category", title={"text": "Hops from the listener to the sender", "standoff": 6}),
+        yaxis=axis(range=[0, 1], tickformat=".0%", showgrid=True, title={"text": "Share of the weight", "standoff": 6}),
+        showlegend=True,
+        legend={"x": 1, "xanchor": "right", "y": 1, "orientation": "h", "itemclick": False, "itemdoubleclick": False},
+        bargap=0.25,
+    )
+
+
+def overlap_map(overlap: np.ndarray, heads: Sequence[int]) -> Figure:
+    """[H, H + 1] overlaps: each head with each other, and lastly with even attention."""
+    shown = np.where(np.eye(*overlap.shape, dtype=bool), np.nan, np.nan_to_num(overlap))
+    names = [str(head) for head in heads]
+    key = {"title": {"text": "Overlap", "side": "right"}, "tickformat": ".0%", "thickness": 10, "outlinewidth": 0}
+    cells = {"type": "heatmap", "z": shown, "zmin": 0, "zmax": 1, "xgap": 2, "ygap": 2, "colorbar": key}
+    cells |= {"colorscale": [[0, GRID], [0.5, ACCENT_PALE], [1, ACCENT]], "hoverongaps": False}
+    cells |= {"hovertemplate": "%{z:.1%}<extra></extra>"}
+    row, column = np.nonzero(np.isfinite(shown))
+    values = shown[row, column]
+    font = {"color": np.where(values > 0.72, PAPER, INK).astype(object), "size": 14 if len(heads) <= 8 else 9}
+    written = [f"{value:.0%}" if len(heads) <= 6 else f"{100 * value:.0f}" for value in values]
+    numbers = {"type": "scatter", "mode": "text", "x": column, "y": row, "text": written, "textfont": font}
+    count = len(heads)
+    across = {"tickvals": list(range(count + 1)), "ticktext": [*names, "even"], "tickangle": 0}
+    down = {"tickvals": list(range(count)), "ticktext": names}
+    return figure(
+        [cells, numbers | {"hoverinfo": "skip"}],
+        xaxis=axis(range=[-0.5, count + 0.5], side="top", title={"text": "Other head", "standoff": 4}, **across),
+        yaxis=axis(range=[count - 0.5, -0.5], title={"text": "Head", "standoff": 6}, **down),
+    )
+
+
 def _flows(xy: np.ndarray, edges: np.ndarray, shares: np.ndarray, widest: float) -> list[Trace]:
     step = np.searchsorted(WIDTHS, shares) - 1
     return [
@@ -74,13 +130,17 @@ def _flows(xy: np.ndarray, edges: np.ndarray, shares: np.ndarray, widest: float)
     ]
 
 
-def rollout_graph(scene: Scene, graph: Graph, layers: Mapping[int, Attention], rolled: Rollout, node: int) -> Figure:
+def rollout_graph(scene: Scene, graph: Graph, rolled: Rollout, node: int) -> Figure:
     """A node's area is its share of the answer, and an edge's width the most that any layer sends along it."""
-    first = layers[1]
     share = rolled.held[0, scene.nodes]
-    edges = np.stack([scene.local(first.source), scene.local(first.target)])
-    inside = (edges >= 0).all(axis=0) & (edges[0] != edges[1])
-    carried = np.max([flow[inside] for flow in rolled.flows.values()], axis=0)
+    count = len(share)
+    carried = np.zeros((count, count))
+    for flow in rolled.flows.values():
+        source = scene.local(flow.source)
+        target = scene.local(flow.target)
+        inside = (source >= 0) & (target >= 0) & (source != target)
+        np.maximum.at(carried, (source[inside], target[inside]), flow.share[inside])
+    edges = np.stack(np.nonzero(carried))
     size = np.maximum(80 * np.sqrt(share), 0.33 * node_size(len(share)))
     return network(
         scene,
@@ -91,7 +151,7 @@ def rollout_graph(scene: Scene, graph: Graph, layers: Mapping[int, Attention], r
         tips={"Share of the answer": share},
         captions=False,
         highlight=False,
-        under=_flows(scene.xy, edges[:, inside], carried, 22),
+        under=_flows(scene.xy, edges, carried[tuple(edges)], 22),
         over=[_names(scene, np.flatnonzero(share >= 0.045), size)],
     )
 
@@ -104,21 +164,22 @@ def _names(scene: Scene, at: np.ndarray, size: np.ndarray) -> Trace:
     return {"type": "scatter", "mode": "text", "textfont": font, **where}
 
 
-def rollout_paths(graph: Graph, layers: Mapping[int, Attention], rolled: Rollout, nodes: np.ndarray) -> Figure:
-    """A row for each of these nodes and a column for each layer, with what flows from one column to the next."""
-    depth = len(layers)
+def rollout_paths(graph: Graph, route: Route, rolled: Rollout, nodes: np.ndarray) -> Figure:
+    """A row for each of these nodes and a column for each step, with what flows from one column to the next."""
+    depth = len(route.steps)
     count = len(nodes)
     row = np.full(graph.num_nodes, -1)
     row[nodes] = np.arange(count)
     xy = np.stack([np.repeat(np.arange(depth + 1), count), -np.tile(np.arange(count), depth + 1)], axis=1)
-    edges, shares = [], []
+    edges = []
+    shares = []
     for layer, flow in rolled.flows.items():
-        source, target = row[layers[layer].source], row[layers[layer].target]
+        source, target = row[flow.source], row[flow.target]
         inside = (source >= 0) & (target >= 0)
-        kept = rolled.held[layer - 1] - np.bincount(layers[layer].source, flow, graph.num_nodes)  # by skips
+        kept = rolled.held[layer - 1] - np.bincount(flow.source, flow.share, graph.num_nodes)  # by skips
         source, target = (np.concatenate([end[inside], np.arange(count)]) for end in (source, target))
         edges.append(np.stack([(layer - 1) * count + source, layer * count + target]))
-        shares.append(np.concatenate([flow[inside], np.minimum(kept, rolled.held[layer])[nodes]]))
+        shares.append(np.concatenate([flow.share[inside], np.minimum(kept, rolled.held[layer])[nodes]]))
     held = rolled.held[:, nodes].ravel()
     everyone = np.tile(nodes, depth + 1)
     scale = min(1, 12 / depth) ** 0.5
@@ -129,7 +190,8 @@ def rollout_paths(graph: Graph, layers: Mapping[int, Attention], rolled: Rollout
     meta = {"nodes": True, "tips": [{"label": "Share of the answer", "values": held}]}
     dots |= {"customdata": everyone, "hovertext": names * (depth + 1), "meta": meta}
     marks = list(range(0, depth + 1, -(-depth // 8)))
-    titles = ["Input", *(f"Layer {layer}" if depth <= 4 else str(layer) for layer in marks[1:])]
+    steps = [f"{step[0]}–{step[-1]}" if len(step) > 1 else str(step[0]) for step in route.steps]
+    titles = ["Input", *(f"Layer {steps[mark - 1]}" if depth <= 4 else steps[mark - 1] for mark in marks[1:])]
     return figure(
         [*_flows(xy, np.hstack(edges), np.concatenate(shares), 26 * scale), dots],
         xaxis=axis(range=[-0.07 * depth, 1.08 * depth], tickvals=marks, ticktext=titles, side="top"),

@@ -9,7 +9,8 @@ import torch
 from torch_geometric.nn import GATConv
 
 from explorer import train
-from explorer.analysis.attention.receiver import close_up, glimpses, node_classes, sampled_epochs
+from explorer.analysis.attention.history import Subject, read_epochs, sampled_epochs
+from explorer.analysis.attention.scenes import close_up, node_classes
 from explorer.analysis.attention.weights import Attention, Changes, by_layer, planted, share_to, tables
 from explorer.analysis.export import write_tables
 from explorer.analysis.view import view_of
@@ -64,7 +65,7 @@ def test_the_table_agrees_with_a_computation_by_hand(layer, directed, tmp_path):
     run = train(graph, layer=layer, heads=3, epochs=8, val_share=0, attention_dropout=0.5, features="raw")
     write_tables(run, tmp_path)
     table = pd.read_csv(tmp_path / "attention.csv", dtype={"source": str, "target": str})
-    with view_of(run, run.best).network() as model:
+    with view_of(run, run.best).model.network() as model:
         expected = by_hand(graph, layer, model.state_dict(), 3)
 
     assert list(table) == ["layer", "head", "source", "target", "weight", "source_name", "target_name"]
@@ -80,7 +81,7 @@ def test_the_first_layer_agrees_with_stock_pyg():
     graph = awkward(True)
     view = view_of(train(graph, layer="gat", heads=2, epochs=3, features="raw"), 3)
     conv = GATConv(5, 8, heads=2).requires_grad_(False)
-    with view.network() as model:
+    with view.model.network() as model:
         ours = model.stack.blocks[0].layer
         conv.lin.weight.copy_(ours.w.weight.T), conv.att_dst.copy_(ours.a[:, 0]), conv.att_src.copy_(ours.a[:, 1])
     edges, alpha = conv(torch.tensor(graph.x), torch.tensor(EDGES), return_attention_weights=True)[1]
@@ -152,9 +153,9 @@ def test_the_curves_pass_through_the_weights_of_their_epochs():
     run = train("karate", layer="gat", epochs=40)
     epochs = sampled_epochs(run)
     assert (epochs[0], epochs[-1]) == (0, 40) and 15 <= len(epochs) <= 26
-    for epoch, glimpse in glimpses(run, 0, 2, 33, Changes(), epochs[::7]).items():
-        trace = view_of(run, epoch).forward()
-        np.testing.assert_array_equal(glimpse.weights, trace["layers.2.weights"][trace["layers.2.edges"][1] == 33])
+    for epoch, reading in read_epochs(run, Subject(0, 2, Changes(), range(30, 34)), epochs[::7]).items():
+        trace = view_of(run, epoch).record(["layers.2.weights", "layers.2.edges"])
+        np.testing.assert_array_equal(reading.heard_by(33), trace["layers.2.weights"][trace["layers.2.edges"][1] == 33])
 
 
 def test_informants_are_shown_six_askers_at_a_time_and_coloured_by_what_they_say():

@@ -1,20 +1,24 @@
 """Does it matter? Heads switched off or made even, ranked, and the predictions that change."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from markupsafe import Markup
 
-from explorer.analysis.attention.ablation import UNCHANGED, Outcome, Scores, ranked, yardstick
+from explorer.analysis.attention.ablation import UNCHANGED, Ablation, Scores, ranked, yardstick
 from explorer.analysis.attention.weights import Changes, Head
 from explorer.analysis.predictions import number_text, predictions
 from explorer.app.pages.attention import sentences
-from explorer.app.pages.attention.focus import Focus, name_of
+from explorer.app.pages.attention.events import name_of
+from explorer.app.pages.attention.focus import Focus
 from explorer.app.ui.board import Board, Card, Column, Row, html, joined, message, swatch, table
+from explorer.experiment.metrics import METRIC_SPECS
 from explorer.figures.attention.graphs import node_colours
 from explorer.figures.network import lines, network, node_size
 from explorer.figures.theme import INK, WARM, Figure, colours
+from explorer.inspection.seam import Offer
 from explorer.training.tasks.edge import EdgeTask
 
 RANKED_UP_TO = 32  # heads; a larger model is ranked one layer at a time
@@ -24,17 +28,12 @@ LISTED = 40
 def head_table(focus: Focus, titles: Sequence[Any], rows: Iterable[tuple[Head | None, Sequence[Any]]]) -> Markup:
     """A row for each head, which a click on its name enlarges. None stands for all of them."""
 
-    def short_title(head: Head) -> str:
-        if focus.depth == 1:
-            return str(head[1])
-        return "L{} head {}".format(*head) if focus.attends else focus.title(head)
-
     def row(head: Head | None, cells: Sequence[Any]) -> Markup:
-        name: Any = "All" if focus.depth == 1 else "All layers"
+        name: Any = "All layers" if focus.all_layers else "All"
         kind = "total"
         if head:
             button = '<button class="link" data-send="{}" data-value="{}">{}</button>'
-            name = html(button, focus.pick, name_of(head), short_title(head))
+            name = html(button, focus.pick, name_of(head), focus.short_title(head))
             kind = "chosen" if head == focus.head else ""
         return html('<tr class="{}">{}</tr>', kind, joined(html("<td>{}</td>", cell) for cell in (name, *cells)))
 
@@ -55,14 +54,15 @@ def bar(share: float, text: Any, mark: float | None = None) -> Markup:
 
 def switches(focus: Focus) -> tuple[Card, Scores]:
     """The heads on show, and the scores with each made even, once they are known."""
-    if not focus.attends:
-        text = "Fixed weights have no heads to switch off. Attention learns its weights from the features."
-        return Card("switches", "Does it matter?", message(text, focus.context.switch("Use GAT", layer="gat"))), {}
-    scores, aside = focus.one_by_one(focus.shown, "even")
+    if not focus.editable:
+        return Card("switches", "Does it matter?", message(focus.info.why_not(Offer.EDITS))), {}
+    heads = tuple(head for head in focus.shown if head in focus.learnt)
+    scores, aside = focus.one_by_one(heads, "even")
 
     def row(head: Head | None) -> tuple[Head | None, list[Any]]:
-        known = head is not None and head not in focus.changes.off
-        entropy = f"{focus.layers[head[0]].entropy[head[1] - 1]:.2f}" if head and known else ""
+        entropy = ""
+        if head and head not in focus.changes.off:
+            entropy = f"{focus.summary(head[0]).attention.entropy[head[1] - 1]:.2f}"
         score = "" if aside else focus.score(scores.get(("even", head)))
         return head, [entropy, score, focus.switch("even", head), focus.switch("off", head)]
 
@@ -70,30 +70,49 @@ def switches(focus: Focus) -> tuple[Card, Scores]:
         html('<span title="Even attention has 1; listening to one sender alone has 0">Entropy</span>'),
         html('<span title="The {} with only this head made even">If made even</span>', focus.measure),
     ]
-    body = head_table(focus, [*titles, "Even", "On"], map(row, [*focus.shown, None]))
+    body = head_table(focus, [*titles, "Even", "On"], map(row, [*heads, None]))
     now = focus.score(focus.view.metrics)
     if focus.changes:
-        result = focus.outcome(focus.changes)
+        result = focus.ablation(focus.changes)
         now = f"{focus.score(result.unchanged)} → {focus.score(result.metrics)}" if result else f"{now} → …"
-    return Card("switches", "Does it matter?", body, f"{focus.measure} {now}", aside), scores
+    data = _scores_data(focus, scores)
+    return Card("switches", "Does it matter?", body, f"{focus.measure} {now}", aside, data=data), scores
+
+
+def _scores_data(focus: Focus, scores: Scores) -> Callable[[], pd.DataFrame] | None:
+    """A card's data: a row for each change that was scored."""
+
+    def data() -> pd.DataFrame:
+        rows = []
+        for (way, head), metrics in scores.items():
+            layer, number = head or ("all", "all")
+            rows.append({"layer": layer, "head": number, "change": way, "metric": focus.context.run.metric, **metrics})
+        return pd.DataFrame(rows)
+
+    return data if scores else None
 
 
 def what_if(focus: Focus) -> Board:
     """Until the visitor changes a head, this shows every head made even."""
-    changes = focus.changes or Changes(even=frozenset(focus.heads))
+    changes = focus.changes or Changes(even=frozenset(focus.learnt))
     what = sentences.described(focus) or f"every head{focus.all_layers} made even"
-    result = focus.outcome(changes)
+    result = focus.ablation(changes)
     level = focus.context.experiment.level
     key = {"node": "large and outlined: changed", "edge": "orange: pairs that changed", "graph": ""}[level]
     title = f"Predictions with {what}" if level != "graph" else "The graph that is shown"
     picture = Card("changed", title, _changed_graph(focus, result), key, focus.context.scene.note)
-    listed = Card("changes", "What changes", _changed_items(focus, result) if result else "", "of any split")
+    listed = Card("changes", "What changes", note="of any split")
+    if result:
+        listed.body = _changed_items(focus, result)
+        listed.data = lambda: _changed_data(focus, result)
     side = Column([_ranking(focus), listed], merged=True)
     return Board(sentences.changed(focus, result, what), [Row([picture, side])])
 
 
 def _ranking(focus: Focus) -> Card:
-    heads = focus.heads if len(focus.heads) <= RANKED_UP_TO else focus.in_layer
+    heads = focus.learnt
+    if len(heads) > RANKED_UP_TO:
+        heads = tuple(head for head in heads if head[0] == focus.layer)
     options = {"even": "If made even", "off": "If off"}
     by = focus.context.choice("attention-order", "Rank", options, "The change that the heads are ranked by")
     scores, aside = focus.one_by_one(heads, "even", "off")
@@ -105,8 +124,10 @@ def _ranking(focus: Focus) -> Card:
     def cell(way: str, head: Head | None) -> Any:
         if not (scores and names):
             return "" if aside else focus.score(scores.get((way, head)))
-        value, now = scores[way, head][names[0]], unchanged[names[0]]
-        top = 1 if metric in ("accuracy", "auc") else max(now, *(each[names[0]] for each in scores.values()), 1e-9)
+        value = scores[way, head][names[0]]
+        now = unchanged[names[0]]
+        is_share = metric is not None and METRIC_SPECS[metric].of_classes
+        top = 1 if is_share else max(now, *(each[names[0]] for each in scores.values()), 1e-9)
         return bar(value / top, focus.score(scores[way, head]), now / top)
 
     rows = [
@@ -115,12 +136,14 @@ def _ranking(focus: Focus) -> Card:
     body = head_table(focus, [*options.values(), "Even", "On"], rows)
     footer = f"The {focus.measure} with that head alone changed. Unchanged (the tick): {focus.score(unchanged)}"
     title = (
-        "The heads that matter most" if heads == focus.heads else f"The heads of layer {focus.layer} that matter most"
+        "The heads that matter most" if heads == focus.learnt else f"The heads of layer {focus.layer} that matter most"
     )
-    return Card("ranking", title, body, by, aside or footer, 0 if len(heads) <= 10 else 2)
+    return Card(
+        "ranking", title, body, by, aside or footer, 0 if len(heads) <= 10 else 2, data=_scores_data(focus, scores)
+    )
 
 
-def _changed_graph(focus: Focus, result: Outcome | None) -> Figure:
+def _changed_graph(focus: Focus, result: Ablation | None) -> Figure:
     view = focus.view
     scene = focus.context.scene
     level = focus.context.experiment.level
@@ -162,7 +185,24 @@ def _answers(focus: Focus, values: np.ndarray) -> list[str]:
     return [classes[value] if classes else number_text(value) for value in values]
 
 
-def _changed_items(focus: Focus, result: Outcome) -> Markup:
+def _changed_data(focus: Focus, result: Ablation) -> pd.DataFrame:
+    """Every item that changed, where the card lists the first few."""
+    task = focus.view.task
+    items = result.changed
+    level = focus.context.experiment.level
+    if level == "edge":
+        columns = dict(zip(("source", "target"), task.original.ids[_pairs(focus)[:, items]], strict=True))
+    else:
+        columns = {level: items if level == "graph" else task.graph.ids[items]}
+    table = pd.DataFrame(columns)
+    table["was"] = _answers(focus, result.before[items])
+    table["now"] = _answers(focus, result.after[items])
+    if task.labels:
+        table["label"] = task.labels[items].text()
+    return table
+
+
+def _changed_items(focus: Focus, result: Ablation) -> Markup:
     items = result.changed[:LISTED]
     task = focus.view.task
     level = focus.context.experiment.level

@@ -1,21 +1,23 @@
-"""Heads drawn on the graph: small, enlarged, all at once, and as a matrix."""
+"""Heads drawn on the graph: small, enlarged, and all at once."""
 
 from collections.abc import Callable, Iterable, Mapping
 
 import numpy as np
 import pandas as pd
 
-from explorer.analysis.attention.receiver import close_up, node_classes
-from explorer.analysis.attention.weights import Attention, Changes, Head, by_layer, weights_table
+from explorer.analysis.attention.scenes import close_up
+from explorer.analysis.attention.verdicts import summaries
+from explorer.analysis.attention.weights import UNEDITED, Attention, Head, by_layer, layers_with, weights_table
 from explorer.analysis.scene import Scene
 from explorer.app.pages.attention import sentences
-from explorer.app.pages.attention.focus import TOGETHER, Focus, choose, name_of
+from explorer.app.pages.attention.events import head_controls, name_of
+from explorer.app.pages.attention.focus import TOGETHER, Focus
 from explorer.app.pages.stepping import percent
-from explorer.app.ui.board import Card, Row, html, joined, message, swatch
+from explorer.app.session.events import Open
+from explorer.app.ui.board import Card, Row, html, joined, message
 from explorer.app.ui.context import PageContext
 from explorer.figures.attention.graphs import every_head, head_graph, star, star_scene
-from explorer.figures.attention.maps import matrix
-from explorer.figures.theme import palette
+from explorer.inspection.seam import Offer
 
 WHOLE_UP_TO = 150  # nodes
 EDGES_UP_TO = 1_500
@@ -38,53 +40,68 @@ def weights(context: PageContext, layers: Mapping[int, Attention], heads: Iterab
 
 
 def thumbnail(context: PageContext) -> Card:
-    """The least even head of the first two layers, so that a deep model costs no more than a shallow one."""
-    layers = by_layer(context.view, Changes(), range(1, min(context.experiment.depth, 2) + 1))
-    if not layers:
-        return Card("attention", "Attention", message(sentences.NO_MESSAGES), context.link("attention"))
-    layer = min(layers, key=lambda number: layers[number].entropy.min())
-    attention = layers[layer]
-    column = int(attention.entropy.argmin())
-    head = layer, column + 1
-    if attention.scores is None:
-        footer = "Fixed weights: this layer does not attend"
-    elif attention.entropy[column] >= sentences.NEARLY_EVEN:
-        footer = f"Layer {layer}, head {column + 1}: nearly even"
+    """The least even head of the first two layers that attend, so that depth costs nothing."""
+    view = context.view
+    numbers = (layers_with(view, Offer.ATTENTION) or layers_with(view, Offer.MESSAGES))[:2]
+    if not numbers:
+        return Card("attention", "Attention", message(view.info.why_not(Offer.MESSAGES)), context.link("attention"))
+    layers = by_layer(view, UNEDITED, numbers)
+    measured = summaries(view, UNEDITED, numbers)
+
+    def evenness(head: Head) -> tuple[bool, float]:
+        summary = measured[head[0]]
+        return bool(summary.even[head[1] - 1]), summary.attention.entropy[head[1] - 1]
+
+    heads = [(layer, column + 1) for layer in numbers for column in range(layers[layer].heads)]
+    if view.info.offers(Offer.ATTENTION):
+        head = min(heads, key=evenness)
+        footer = f"Layer {head[0]}, head {head[1]}: {sentences.head_words(measured[head[0]], head[1] - 1)}"
     else:
-        footer = f"Layer {layer}, head {column + 1}: {sentences.summary(attention, context.graph, column)}"
-
-    def open_at(name: str) -> None:
-        choose(context, name)
-        context.visit.controls.pop("attention-view", None)
-        context.visit.open("attention")
-
-    send = context.on("attention-open", open_at), name_of(head)
+        head = heads[0]
+        footer = "Fixed weights: this layer does not attend"
+    event = Open("attention", controls={**head_controls(name_of(head)), "attention.tab": None})
+    send = context.on("attention-open", event), name_of(head)
     link = html('<button class="link" data-send="{}" data-value="{}">Open →</button>', *send)
-    figure = head_graph(scene_near(context), context.graph, attention, column, context.node, small=True)
+    scene = scene_near(context)
+    figure = head_graph(scene, context.graph, layers[head[0]], head[1] - 1, context.node, small=True)
     return Card("attention", "Attention", figure, link, footer, send=send, data=weights(context, layers, [head]))
 
 
-def small_heads(focus: Focus, height: float) -> list[Row]:
-    scene = scene_near(focus.context)
+def _small_head(focus: Focus, place: int, head: Head) -> Card:
+    context = focus.context
+    column = head[1] - 1
+    summary = focus.summary(head[0])
+    off = head in focus.changes.off
     crowded = len(focus.shown) > 4
-    cards = []
-    for place, head in enumerate(focus.shown):
-        attention = focus.layers[head[0]]
-        column = head[1] - 1
-        off = head in focus.changes.off
-        figure = head_graph(scene, focus.graph, attention, column, focus.node, small=True, off=off)
-        note = sentences.summary(attention, focus.graph, column)
-        if crowded:
-            note = html(
-                '<span title="{}">{}</span>', note, sentences.summary(attention, focus.graph, column, brief=True)
-            )
-        note = "off" if off else "even" if head in focus.changes.even else note
-        title = focus.title(head)
-        if crowded:
-            title = f"Head {head[1]}" if focus.shown == focus.in_layer else "L{} head {}".format(*head)
-        send = focus.pick, name_of(head)
-        data = weights(focus.context, focus.layers, [head])
-        cards.append(Card(f"head-{place}", title, figure, note, send=send, selected=head == focus.head, data=data))
+    figure = head_graph(
+        scene_near(context), focus.graph, focus.layers[head[0]], column, focus.node, small=True, off=off, named=False
+    )
+    number = sentences.head_number(summary, column)
+    note: str = html('<span title="{}">{}</span>', number, sentences.head_number(summary, column, brief=crowded))
+    words = sentences.head_words(summary, column)
+    if off:
+        note = "off"
+        words = "switched off"
+    elif head in focus.changes.even:
+        note = "even"
+        words = "made even"
+    title = focus.title(head)
+    if crowded:
+        title = f"Head {head[1]}" if focus.shown == focus.in_layer else focus.short_title(head)
+    return Card(
+        f"head-{place}",
+        title,
+        figure,
+        note,
+        html('<span title="{0}">{0}</span>', words) if len(focus.shown) <= TOGETHER else "",
+        send=(focus.pick, name_of(head)),
+        selected=head == focus.head,
+        data=weights(context, focus.layers, [head]),
+    )
+
+
+def small_heads(focus: Focus, height: float) -> list[Row]:
+    cards = [_small_head(focus, place, head) for place, head in enumerate(focus.shown)]
     across = len(cards) if len(cards) <= TOGETHER else -(-len(cards) // 2)
     gaps = [Card(f"head-gap-{k}") for k in range(max(4 - across, -len(cards) % across))]
     rows = [cards + gaps] if across == len(cards) else [cards[:across], cards[across:] + gaps]
@@ -92,7 +109,10 @@ def small_heads(focus: Focus, height: float) -> list[Row]:
 
 
 def enlarged(focus: Focus, grow: float = 1) -> Card:
-    context, graph, attention, node = focus.context, focus.graph, focus.attention, focus.node
+    context = focus.context
+    graph = focus.graph
+    attention = focus.attention
+    node = focus.node
     options = {"graph": "Graph", "node": graph.noun.capitalize()}
     help = "The graph, or only what the selected node hears"
     zoom = context.choice("attention-zoom", "", options, help, "graph" if is_small(context) else "node")
@@ -100,9 +120,7 @@ def enlarged(focus: Focus, grow: float = 1) -> Card:
     if zoom.value == "graph" or off:
         scene = scene_near(context, 70) if zoom.value == "graph" else star_scene(graph, attention, node, MOST_SENDERS)
         figure = head_graph(scene, graph, attention, focus.column, node, off=off)
-        remark = "switched off" if off else "arrow: to the listener"
-        if not off and (attention.source == attention.target).any():
-            remark += "; ring: to itself"
+        remark = "switched off" if off else _graph_remark(focus)
     else:
         scene = star_scene(graph, attention, node, MOST_SENDERS)
         figure = star(scene, graph, attention, focus.column, node)
@@ -116,6 +134,15 @@ def enlarged(focus: Focus, grow: float = 1) -> Card:
         grow,
         data=weights(context, focus.layers, [focus.head]),
     )
+
+
+def _graph_remark(focus: Focus) -> str:
+    attention = focus.attention
+    if attention.is_global:
+        return f"arrows: to {focus.context.node_name} only"
+    if (attention.source == attention.target).any():
+        return "arrow: to the listener; ring: to itself"
+    return "arrow: to the listener"
 
 
 def _star_remark(focus: Focus, scene: Scene) -> str:
@@ -139,26 +166,16 @@ def all_heads(focus: Focus) -> Row:
     side = min(BOARD[0] / across, high)
     note = scene.note
     if len(focus.heads) * len(scene.graph.arcs[1]) > MOST_ARROWS or side < 90:
-        scene = star_scene(focus.graph, layers[1], focus.node, 9)
-        senders = len(np.union1d(layers[1].source[layers[1].target == focus.node], [focus.node]))
+        heard = focus.attention
+        scene = star_scene(focus.graph, heard, focus.node, 9)
+        senders = len(np.union1d(heard.source[heard.target == focus.node], [focus.node]))
         note = f"what {focus.context.node_name} hears"
         if len(scene.nodes) < senders:
             note += f", from {len(scene.nodes)} of {senders:,} senders"
-    figure = every_head(scene, focus.graph, layers, focus.head, focus.pick, side)
+    figure = every_head(scene, focus.graph, layers, focus.head, focus.node, focus.pick, side)
     notes = joined([html("<span>{}</span>", note), sentences.scale()])
     data = weights(focus.context, layers, focus.heads)
     return Row(
         [Card("all-heads", "Every head of every layer: click one to enlarge it", figure, notes, data=data)],
         high * focus.depth / BOARD[1],
     )
-
-
-def whole_matrix(focus: Focus) -> Card:
-    scene = scene_near(focus.context, 40)
-    figure = matrix(scene, focus.graph, focus.attention, focus.column, focus.node)
-    values, classes = node_classes(focus.graph)
-    present = sorted(set(values[scene.nodes].tolist()) - {-1})[:8]
-    key = joined(swatch(palette(len(classes))[value], classes[value]) for value in present)
-    title = f"Who listens to whom in {focus.title(focus.head).lower()}"
-    data = weights(focus.context, focus.layers, [focus.head])
-    return Card("matrix", title, figure, scene.note, key, grow=1.3, data=data)

@@ -1,20 +1,19 @@
 """The selected node: its senders by the heads, and its weights over the epochs."""
 
 from collections.abc import Iterable
-from concurrent.futures import BrokenExecutor, Future
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from markupsafe import Markup
 
-from explorer.analysis.attention.ablation import pass_seconds
-from explorer.analysis.attention.receiver import Glimpse, glimpse, glimpses, sampled_epochs
-from explorer.analysis.attention.weights import Head, planted
+from explorer.analysis.attention.history import Reading, Subject, read, read_epochs, readings, sampled_epochs
+from explorer.analysis.attention.weights import Head, planted, share_to
 from explorer.app.pages.attention import sentences
-from explorer.app.pages.attention.focus import BLINK, Focus, name_of
-from explorer.app.pages.attention.graphs import MOST_SENDERS
+from explorer.app.pages.attention.events import name_of
+from explorer.app.pages.attention.focus import Focus
+from explorer.app.pages.attention.graphs import MOST_SENDERS, weights
 from explorer.app.pages.stepping import counted
 from explorer.app.session.owners import Owner, State
 from explorer.app.ui.board import Card, html, joined, message, swatch
@@ -22,6 +21,7 @@ from explorer.figures.attention.graphs import node_colours, tone, weight_digits
 from explorer.figures.profiles import SampledLine, sampled_curves
 from explorer.figures.theme import ACCENT, FAINT, MUTED, WARM
 from explorer.graphs.names import distinct_names
+from explorer.training.run import Run
 
 NAMED_LINES = 4
 MOST_LINES = 16
@@ -30,7 +30,8 @@ TURN = 0.6  # seconds of a worker's time that are taken at once
 
 def shaded(shade: float, text: str, title: str = "") -> Markup:
     """A table cell on the colour scale, from −1 to 1."""
-    kind, depth = ("more", 100 * shade) if shade >= 0 else ("less", -42 * shade)
+    kind = "more" if shade >= 0 else "less"
+    depth = 100 * shade if shade >= 0 else -42 * shade
     cell = '<td class="{}{}" style="--depth:{:.0f}%" title="{}">{}</td>'
     return html(cell, kind, " deep" if depth > 62 else "", depth, title, text)
 
@@ -54,7 +55,8 @@ def sender_name(focus: Focus, node: int) -> str:
 
 def senders(focus: Focus, grow: float) -> Card:
     """The selected node's senders by the heads of the chosen layer. Senders that do not fit share a last row."""
-    attention, heads = focus.attention, focus.in_layer
+    attention = focus.attention
+    heads = focus.in_layer
     title = f"Whom {focus.context.node_name} hears"
     listed = attention.heard_by(focus.node, MOST_SENDERS)
     if not len(listed):
@@ -96,10 +98,11 @@ def senders(focus: Focus, grow: float) -> Card:
         else:
             together = html('<td colspan="{}">not listed</td>', len(heads))
         rows.append(html('<tr class="rest"><th>{}</th>{}</tr>', counted(len(rest), "other"), together))
-    corner = f"layer {focus.layer}" if focus.depth > 1 else ""
-    return Card(
-        "senders", title, grid((_head_title(focus, head) for head in heads), rows, 30, corner), stage, grow=grow
-    )
+    corner = f"layer {focus.layer}" if focus.info.depth > 1 else ""
+    body = grid((_head_title(focus, head) for head in heads), rows, 30, corner)
+    mine = attention.target == focus.node
+    data = weights(focus.context, {focus.layer: attention.only(mine)}, heads)
+    return Card("senders", title, body, stage, grow=grow, data=data)
 
 
 def _head_title(focus: Focus, head: Head) -> Markup:
@@ -111,73 +114,81 @@ def _head_title(focus: Focus, head: Head) -> Markup:
 
 
 @dataclass
-class _History(State):
-    """The epochs that have been read for the curves, and the worker's job for more."""
+class _Request(State):
+    """The epochs that are being read. It is kept so that each frame asks the same question."""
 
     owner = Owner.MODEL
-    about: tuple[Any, ...] = ()
-    seen: dict[int, Glimpse] = field(default_factory=dict)
-    future: Future[dict[int, Glimpse]] | None = None
-    failed: bool = False
+    about: tuple[Run, Subject] | None = None
+    args: tuple[Run, Subject, list[int]] | None = None
 
 
-def _history(focus: Focus) -> dict[int, Glimpse]:
-    """The sampled epochs that are known so far. Those that would take more than a blink come from a worker."""
+def _history(focus: Focus, subject: Subject) -> dict[int, Reading]:
+    """The sampled epochs that are known so far. The others are asked for, a few at a time."""
     context = focus.context
     run = focus.view.run
-    question = context.member, focus.layer, focus.node, focus.changes
-    history = context.visit.kept(_History)
-    if history.about != (run, *question):
-        history = context.visit.states[_History] = _History((run, *question))
-    if history.future is not None and history.future.done():
-        future, history.future = history.future, None
-        try:
-            history.seen |= future.result()
-        except (BrokenExecutor, MemoryError):
-            context.visit.notice = "A worker ended while it was reading earlier epochs, perhaps for lack of memory."
-            history.failed = True
-    missing = [epoch for epoch in sampled_epochs(run) if epoch not in history.seen]
-    if missing and history.future is None and not history.failed:
-        each = pass_seconds(focus.view, focus.graph, focus.layer)
-        if each * len(missing) <= BLINK:
-            history.seen |= glimpses(run, *question, missing)
-        else:
-            missing = missing[: max(1, int(TURN / each))]
-            part = replace(run, snapshots={epoch: run.snapshots[epoch] for epoch in missing}, checkpoint=None)
-            history.future = context.registry.submit(glimpses, part, *question, missing)
-    context.waiting |= history.future is not None
-    return history.seen
+    sampled = sampled_epochs(run)
+    seen = readings(run, subject)
+    for epoch in seen.keys() - {*sampled}:
+        seen.pop(epoch, None)
+    request = context.cache(_Request)
+    each = context.seconds(1) * focus.layer / focus.info.depth
+    if focus.view.task.graph.num_graphs > 1:
+        each *= 4  # the sample of graphs is read too
+    while missing := [epoch for epoch in sampled if epoch not in seen]:
+        if request.args is None or request.about != (run, subject):
+            turn = missing[: max(1, int(TURN / each))]
+            request.about = run, subject
+            request.args = run if context.own_run else _with_only(run, turn), subject, turn
+        found = context.compute_once(read_epochs, *request.args, seconds=each * len(request.args[2])).value
+        if found is None:
+            break
+        seen |= found
+        request.args = None
+        if not found:  # an own run has let go of these epochs meanwhile
+            break
+    return dict(seen)
+
+
+def _with_only(run: Run, epochs: list[int]) -> Run:
+    """A light copy, to send to a worker."""
+    return replace(run, snapshots={epoch: run.snapshots[epoch] for epoch in epochs}, checkpoint=None)
 
 
 def over_epochs(focus: Focus, grow: float, of_heads: bool = False) -> Card:
     """Curves through the sampled epochs: the selected node's weights, or one measure of each head."""
     context = focus.context
-    has_planted = focus.graph.planted_edges is not None
+    summary = focus.summary()
+    has_planted = share_to(summary.attention, summary.graph, "planted") is not None
     options = {"node": focus.graph.noun.capitalize(), "heads": "Heads"}
     help = "This head's weights at the selected node, or one measure of every head"
-    subject = context.choice("attention-curves", "", options, help, "heads" if has_planted else "node")
-    now = glimpse(focus.attention, focus.graph, focus.node)
-    seen = (_history(focus) if focus.attends else {0: now, max(context.run.epoch, 0): now}) | {context.epoch: now}
+    shown = context.choice("attention-curves", "", options, help, "heads" if has_planted else "node")
+    subject = Subject.around(focus.view, focus.layer, focus.changes, focus.attention, focus.node)
+    now = read(focus.view, subject, focus.shown_layers)
+    seen = _history(focus, subject) if focus.attends else dict.fromkeys([0, max(context.run.epoch, 0)], now)
+    seen[context.epoch] = now
     epochs = np.array(sorted(seen))
-    glimpsed = [seen[epoch] for epoch in epochs]
+    history = [seen[epoch] for epoch in epochs]
     end = max(context.run.end, 1)
 
-    if of_heads or subject.value == "heads":
+    if of_heads or shown.value == "heads":
         title = f"Weight on {sentences.planted_name(focus.graph).split()[0]}" if has_planted else "Entropy by epoch"
         if of_heads and focus.depth > 1:
             title += f" in layer {focus.layer}"
-        lines = _head_lines(focus, glimpsed)
+        measure = "share_to_planted" if has_planted else "entropy"
+        lines = _head_lines(focus, history)
         figure = sampled_curves(lines, epochs, end, context.epoch, y_range=(0.0, 1.0), percent=has_planted)
     else:
-        title = "Each weight by epoch" if len(now.weights) <= MOST_LINES else f"Top {MOST_LINES} weights by epoch"
-        lines = _sender_lines(focus, glimpsed, now)
+        heard = now.heard_by(focus.node)
+        title = "Each weight by epoch" if len(heard) <= MOST_LINES else f"Top {MOST_LINES} weights by epoch"
+        measure = "weight"
+        lines = _sender_lines(focus, history, heard)
         figure = sampled_curves(lines, epochs, end, context.epoch)
-    note = "" if of_heads else subject
-    return Card("epochs", title, figure, note, grow=grow, data=lambda: _curves_table(focus, lines, epochs))
+    note = "" if of_heads else shown
+    return Card("epochs", title, figure, note, grow=grow, data=lambda: _curves_table(focus, lines, epochs, measure))
 
 
-def _head_lines(focus: Focus, glimpsed: list[Glimpse]) -> list[SampledLine]:
-    measure = np.stack([each.measure for each in glimpsed], axis=1)
+def _head_lines(focus: Focus, history: list[Reading]) -> list[SampledLine]:
+    measure = np.stack([each.measure for each in history], axis=1)
     on = [head for head in focus.in_layer if head not in focus.changes.off]
     lines = []
     for head in sorted(on, key=lambda head: head == focus.head):  # the chosen one is drawn on top
@@ -188,27 +199,29 @@ def _head_lines(focus: Focus, glimpsed: list[Glimpse]) -> list[SampledLine]:
     return [*lines, SampledLine("even", measure[-1], WARM, "dot")]
 
 
-def _sender_lines(focus: Focus, glimpsed: list[Glimpse], now: Glimpse) -> list[SampledLine]:
-    weights = np.stack([each.weights[:, focus.column] for each in glimpsed], axis=1)
+def _sender_lines(focus: Focus, history: list[Reading], now: np.ndarray) -> list[SampledLine]:
+    """`now` [K, H] holds the node's weights at the epoch shown."""
+    heard = [each.heard_by(focus.node)[:, focus.column] for each in history]
+    values = np.stack([each if len(each) == len(now) else np.full(len(now), np.nan) for each in heard], axis=1)
     source = focus.attention.source[focus.attention.target == focus.node]
     colour = node_colours(focus.graph)
     lines = []
-    for rank, at in enumerate(np.argsort(-now.weights[:, focus.column], kind="stable")[:MOST_LINES]):
+    for rank, at in enumerate(np.argsort(-abs(now[:, focus.column]), kind="stable")[:MOST_LINES]):
         sender = source[at]
         named = rank < NAMED_LINES
         name = sender_name(focus, sender)
-        lines.append(SampledLine(name, weights[at], colour[sender] if named else FAINT, named=named, node=sender))
-    total = 1 if focus.attends else now.weights.sum()
-    even = np.full(len(glimpsed), total / max(len(source), 1))
+        lines.append(SampledLine(name, values[at], colour[sender] if named else FAINT, named=named, node=sender))
+    total = abs(now).sum(axis=0).max()
+    even = np.full(len(history), total / max(len(source), 1))
     return [*lines[::-1], SampledLine("even", even, WARM, "dot")]
 
 
-def _curves_table(focus: Focus, lines: list[SampledLine], epochs: np.ndarray) -> pd.DataFrame:
+def _curves_table(focus: Focus, lines: list[SampledLine], epochs: np.ndarray, measure: str) -> pd.DataFrame:
     """A row for each line at each epoch that was measured."""
     graph = focus.graph
     parts = []
     for line in lines:
-        part = pd.DataFrame({"series": line.name, "x": epochs, "y": line.values})
+        part = pd.DataFrame({"series": line.name, "epoch": epochs, measure: line.values})
         if line.node is not None:
             part["source"] = graph.ids[line.node]
             part["source_name"] = graph.captions[line.node]

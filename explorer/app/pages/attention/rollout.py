@@ -1,8 +1,9 @@
 """Attention rolled out across the layers to the selected node."""
 
 import numpy as np
+import pandas as pd
 
-from explorer.analysis.attention.rollout import rollout
+from explorer.analysis.attention.rollout import Route, guessed_route, rollout, route_of
 from explorer.app.pages.attention.ablation import bar
 from explorer.app.pages.attention.focus import Focus
 from explorer.app.pages.attention.graphs import scene_near
@@ -15,29 +16,45 @@ from explorer.figures.attention.maps import rollout_graph, rollout_paths
 ROWS = 16
 
 
+def _route(focus: Focus) -> Route:
+    if focus.context.own_run:
+        return guessed_route(focus.info, focus.every_layer)
+    return route_of(focus.view.settings)
+
+
 def rolled_out(focus: Focus) -> Board:
-    context, graph, node = focus.context, focus.graph, focus.node
-    layers = focus.every_layer
-    rolled, even = (rollout(layers, context.experiment, graph.num_nodes, node, even) for even in (False, True))
-    share, usual = np.nan_to_num(rolled.held[0]), np.nan_to_num(even.held[0])
+    context = focus.context
+    graph = focus.graph
+    node = focus.node
+    route = _route(focus)
+    rolled = rollout(focus.every_layer, route, graph.num_nodes, node)
+    share = np.nan_to_num(rolled.held[0])
+    usual = np.nan_to_num(rollout(focus.every_layer, route, graph.num_nodes, node, even=True).held[0])
     order = np.argsort(-share, kind="stable")[: max(np.count_nonzero(share), 1)]
-    busiest = np.argsort(-rolled.held.max(axis=0), kind="stable")[: min(ROWS, len(order) + 1)]
-    rows = np.union1d(busiest[rolled.held[:, busiest].any(axis=0)], [node])
+    fullest = np.argsort(-rolled.held.max(axis=0), kind="stable")[: min(ROWS, len(order) + 1)]
+    rows = np.union1d(fullest[rolled.held[:, fullest].any(axis=0)], [node])
 
     scene = scene_near(context, 90)
     colour = node_colours(graph)
     footer = "Area: a node's share of the input. Rollout follows the weights alone, not the size of the messages."
+    footer = " ".join([footer, *route.assumptions])
+
+    def data() -> pd.DataFrame:
+        columns = {"node": graph.ids, "share": share, "share_if_even": usual, "name": graph.captions}
+        return pd.DataFrame(columns).iloc[order]
+
     picture = Card(
         "rollout",
         f"What reaches {context.node_name}",
-        rollout_graph(scene, graph, layers, rolled, node),
+        rollout_graph(scene, graph, rolled, node),
         scene.note,
         footer,
         1.6,
+        data=data,
     )
     reached = int(rolled.held.any(axis=0).sum())
     note = "heads averaged" if len(rows) == reached else f"heads averaged; {len(rows)} of {reached:,} nodes"
-    paths = Card("paths", "Layer by layer", rollout_paths(graph, layers, rolled, rows), note, grow=1.3)
+    paths = Card("paths", "Layer by layer", rollout_paths(graph, route, rolled, rows), note, grow=1.3)
     top = max(0.25, np.ceil(4 * max(share.max(), usual.max())) / 4)
     listed = (
         html(
@@ -52,7 +69,7 @@ def rolled_out(focus: Focus) -> Board:
     )
     rest = f"{counted(len(order) - ROWS, 'other')}: {percent(share[order[ROWS:]].sum())}" if len(order) > ROWS else ""
     body = html('<table class="attention-heads"><tbody>{}</tbody></table>', joined(listed))
-    shares = Card("shares", "Shares", body, "the tick: even weights", rest, 0.95)
+    shares = Card("shares", "Shares", body, "the tick: even weights", rest, 0.95, data=data)
 
     first = order[0]
     headline = html(

@@ -1,50 +1,16 @@
-"""One listener: the part of the graph around it, and its weights over the epochs."""
-
-from dataclasses import dataclass
+"""The part of a graph around one node, and the groups that nodes are coloured and ordered by."""
 
 import numpy as np
 from scipy.sparse import csgraph
 
-from explorer.analysis.attention.weights import Attention, Changes, record, share_to
 from explorer.analysis.scene import Scene, nearest
-from explorer.analysis.view import ModelView
 from explorer.graphs.graph import Graph
 from explorer.graphs.layout import layout
 from explorer.memo import memo
-from explorer.training.run import Run
 
-SAMPLES = 24
-TINY, ACROSS, DOWN = 8, 3, 2  # parts of up to TINY nodes are shown several at a time, in a grid
-
-
-@dataclass(frozen=True)
-class Glimpse:
-    """What the curves keep of one layer at one epoch."""
-
-    weights: np.ndarray  # [K, H]: all the node's messages, in the layer's order
-    measure: np.ndarray  # [H + 1]: the share to planted senders, or else the entropy; lastly that of even attention
-
-
-def glimpse(attention: Attention, graph: Graph, node: int) -> Glimpse:
-    found = share_to(attention, graph, "planted")
-    measure = np.append(attention.entropy, 1) if found is None else found
-    return Glimpse(attention.weights[attention.target == node], measure)
-
-
-def glimpses(run: Run, member: int, layer: int, node: int, changes: Changes, epochs: list[int]) -> dict[int, Glimpse]:
-    views = (ModelView(run, epoch, member) for epoch in epochs)
-    return {
-        view.epoch: glimpse(record(view, view.batch, changes, range(layer, layer + 1))[layer], view.graph, node)
-        for view in views
-    }
-
-
-def sampled_epochs(run: Run) -> list[int]:
-    """About SAMPLES of the kept epochs, closer together early on, as far as training has come."""
-    stops = np.array(run.schedule or [0])
-    wanted = stops[-1] * np.linspace(0, 1, SAMPLES + 1) ** 1.5
-    chosen = {*stops[np.searchsorted(stops, wanted.round())].tolist(), *([run.epoch] if run.stopped else [])}
-    return sorted(chosen & run.snapshots.keys())
+TINY = 8  # parts of up to this many nodes are shown several at a time, in a grid
+ACROSS = 3
+DOWN = 2
 
 
 @memo(1)
@@ -95,3 +61,11 @@ def node_classes(graph: Graph) -> tuple[np.ndarray, tuple[str, ...]]:
             if (told := name.rpartition(" ")[2]) in labels.classes:
                 values[~labels.known & (graph.x[:, column] > 0)] = labels.classes.index(told)
     return values, labels.classes
+
+
+@memo(2)
+def spread_out(graph: Graph, node: int, most: int) -> Scene:
+    """About `most` nodes from all over the graph, this one among them. They have no places: it is for a matrix."""
+    nodes = np.union1d(np.random.default_rng(0).permutation(graph.num_nodes)[:most], [node])
+    note = f"{len(nodes)} of {graph.num_nodes:,}, drawn at random" if len(nodes) < graph.num_nodes else ""
+    return Scene(graph.subgraph(nodes), nodes, np.zeros((len(nodes), 2), dtype=np.float32), note)

@@ -1,0 +1,83 @@
+"""A layer's weights over the epochs. Each epoch costs a forward pass, so what was read is kept with the run."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from explorer.analysis.attention.verdicts import summaries
+from explorer.analysis.attention.weights import Attention, Changes, by_layer, share_to
+from explorer.analysis.view import ModelView
+from explorer.memo import memo
+from explorer.training.run import Run
+
+SAMPLES = 24
+MOST_NUMBERS = 250_000  # kept of one epoch
+
+
+@dataclass(frozen=True)
+class Subject:
+    """What the curves are about. Only a very large layer is read for one block of its listeners at a time."""
+
+    member: int
+    layer: int
+    changes: Changes
+    listeners: range
+
+    @classmethod
+    def around(cls, view: ModelView, layer: int, changes: Changes, attention: Attention, node: int) -> "Subject":
+        size = max(1, view.graph.num_nodes * MOST_NUMBERS // max(attention.weights.size, MOST_NUMBERS))
+        first = node - node % size
+        return cls(view.member, layer, changes, range(first, first + size))
+
+    def kept(self, attention: Attention) -> np.ndarray:
+        """[M]: the messages whose weights a reading holds."""
+        return (attention.target >= self.listeners.start) & (attention.target < self.listeners.stop)
+
+
+@dataclass(frozen=True)
+class Reading:
+    """One layer at one epoch."""
+
+    target: np.ndarray  # [K]: the listener of each message that was kept
+    weights: np.ndarray  # [K, H]
+    measure: np.ndarray  # [H + 1]: the share to planted senders, or else the entropy; lastly that of even attention
+
+    def heard_by(self, node: int) -> np.ndarray:
+        return self.weights[self.target == node]
+
+
+def read(view: ModelView, subject: Subject, layers: tuple[int, ...] = ()) -> Reading:
+    """Name the `layers` that the view has recorded already, and it needs no further pass."""
+    layers = layers or (subject.layer,)
+    attention = by_layer(view, subject.changes, layers)[subject.layer]
+    summary = summaries(view, subject.changes, layers)[subject.layer]
+    measure = share_to(summary.attention, summary.graph, "planted")
+    if measure is None:
+        measure = np.append(summary.attention.entropy, 1)
+    kept = subject.kept(attention)
+    return Reading(attention.target[kept].astype(np.int32), attention.weights[kept], measure)
+
+
+def read_epochs(run: Run, subject: Subject, epochs: list[int]) -> dict[int, Reading]:
+    return {epoch: read(ModelView(run, epoch, subject.member), subject) for epoch in epochs if epoch in run.snapshots}
+
+
+@memo(8)
+def readings(run: Run, subject: Subject) -> dict[int, Reading]:
+    """The epochs that have been read so far, by anyone. Callers add to it."""
+    return {}
+
+
+def sampled_epochs(run: Run) -> list[int]:
+    """About SAMPLES of the kept epochs, closer together early on, as far as training has come.
+
+    A run whose end is not planned is sampled up to the next power of two, so that the choice seldom changes.
+    """
+    stops = np.array(run.schedule or [0])
+    is_planned = stops[-1] == run.experiment.epochs
+    end = stops[-1] if is_planned else 2 ** int(stops[-1]).bit_length()
+    wanted = (end * np.linspace(0, 1, SAMPLES + 1) ** 1.5).round()
+    chosen = set(stops[np.searchsorted(stops, wanted[wanted <= stops[-1]])].tolist())
+    if run.stopped:
+        chosen.add(run.epoch)
+    return sorted(chosen & run.snapshots.keys())
