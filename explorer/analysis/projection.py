@@ -26,7 +26,7 @@ def project(h: np.ndarray | sparse.csr_array, anchors: np.ndarray) -> np.ndarray
     xy = np.zeros((h.shape[0], 2))
     xy[:, : min(2, len(s))] = (u * s)[:, :2]
     xy = xy @ orthogonal_procrustes(xy, anchors - anchors.mean(axis=0))[0]
-    stray = 0.002 * (len(xy) > 500)  # in a large cloud, a few hubs would squeeze the rest into a line
+    stray = 0.002 if len(xy) > 500 else 0  # in a large cloud, a few hubs would squeeze the rest into a line
     low, high = np.quantile(xy, [stray, 1 - stray], axis=0)
     half = np.maximum(high - low, max((high - low).max() / 3, 1e-6)) / 2  # a thin cloud is widened, up to 3 times
     return ((xy - (low + high) / 2) / half).astype(np.float32)

@@ -31,10 +31,13 @@ class Scene:
 
 @memo(1)
 def default_node(graph: Graph) -> int:
-    """The node to show before anyone picks one: labelled, and hearing a dozen others or as near as can be."""
-    heard = np.diff(graph.adjacency.indptr)
-    unlabelled = ~graph.node_labels.known if graph.node_labels else 0
-    return int(np.argmin(abs(heard - 10) + graph.num_edges * unlabelled))
+    """The node to show before anyone picks one: labelled, on a planted edge if there are any, and hearing about ten."""
+    cost = abs(np.diff(graph.adjacency.indptr) - 10).astype(np.int64)
+    if graph.node_labels:
+        cost[~graph.node_labels.known] += graph.num_edges
+    if graph.planted_edges is not None:
+        cost[~np.isin(np.arange(graph.num_nodes), graph.edges[:, graph.planted_edges])] += graph.num_edges
+    return int(np.argmin(cost))
 
 
 def scene_of(graph: Graph, node: int | None = None, original: Graph | None = None) -> Scene:
@@ -75,12 +78,15 @@ def _either_way(graph: Graph) -> sparse.csr_array:
 
 def nearest(graph: Graph, node: int, most: int) -> np.ndarray:
     """The first `most` nodes of a breadth-first search that ignores direction. It goes no further than it must."""
-    links, rings, seen = _either_way(graph), [np.array([node])], np.arange(graph.num_nodes) == node
+    links = _either_way(graph)
+    rings = [np.array([node])]
+    seen = np.arange(graph.num_nodes) == node
     found = 1
     while found < most and len(rings[-1]):
         ring = pd.unique(links[rings[-1]].indices)
         rings.append(ring := ring[~seen[ring]])
-        seen[ring], found = True, found + len(ring)
+        seen[ring] = True
+        found += len(ring)
     return np.concatenate(rings)[:most]
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from explorer.analysis.compare.scores import AGREE, SECOND, Disagreement
 from explorer.analysis.scene import Scene
 from explorer.analysis.tasks.results import Placed
+from explorer.experiment.metrics import MetricSpec
 from explorer.figures.curves import MOST_POINTS, Line, curves
 from explorer.figures.network import SVG_UP_TO, network, node_size
 from explorer.figures.predictions import backdrop, strokes, tip
@@ -16,8 +17,10 @@ from explorer.figures.theme import ACCENT, CLASSES, FAINT, INK, WARM, Figure, pa
 RUN_COLOURS = palette(12, (ACCENT, WARM, *CLASSES[2:5], CLASSES[1], CLASSES[7], CLASSES[0], CLASSES[9]))
 
 
-def banded(lines: Sequence[tuple[Line, np.ndarray]], share: bool, percent: bool) -> Figure:
-    """Each line, with a band of its deviation on either side. A `share` stays between 0 and 1."""
+def banded(lines: Sequence[tuple[Line, np.ndarray]], metric: MetricSpec | None) -> Figure:
+    """Each line, with a band of its deviation on either side. Without a `metric` they are losses."""
+    share = metric is not None and metric.of_classes
+    percent = metric is not None and metric.percent
     means = np.concatenate([line.y[np.isfinite(line.y)] for line, _ in lines])
     span = (min(np.floor(10 * means.min(initial=1) - 0.3).clip(0) / 10, 0.8), 1.0) if share else None
     end = max(1, *(len(line.y) - 1 for line, _ in lines))
@@ -41,7 +44,8 @@ def disagreements(
     if here.at.ndim == 2:
         here = here[found.counted[here.items] & (found.verdicts[here.items] != AGREE)]
         return backdrop(scene, selected, strokes(scene, here.at, kinds[found.verdicts[here.items]], 3))
-    verdicts, first, second = found.verdicts[here.items], found.first[here.items], found.second[here.items]
+    verdicts = found.verdicts[here.items]
+    first, second = found.first[here.items], found.second[here.items]
     assert first.truth is not None
     tips = {f"{names[0]} says": tip(first.predicted), f"{names[1]} says": tip(second.predicted)}
     count = len(verdicts)

@@ -33,9 +33,11 @@ LABEL_ROOM = 0.09  # of the graph's width
 
 def clustered(scene: Scene, clusters: Clusters, selected: int | None, small: bool = False) -> Figure:
     """Each node in its strongest cluster's colour, paler where the assignment is unsure."""
-    strongest, shares = clusters.strongest[scene.nodes], clusters.shares[scene.nodes]
+    strongest = clusters.strongest[scene.nodes]
+    shares = clusters.shares[scene.nodes]
     tips = {"cluster": strongest + 1, "share, %": np.round(100 * shares.max(axis=1))}
-    colour, size = colours(strongest, CLUSTERS), node_size(len(strongest)) * (1.25 if small else 1)
+    colour = colours(strongest, CLUSTERS)
+    size = node_size(len(strongest)) * (1.25 if small else 1)
     return network(scene, colour, opacity=sureness(shares), size=size, selected=selected, tips=tips)
 
 
@@ -131,16 +133,20 @@ def number(value: float) -> str:
 def toy_tree(toy: Toy, hierarchical: bool) -> Figure:
     """The nodes' numbers on the left, flowing to one number on the right."""
     group = np.repeat(np.arange(len(toy.groups)), [len(each) for each in toy.groups])
-    count, y = len(group), -(np.arange(len(group)) + 0.35 * group)
-    places, values = [(0.0, at) for at in y], [*toy.numbers]
+    count = len(group)
+    y = -(np.arange(len(group)) + 0.35 * group)
+    places = [(0.0, at) for at in y]
+    values = [*toy.numbers]
     colour = list(colours(group, CLUSTERS) if hierarchical else [FAINT] * count)
-    edges = [(node, count + group[node] * hierarchical) for node in range(count)]
+    edges = [(node, count + group[node] if hierarchical else count) for node in range(count)]
     if hierarchical:
         places += [(1.0, y[group == k].mean()) for k in range(len(toy.groups))]
         edges += [(count + k, len(places)) for k in range(len(toy.groups))]
-        values, colour = values + toy.clusters, colour + list(colours(np.arange(len(toy.groups)), CLUSTERS))
+        values += toy.clusters
+        colour += list(colours(np.arange(len(toy.groups)), CLUSTERS))
     xy = np.array([*places, (2.0, y.mean())])
-    values, colour = [*values, toy.hierarchical if hierarchical else toy.whole], [*colour, ACCENT]
+    values.append(toy.hierarchical if hierarchical else toy.whole)
+    colour.append(ACCENT)
     size = np.where(xy[:, 0] == 0, min(34, 175 / count), np.where(xy[:, 0] == 1, min(44, 175 / len(toy.groups)), 58))
     discs = points(xy, GRID, size, line={"color": np.array(colour, dtype=object), "width": 3})
     labels = _text(xy, [number(value) for value in values], INK, size=np.clip(0.4 * size, 11, 21))

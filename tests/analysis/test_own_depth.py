@@ -81,6 +81,7 @@ def test_clusters_are_the_models_own_assignments(pool):
 @pytest.mark.parametrize(
     ("model", "data", "more"),
     [
+        (own.gat, own.karate, "attention"),
         (own.DenseGCN, own.karate, None),
         (own.DenseDiffPool, own.molecules, "graphs"),
     ],

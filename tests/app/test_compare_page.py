@@ -1,19 +1,17 @@
 """The Compare page for every kind of task, and two runs side by side."""
 
-import runpy
 import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from explorer import load_graph
+from explorer import load_graph, train
 from explorer.analysis.compare.entries import Entry
+from explorer.app.headless import Viewer
 from explorer.app.session import links, pins
 from explorer.app.session.visit import Visit
 from explorer.app.ui.context import PageContext
-from explorer.app.ui.live import Offstage
 from explorer.app.ui.wire import Wire
-from explorer.resources import PAGES
 from explorer.training.registry import Registry
 
 
@@ -32,18 +30,19 @@ def visiting(graph="karate", **settings):
 
 def shown(registry, visit, page="compare", settled=True):
     """The page's text and figures."""
-    with pytest.raises(Offstage) as ended:
-        runpy.run_path(str(PAGES / f"{page}.py"))
+    viewer = Viewer(visit, page, registry)
     for _ in range(2000):
-        run = registry.want(visit.graph, visit.experiment, 2)
-        if registry.wait(run, 2, 1):
-            context, figures = PageContext(visit, registry, run), {}
-            markup = ended.value.args[0](context).render(figures)
-            if not (settled and context.waiting):
-                Wire().pack({"figures": figures})
-                return markup.striptags(), figures
-            time.sleep(0.05)
+        figures = {}
+        markup = viewer.draw().render(figures)
+        if not (settled and viewer.context.waiting):
+            Wire().pack({"figures": figures})
+            return markup.striptags(), figures
+        time.sleep(0.05)
     raise AssertionError("the page never settled")
+
+
+def click(registry, visit, key, value="", page="compare"):
+    Viewer(visit, page, registry).send(key, value)
 
 
 @pytest.mark.parametrize(
@@ -60,7 +59,7 @@ def test_an_offer_fills_the_page(registry, graph, settings, said):
     visit = visiting(graph, **settings)
     visit.controls["compare.seeds"] = "1"
     assert "GCN beside GAT" in shown(registry, visit)[0]
-    visit.handlers["compare.offer 0"]("")
+    click(registry, visit, "compare.offer 0")
     text, figures = shown(registry, visit)
     assert said in text and set(figures) == {"curves", "disagree"}
     assert "within" not in text and "beyond" not in text
@@ -76,15 +75,35 @@ def test_other_graphs_and_tasks_are_listed_but_not_ranked(registry):
     assert str(34 * 16 + 16 + 16 * 2 + 2) in text  # the parameters of one GCN layer and its head
 
 
+@pytest.mark.parametrize(
+    ("metric", "phrase", "form"),
+    [("macro-f1", "macro F1", "{:.3f}"), ("balanced-accuracy", "balanced accuracy", "{:.1%}")],
+)
+def test_compare_and_the_depth_sweep_follow_the_metric(registry, metric, phrase, form):
+    visit = visiting(metric=metric)
+    visit.controls |= {"compare.seeds": "1", "sweep.seeds": "1", "sweep.deepest": "4", "over-smoothing.tab": "sweep"}
+    own = pins.this_run(visit)
+    pins.pin(visit, own.but(metric="accuracy"), own.but(depth=1), own)
+    score = train("karate", epochs=2, metric=metric).summary()["test"]
+    text, _ = shown(registry, visit)
+    assert f"scores {form.format(score)} in test {phrase}" in text and text.count("another metric") == 1
+
+    click(registry, visit, "sweep.run", page="over-smoothing")
+    text, figures = shown(registry, visit, "over-smoothing")
+    assert f"Test {phrase}" in text and figures["test"]["data"][-1]["y"][1] == pytest.approx(score, abs=1e-6)
+    click(registry, visit, "sweep.show", "residual:4", page="over-smoothing")
+    assert (visit.experiment.depth, visit.experiment.skip, visit.experiment.metric) == (4, "residual", metric)
+
+
 def test_a_sweep_waits_to_be_started_and_can_be_cancelled(registry):
     visit = visiting(seed=40)
     visit.controls |= {"compare.tab": "sweep", "compare.vary": "depth", "compare.values.depth": "1, 2"}
     assert "Train 12 runs" in shown(registry, visit)[0]
-    visit.handlers["compare.run"]("")
+    click(registry, visit, "compare.run")
     assert "Cancel" in shown(registry, visit, settled=False)[0]
-    visit.handlers["compare.run"]("")
+    click(registry, visit, "compare.run")
     assert "Cancel" not in shown(registry, visit, settled=False)[0]
-    visit.handlers["compare.run"]("")
+    click(registry, visit, "compare.run")
     assert "12 of 12 runs" in shown(registry, visit)[0]
     visit.controls |= {"compare.values.depth": "1 2 3 4 5 6 7", "compare.seeds": "10"}
     assert "the most is 120" in shown(registry, visit)[0]
@@ -95,9 +114,9 @@ def test_a_sweep_waits_to_be_started_and_can_be_cancelled(registry):
     [
         ("playground", {}, "answers"),
         ("attention", {}, "enlarged"),
-        ("attention", {"attention-view": "rollout"}, "rollout"),
-        ("receptive_field", {"reach.tab": "does"}, "influence"),
-        ("over_smoothing", {}, "tinted"),
+        ("attention", {"attention.tab": "rollout"}, "rollout"),
+        ("receptive-field", {"receptive-field.tab": "does"}, "influence"),
+        ("over-smoothing", {}, "tinted"),
     ],
 )
 def test_each_side_shows_what_its_run_shows_alone(registry, page, controls, main):

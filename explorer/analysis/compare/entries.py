@@ -6,17 +6,26 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
 from math import prod
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import parse_qsl, urlencode
 
 from explorer.errors import Refusal
 from explorer.experiment import Experiment, options, shown
+from explorer.experiment.layers import LAYER_SPECS
 from explorer.graphs.experiments.defaults import experiment_for
 from explorer.graphs.experiments.reconcile import reconcile
 from explorer.graphs.graph import Graph
 
 MOST_ENTRIES = 12
 Key = tuple[str, Experiment]
+
+
+class Contest(NamedTuple):
+    """Scores can be ranked only where all of this is the same."""
+
+    graph: str
+    task: tuple[str, str]
+    metric: str
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,9 +45,10 @@ class Entry:
         return self.graph.digest, self.experiment
 
     @property
-    def contest(self) -> tuple[str, str, str]:
-        """Scores can be ranked only where this is the same."""
-        return self.graph.digest, self.experiment.task, self.experiment.target
+    def contest(self) -> Contest:
+        experiment = self.experiment
+        metric = experiment.metric if shown("metric").when(experiment) else ""
+        return Contest(self.graph.digest, (experiment.task, experiment.target), metric)
 
     def but(self, **changes: Any) -> "Entry":
         return Entry(self.graph, *reconcile(self.graph, changes, self.settings, self.preset))
@@ -46,14 +56,15 @@ class Entry:
     @cached_property
     def baseline(self) -> "Entry | None":
         """The same without message passing. Settings of the layer are dropped, so that entries share one."""
-        if self.experiment.layer == "mlp" or self.experiment.task == "cluster":
+        if not self.experiment.layer_spec.passes_messages or self.experiment.task_spec.finds_clusters:
             return None
+        layer = next(name for name, spec in LAYER_SPECS.items() if not spec.passes_messages)
         try:
-            mlp = self.but(layer="mlp")
+            mlp = self.but(layer=layer)
         except Refusal:
             return None
         kept = {key: value for key, value in mlp.settings.items() if shown(key).when(mlp.experiment)}
-        return Entry(self.graph, *reconcile(self.graph, {"layer": "mlp"}, kept, mlp.preset))
+        return Entry(self.graph, *reconcile(self.graph, {"layer": layer}, kept, mlp.preset))
 
     def seeded(self, seeds: int) -> list[Key]:
         """Its own seed, and the next ones."""
@@ -72,7 +83,8 @@ class Entry:
 def from_text(graph: Graph, text: str) -> Entry:
     """Settings that do not fit this graph are left out."""
     settings = dict(parse_qsl(text))
-    preset, layer = settings.pop("preset", None), settings.pop("layer", "")
+    preset = settings.pop("preset", None)
+    layer = settings.pop("layer", "")
     known = {key: value for key, value in settings.items() if key in Experiment.model_fields}
     return Entry(graph, *reconcile(graph, {"layer": layer}, known, preset))
 
@@ -91,7 +103,7 @@ def value_text(key: str, value: Any) -> str:
 
 
 def differences(entries: Sequence[Entry]) -> list[dict[str, Any]]:
-    """For each entry, its values of the settings that are not the same in all the entries that they matter to."""
+    """For each entry, its values of the settings that are not the same in all the entries that read them."""
     own = [{key: value for key, value in entry.experiment if shown(key).when(entry.experiment)} for entry in entries]
     varied = {key for key in Experiment.model_fields if len({each[key] for each in own if key in each}) > 1}
     return [{key: value for key, value in each.items() if key in varied} for each in own]
@@ -100,12 +112,15 @@ def differences(entries: Sequence[Entry]) -> list[dict[str, Any]]:
 def names(entries: Sequence[Entry]) -> list[str]:
     """Short and distinct. They leave out what only follows from the layer, the graph or a preset."""
     chosen = {"layer"}.union(*(entry.settings for entry in entries))
-    graphs, presets = len({entry.graph.digest for entry in entries}), len({entry.preset for entry in entries})
+    graphs = {entry.graph.digest for entry in entries}
+    presets = {entry.preset for entry in entries}
     found: list[str] = []
     for entry, own in zip(entries, differences(entries), strict=True):
         parts = [_phrase(key, value) for key, value in own.items() if key in chosen]
-        parts += [entry.preset] if entry.preset and presets > 1 else []
-        parts += [entry.graph.name] * (graphs > 1)
+        if entry.preset and len(presets) > 1:
+            parts.append(entry.preset)
+        if len(graphs) > 1:
+            parts.append(entry.graph.name)
         name = ", ".join(parts) or value_text("layer", entry.experiment.layer)
         found.append(name[:1].upper() + name[1:])
     return [

@@ -12,6 +12,7 @@ from explorer.analysis.compare.entries import Entry, Key
 from explorer.analysis.predictions import Predictions, predictions
 from explorer.analysis.smoothing.sweep import AT_ONCE
 from explorer.analysis.view import ModelView, view_of
+from explorer.experiment.metrics import METRIC_SPECS, MetricSpec
 from explorer.graphs.graph import Graph, Role
 from explorer.memo import memo
 from explorer.training.registry import Registry
@@ -72,12 +73,17 @@ class Tally:
         return cls([done[key] for key in (entry.seeded(seeds) if entry else ()) if key in done and done[key].metrics])
 
     @property
-    def metric(self) -> str | None:
-        return self.runs[0].metric if self.runs else None
+    def metric(self) -> MetricSpec | None:
+        return METRIC_SPECS.get(self.runs[0].metric or "") if self.runs else None
 
     def scores(self, split: str) -> np.ndarray:
         values = np.array([run.metrics[run.best].get(split, np.nan) for run in self.runs if run.metric])
         return values[np.isfinite(values)]
+
+    def merit(self, split: str) -> float:
+        """The mean score, turned so that higher is better."""
+        assert self.metric is not None
+        return self.metric.sign * float(self.scores(split).mean())
 
     def curve(self, name: str) -> tuple[np.ndarray, np.ndarray]:
         """The mean and the deviation at each epoch. A run that stopped early stays at its last value."""
@@ -112,10 +118,10 @@ def gap(first: np.ndarray, second: np.ndarray, least: float = 0) -> Gap:
 
 
 def gap_between(first: Tally, second: Tally, split: str) -> Gap | None:
-    """The gap in one split's scores. Seeds often tie on accuracy, so its noise is at least one item's worth."""
+    """The gap on one split. Seeds often tie on scores of classes, so their noise is at least one item's worth."""
     if not (len(first.scores(split)) and len(second.scores(split))):
         return None
-    least = 1 / size_of(first.runs[0]).scored if first.metric == "accuracy" else 0
+    least = 1 / size_of(first.runs[0]).scored if first.metric and first.metric.of_classes else 0
     return gap(first.scores(split), second.scores(split), least)
 
 
@@ -123,16 +129,13 @@ def ranking(tallies: Sequence[Tally]) -> tuple[list[int], str]:
     """Positions of the tallies with scores, best first, and the split that ranks them: validation if all have it."""
     scored = {at: tally for at, tally in enumerate(tallies) if len(tally.scores("train"))}
     split = next(s for s in ("val", "test", "train") if all(len(tally.scores(s)) for tally in scored.values()))
-    return sorted(scored, key=lambda at: scored[at].scores(split).mean() * _sign(scored[at].metric)), split
-
-
-def _sign(metric: str | None) -> int:
-    return 1 if metric == "rmse" else -1
+    return sorted(scored, key=lambda at: -scored[at].merit(split)), split
 
 
 def verdicts(first: Predictions, second: Predictions) -> np.ndarray:
     """For each item: AGREE, or else who is right. Of two numbers, the nearer is."""
-    truth, a, b = first.truth, first.predicted.values, second.predicted.values
+    truth = first.truth
+    a, b = first.predicted.values, second.predicted.values
     assert truth is not None
     if truth.classes:
         differ = a != b

@@ -55,6 +55,8 @@ def _levels(trace: Trace, nodes: slice, index: int) -> list[Clusters]:
     levels = [Clusters(s, s, trace["pool.1.adjacency"][index])]
     while (name := f"pool.{len(levels) + 1}") + ".assignment" in trace:
         s = trace[f"{name}.assignment"][index]
+        if len(s) != levels[-1].count:  # it pools something other than the level before
+            break
         levels.append(Clusters(s, levels[-1].shares @ s, trace[f"{name}.adjacency"][index]))
     return levels
 
@@ -125,9 +127,10 @@ def quality(graph: Graph, cluster: np.ndarray) -> Quality:
 
 @dataclass(frozen=True)
 class Survey:
-    """The first level, over the held-out graphs of a collection."""
+    """The first level, over the test graphs of a collection, or over all if it has none."""
 
     graphs: int
+    held_out: bool
     several: float  # the share of them with more than one cluster in use
     in_use: float  # this and the rest are means
     modularity: float
@@ -143,7 +146,8 @@ def survey(view: ModelView) -> Survey:
     used = np.array([q.in_use for q in each])
     scores = [q.nmi for q in each if q.nmi is not None]
     mean_nmi = float(np.mean(scores)) if scores else None
-    return Survey(len(each), (used > 1).mean(), used.mean(), float(np.mean([q.modularity for q in each])), mean_nmi)
+    mean_modularity = float(np.mean([q.modularity for q in each]))
+    return Survey(len(each), len(held_out) > 0, (used > 1).mean(), used.mean(), mean_modularity, mean_nmi)
 
 
 def why_collapsed(view: ModelView, clusters: Clusters) -> str:

@@ -7,7 +7,8 @@ from statistics import fmean
 
 from explorer.errors import Refusal
 
-MOST_NUMBERS, LARGEST = 12, 1e6
+MOST_NUMBERS = 12
+LARGEST = 1e6
 REDUCE: dict[str, Callable[[list[float]], float]] = {"sum": sum, "mean": fmean, "max": max}
 
 

@@ -35,7 +35,7 @@ def outputs(view: ModelView, cut: tuple[int, ...] = (), blank: tuple[int, ...] =
     first, last = task.graph.starts[view.member : view.member + 2]
     edges = np.flatnonzero((task.graph.edges[0] >= first) & (task.graph.edges[0] < last))
     inputs = _edited(WHOLE, task.graph.x, tuple(edges[list(cut)]), tuple(first + node for node in blank))
-    scores = model.predict(inputs)
+    scores = model.predict(inputs) if predicts(view) else model.trace(inputs, ["nodes"])["nodes"]
     where = task.own[task.pairs[0]] if isinstance(task, EdgeTask) else np.arange(len(scores))
     items = np.flatnonzero((where >= first) & (where < last) & np.isin(where, task.own))
     nodes = model.trace(inputs, ["nodes"])["nodes"] if isinstance(task, EdgeTask) else scores

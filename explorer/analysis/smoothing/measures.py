@@ -132,11 +132,6 @@ def by_layer(view: ModelView) -> dict[int, Measures]:
     return {layer: measure(view.embedding(layer), view.graph) for layer in range(1, view.info.depth + 1)}
 
 
-def by_layer_with_epoch(view: ModelView) -> tuple[dict[int, Measures], int]:
-    """`by_layer` and its epoch, for a page that may have moved on by the time that a worker answers."""
-    return by_layer(view), view.epoch
-
-
 def collapsed_layers(view: ModelView) -> dict[int, float]:
     """The layers whose embeddings have collapsed, with their mean cosine. A single number has no direction to lose."""
     layers = enumerate(view.all_embeddings()[1:], start=1)

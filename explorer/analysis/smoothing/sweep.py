@@ -11,6 +11,7 @@ from explorer.analysis.smoothing.measures import mean_cosine, real_rows
 from explorer.analysis.view import ModelView
 from explorer.errors import Refusal
 from explorer.experiment import Experiment
+from explorer.experiment.metrics import METRIC_SPECS
 from explorer.graphs.experiments.defaults import experiment_for
 from explorer.graphs.graph import Graph
 from explorer.inspection.first_gradient import first_gradient
@@ -57,7 +58,8 @@ def result_of(run: Run) -> Result:
     best = ModelView(run, run.best, 0)
     cosine = mean_cosine(real_rows(best.embedding(run.experiment.depth), best.graph)[0])
     gradient = first_gradient(ModelView(run, 0, 0).model)
-    train = (min if run.metric == "rmse" else max)(row.get("train", np.nan) for row in run.metrics)
+    sign = METRIC_SPECS[run.metric].sign if run.metric else 1
+    train = sign * max(sign * row.get("train", np.nan) for row in run.metrics)
     return Result(scores.get("test", np.nan), train, cosine, gradient, run.failure or "")
 
 
@@ -77,7 +79,6 @@ class Sweep:
 
     graph: Graph
     base: Experiment
-    running: bool = False
     results: dict[Trial, Result] = field(default_factory=dict)
     _measuring: dict[Trial, Future[Result]] = field(default_factory=dict)
 

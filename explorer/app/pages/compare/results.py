@@ -1,24 +1,26 @@
 """A comparison's three cards: the curves, the disagreements and the table."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 import numpy as np
 from markupsafe import Markup
 
-from explorer.analysis.compare.entries import differences, title_of, value_text
+from explorer.analysis.compare.entries import Contest, Entry, differences, title_of, value_text
 from explorer.analysis.compare.scores import FIRST, NEITHER, SECOND, Disagreement, disagreement, size_of
-from explorer.analysis.predictions import METRICS
 from explorer.analysis.scene import member_of, scene_of
 from explorer.analysis.tasks.results import Placed, placed
 from explorer.analysis.view import view_of
+from explorer.app.pages.catalog import pages
 from explorer.app.pages.compare.standing import SPLITS, Rival, Standing, amount, spread
 from explorer.app.pages.playground.cards import keys, things
 from explorer.app.pages.stepping import counted
 from explorer.app.session import pins
+from explorer.app.session.events import Event
+from explorer.app.session.visit import Visit
 from explorer.app.ui.board import Card, Row, html, joined, message, swatch, table
-from explorer.app.ui.navigation import TITLES
 from explorer.figures.compare import banded, disagreements
 from explorer.figures.curves import Line
 from explorer.figures.data import table_of
@@ -26,9 +28,30 @@ from explorer.figures.network import network
 from explorer.figures.theme import FAINT, INK, MUTED
 
 MEASURES = {"test": "Test", "val": "Validation", "train": "Training", "train_loss": "Loss", "link_loss": "Link loss"}
-BESIDE_ON = ("playground", "attention", "receptive-field", "over-smoothing")
 LONGEST_NAME = 24
 LISTED = 10
+
+
+@dataclass(frozen=True)
+class Load(Event):
+    """Make an entry the sidebar's experiment."""
+
+    entry: Entry
+
+    def apply(self, visit: Visit, value: str) -> None:
+        pins.load(visit, self.entry)
+
+
+@dataclass(frozen=True)
+class ShowSideBySide(Event):
+    page: str
+    left: Entry
+    right: Entry
+
+    def apply(self, visit: Visit, value: str) -> None:
+        pins.set_beside(visit, self.left, self.right)
+        visit.playhead.playing = True
+        visit.open(self.page)
 
 
 def rows(standing: Standing, action: Callable[[int, Rival], str]) -> list[Row]:
@@ -55,14 +78,14 @@ def _curves(standing: Standing) -> Card:
         for mean, deviation in [tally.curve(measure.value)]
     ]
     metric = standing.metric if measure.value in SPLITS else None
-    figure = banded(lines, metric in ("accuracy", "auc"), metric == "accuracy")
+    figure = banded(lines, metric)
     footer = "Lines are means over the seeds; bands are ± one standard deviation."
     baselines = {rival.entry.baseline.key for rival in standing.field if rival.entry.baseline}
     if len(baselines) > 1 and standing.first.baseline.runs:
         footer += f" “No graph” is that of {_short(standing.first.name)}."
     if any(len(run.metrics) <= run.experiment.epochs for rival in standing.field for run in rival.tally.runs):
         footer += " A run that stopped early counts with its last value."
-    return Card("curves", METRICS[metric] if metric else "Loss", figure, measure, footer)
+    return Card("curves", metric.title if metric else "Loss", figure, measure, footer)
 
 
 def _disagreements(standing: Standing) -> Card:
@@ -76,7 +99,7 @@ def _disagreements(standing: Standing) -> Card:
     scene = scene_of(original, node)
     ready = second is not None and first.tally.runs and second.tally.runs
     if second is None or not ready or not (found := disagreement(first.tally.runs[0], second.tally.runs[0])):
-        why = "It takes two trained runs of one task on one graph."
+        why = "It takes two trained runs of one task and metric on one graph."
         if ready:
             why = "These two score different pairs." if standing.metric else "Clusters have no names to disagree on."
         figure = network(scene, FAINT, selected=node, highlight=False)
@@ -95,7 +118,7 @@ def _disagreements(standing: Standing) -> Card:
     at = np.arange(len(scene.nodes))
     here = Placed(graph.starts[member] + scene.nodes, at) if level == "node" else placed(view, scene)
     figure = disagreements(scene, found, here, (first.name, second.name), (first.colour, second.colour), node)
-    noun = "pairs" if first.entry.experiment.task == "link" else things(view)
+    noun = "pairs" if first.entry.experiment.task_spec.draws_non_edges else things(view)
     if level == "edge":
         noun = f"{SPLITS[first.split]} {noun}"
     said = html("On <b>{:,} of {:,}</b> {} at the first seed", found.count(), int(found.counted.sum()), noun)
@@ -127,10 +150,10 @@ def _table(standing: Standing, action: Callable[[int, Rival], str]) -> Card:
 
     def row(at: int, rival: Rival, own: dict[str, Any]) -> list[Any]:
         tally, runs = rival.tally, rival.tally.runs
-        key = context.on(f"compare.load {at}", lambda _: pins.load(context.visit, rival.entry))
+        key = context.on(f"compare.load {at}", Load(rival.entry))
         template = '<button class="link run" data-send="{}" title="Put its settings in the sidebar">{}</button>'
         settings = joined(html("<span>{} <b>{}</b></span> ", title_of(k), value_text(k, v)) for k, v in own.items())
-        remarks = [METRICS[tally.metric]] if tally.metric and tally.metric != standing.metric else []
+        remarks = [tally.metric.title] if tally.metric and tally.metric != standing.metric else []
         if rival.split != "test":
             remarks.append(SPLITS[rival.split])
         if 0 < len(runs) < standing.seeds:
@@ -148,7 +171,7 @@ def _table(standing: Standing, action: Callable[[int, Rival], str]) -> Card:
             action(at, rival),
         ]
 
-    score = f"Test {METRICS[standing.metric].replace('Accuracy', 'accuracy')}" if standing.metric else "Test score"
+    score = f"Test {standing.metric.phrase}" if standing.metric else "Test score"
     head = ["Run", "Settings that differ", score, "Seeds", "Test gap to the best"]
     if validated:
         head.append("Validation")
@@ -176,8 +199,9 @@ def _verdict(standing: Standing, rival: Rival) -> Markup:
     leader = standing.leader
     tag = '{} <span class="gap-tag {}" title="{}">{}</span>'
     if rival not in standing.field:
-        other = "graph" if rival.entry.contest[0] != standing.first.entry.contest[0] else "task"
-        return html(tag, "", "", "Only runs of one task on one graph are ranked", f"another {other}")
+        pairs = zip(Contest._fields, rival.entry.contest, standing.first.entry.contest, strict=True)
+        other = next(name for name, theirs, ours in pairs if theirs != ours)
+        return html(tag, "", "", "Only runs of one task and metric on one graph are ranked", f"another {other}")
     if rival is leader:
         label = "best on validation" if standing.ranked_by == "val" else "best"
         return html(tag, "", "best", f"By the mean {SPLITS[standing.ranked_by]} score", label)
@@ -194,14 +218,12 @@ def _side_by_side(standing: Standing) -> str:
     context, first, second = standing.context, standing.first, standing.second
     if second is None:
         return ""
-
-    def show(page: str) -> None:
-        pins.set_beside(context.visit, first.entry, second.entry)
-        context.visit.playhead.playing = True
-        context.visit.open(page)
-
     help = "Show the two on one slider"
-    buttons = (context.button(f"beside {page}", TITLES[page], partial(show, page), help) for page in BESIDE_ON)
+    buttons = (
+        context.button(f"beside {url}", page.title, ShowSideBySide(url, first.entry, second.entry), help)
+        for url, page in pages().items()
+        if page.side_by_side
+    )
     return html(
         '<span class="control">{} beside {} in {}</span>', _short(first.name), _short(second.name), joined(buttons)
     )

@@ -9,12 +9,15 @@ from markupsafe import Markup
 from explorer.analysis.compare import scores as compare
 from explorer.analysis.compare.entries import Entry, Key, names
 from explorer.analysis.compare.scores import Gap, Tally
-from explorer.analysis.predictions import METRICS, number_text
+from explorer.analysis.predictions import number_text
 from explorer.app.pages.stepping import counted
+from explorer.app.session.events import Event
 from explorer.app.session.owners import Owner, State
+from explorer.app.session.visit import Visit
 from explorer.app.ui.board import html
 from explorer.app.ui.context import PageContext
 from explorer.app.ui.controls import dropdown
+from explorer.experiment.metrics import MetricSpec
 from explorer.figures.compare import RUN_COLOURS
 from explorer.training.run import Run
 
@@ -35,8 +38,11 @@ class Rival:
         return next((split for split in SPLITS if len(self.tally.scores(split))), "test")
 
 
-def amount(metric: str | None, value: float) -> str:
-    return f"{100 * value:.1f}" if metric == "accuracy" else f"{value:.3f}" if metric == "auc" else number_text(value)
+def amount(metric: MetricSpec | None, value: float) -> str:
+    """A score or a gap, without its unit."""
+    if metric is None or not metric.of_classes:
+        return number_text(value)
+    return f"{100 * value:.1f}" if metric.percent else f"{value:.3f}"
 
 
 def spread(tally: Tally, split: str) -> Markup:
@@ -44,7 +50,7 @@ def spread(tally: Tally, split: str) -> Markup:
     if not len(scores := tally.scores(split)):
         return Markup("–")
     mean = amount(tally.metric, scores.mean())
-    if tally.metric == "accuracy":
+    if tally.metric and tally.metric.percent:
         mean += "%"
     deviation = f" ± {amount(tally.metric, scores.std(ddof=1).round(9))}" if len(scores) > 1 else ""
     return html("<b>{}</b>{}", mean, deviation)
@@ -63,15 +69,27 @@ class _Training(State):
     """For each tab: the runs that the visitor last started or cancelled, and whether they are to be trained."""
 
     owner = Owner.VISITOR
-    by_tab: dict[str, tuple[set[Key], bool]] = field(default_factory=dict)
+    by_tab: dict[str, tuple[frozenset[Key], bool]] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class SetTraining(Event):
+    """Start or cancel these runs of a tab."""
+
+    tab: str
+    runs: frozenset[Key]
+    going: bool
+
+    def apply(self, visit: Visit, value: str) -> None:
+        visit.kept(_Training).by_tab[self.tab] = self.runs, self.going
 
 
 def training(
     context: PageContext, tab: str, entries: Sequence[Entry], seeds: int, at_once: bool
 ) -> tuple[dict[Key, Run], str]:
     """The finished runs, and a button with the progress. New runs start `at_once`, or else at a click."""
-    results = context.visit.kept(_Finished).by_tab
-    orders = context.visit.kept(_Training).by_tab
+    results = context.cache(_Finished).by_tab
+    orders = context.state(_Training).by_tab
     wanted = compare.plan(entries, seeds)
     known = results.get("pins", {}) | results.get("sweep", {})
     spare = [key for key in results.get(tab, {}) if key not in wanted][-compare.MOST_RUNS // 2 :]
@@ -80,14 +98,11 @@ def training(
         text = "That is {} runs with the baselines; the most is {}. Use fewer seeds."
         return done, html('<span class="too-many" role="alert">{}</span>', text.format(len(wanted), compare.MOST_RUNS))
     asked, going = orders.get(tab, (None, False))
-    going = going if asked == set(wanted) else at_once
+    going = context.trains and (going if asked == set(wanted) else at_once)
     under_way = compare.advance(context.registry, wanted, done, context.who) if going else 0
     finished = sum(key in done for key in wanted)
-
-    def turn() -> None:
-        orders[tab] = set(wanted), not going
-
-    action, bar = Markup(), Markup()
+    turn = SetTraining(tab, frozenset(wanted), not going)
+    action = bar = Markup()
     if going and finished < len(wanted):
         context.waiting = True
         action = context.button("compare.run", "Cancel", turn, "Stop, and keep what is done")
@@ -101,7 +116,7 @@ def training(
 
 
 class Standing:
-    """The rivals, their ranking, and the chosen pair. Only rivals with the first one's graph and task are ranked."""
+    """The rivals, their ranking, and the chosen pair. Only those in the first one's `contest` are ranked."""
 
     def __init__(
         self, context: PageContext, tab: str, entries: Sequence[Entry], seeds: int, done: dict[Key, Run]
@@ -128,7 +143,7 @@ class Standing:
         self.metric = next((rival.tally.metric for rival in self.field if rival.tally.metric), None)
 
     def _chosen(self, which: str, among: Sequence[Rival]) -> Rival | None:
-        name = self.context.visit.controls.get(f"{self.key}.{which}")
+        name = self.context.controls.get(f"{self.key}.{which}")
         return next((rival for rival in among if rival.name == name), None)
 
     @property
@@ -152,7 +167,7 @@ class Standing:
 
     def _points(self, size: float) -> str:
         text = amount(self.metric, abs(size))
-        return f"{text} points" if self.metric == "accuracy" else text
+        return f"{text} points" if self.metric and self.metric.percent else text
 
     def _other_gaps(self) -> str:
         """The widest gap that the table marks as beyond the noise, besides that of the chosen pair."""
@@ -172,7 +187,7 @@ class Standing:
     @property
     def headline(self) -> str:
         first, second, metric = self.first, self.second, self.metric
-        if first.entry.experiment.task == "cluster":
+        if first.entry.experiment.task_spec.finds_clusters:
             return "Clusters have no score to rank. Compare their losses here, or see them side by side."
         if metric is None or not first.tally.runs or (second and not second.tally.runs):
             plan = f"{counted(len(self.rivals), 'experiment')} over {counted(self.seeds, 'seed')}"
@@ -182,12 +197,14 @@ class Standing:
         said = html("<b>{}</b> scores {}", first.name, spread(first.tally, first.split))
         if second is None:
             if len(self.rivals) > 1:
-                return html("{}. The others have another graph or task, so they are not ranked against it.", said)
+                return html(
+                    "{}. The others have another graph, task or metric, so they are not ranked against it.", said
+                )
             return html("{}. Change a setting in the sidebar and pin that run too.", said)
         said += html(" and <b>{}</b> scores {}", second.name, spread(second.tally, second.split))
         if (gap := self.gap(first, second)) is None:
             return html("{}, but on different splits.", said)
-        said += f" in {SPLITS[first.split]} {METRICS[metric].replace('Accuracy', 'accuracy')}"
+        said += f" in {SPLITS[first.split]} {metric.phrase}"
         if np.isnan(gap.noise):
             return html("{}. One seed cannot tell a gap from noise.", said)
         verdict = "beyond the noise" if gap.real else "within the noise"

@@ -1,6 +1,6 @@
 """The two ways to choose what is compared: pin runs, or sweep settings."""
 
-from functools import partial
+from dataclasses import dataclass
 from typing import Any
 
 from markupsafe import Markup
@@ -10,22 +10,30 @@ from explorer.app.pages.compare.results import rows
 from explorer.app.pages.compare.standing import Rival, Standing, training
 from explorer.app.pages.playground import cards as playground
 from explorer.app.session import pins
+from explorer.app.session.events import Event
+from explorer.app.session.visit import Visit
 from explorer.app.ui.board import Board, Card, Column, Row, html, message
 from explorer.app.ui.context import PageContext
 from explorer.app.ui.controls import Control
 from explorer.errors import Refusal
 from explorer.experiment import Experiment, bounds, options, shown
+from explorer.experiment.layers import LAYER_SPECS
 from explorer.graphs.experiments.reconcile import fits
 
 DEEP = 16
+PLAIN = next(iter(LAYER_SPECS.values()))
+ATTENDING = next(spec for spec in LAYER_SPECS.values() if spec.attends)
 OFFERS: dict[str, tuple[str, list[dict[str, Any]]]] = {
-    "GCN beside GAT": ("Does learning whom to listen to beat fixed weights?", [{"layer": "gcn"}, {"layer": "gat"}]),
+    f"{PLAIN.short_title} beside {ATTENDING.short_title}": (
+        "Does learning whom to listen to beat fixed weights?",
+        [{"layer": PLAIN.name}, {"layer": ATTENDING.name}],
+    ),
     "With skips beside without": (
         f"Do residual connections rescue a model of {DEEP} layers?",
         [{"depth": DEEP, "skip": "residual"}, {"depth": DEEP, "skip": "none"}],
     ),
 }
-UNSWEPT = ("task", "target", "seed")  # the first two change what a score means
+UNSWEPT = ("task", "target", "metric", "seed", "repeats")  # they change what a score means, or Seeds stands for them
 USUAL = {
     "depth": "1, 2, 4, 8",
     "hidden": "4, 16, 64",
@@ -36,6 +44,25 @@ USUAL = {
     **dict.fromkeys(("dropout", "attention_dropout", "drop_edge"), "0, 0.3, 0.6"),
 }
 SMALL = 1_000  # nodes
+
+
+@dataclass(frozen=True)
+class Pin(Event):
+    """Pin the entry, or if there are `changes`, a copy with each of them."""
+
+    entry: Entry
+    changes: tuple[dict[str, Any], ...] = ()
+
+    def apply(self, visit: Visit, value: str) -> None:
+        pins.pin(visit, *([self.entry.but(**each) for each in self.changes] or [self.entry]))
+
+
+@dataclass(frozen=True)
+class Unpin(Event):
+    entries: tuple[Entry, ...]
+
+    def apply(self, visit: Visit, value: str) -> None:
+        pins.unpin(visit, *self.entries)
 
 
 def _seeds(context: PageContext) -> Control[int]:
@@ -52,34 +79,28 @@ def pinned(context: PageContext) -> Board:
     entries = pins.pins(visit)
     own = pins.this_run(visit)
     help = "Keep the sidebar's experiment for comparison"
-    add = context.button("compare.pin", "Pin this run", partial(pins.pin, visit, own), help, primary=True)
+    add = context.button("compare.pin", "Pin this run", Pin(own), help, primary=True)
     if not entries:
         return _invitation(context, own, add)
     if any(entry.key == own.key for entry in entries):
         add = html('<span class="hint">{}</span>', "Change the sidebar to pin another")
 
     def action(at: int, rival: Rival) -> str:
-        key = context.on(f"compare.unpin {at}", lambda _: pins.unpin(visit, rival.entry))
+        key = context.on(f"compare.unpin {at}", Unpin((rival.entry,)))
         return _small_button(key, "Unpin", rival.name)
 
     seeds = _seeds(context)
     done, progress = training(context, "pins", entries, seeds.value, at_once=True)
     standing = Standing(context, "pins", entries, seeds.value, done)
-    clear = context.button("compare.clear", "Unpin all", partial(pins.unpin, visit, *entries), "Start again")
+    clear = context.button("compare.clear", "Unpin all", Unpin(entries), "Start again")
     return Board(standing.headline, rows(standing, action), [seeds, add, clear, progress])
 
 
 def _invitation(context: PageContext, own: Entry, add: str) -> Board:
-    def take(pair: list[dict[str, Any]]) -> None:
-        try:
-            pins.pin(context.visit, *(own.but(**changes) for changes in pair))
-        except Refusal as refusal:
-            context.visit.notice = str(refusal)
-
-    cards = [
-        Card(f"offer-{at}", body=message(question, context.button(f"compare.offer {at}", title, partial(take, pair))))
-        for at, (title, (question, pair)) in enumerate(OFFERS.items())
-    ]
+    cards = []
+    for at, (title, (question, pair)) in enumerate(OFFERS.items()):
+        button = context.button(f"compare.offer {at}", title, Pin(own, tuple(pair)))
+        cards.append(Card(f"offer-{at}", body=message(question, button)))
     cards.append(Card("offer-own", body=message("Or pin this run, change a setting, and pin again.", add)))
     headline = html(
         "Is one model better, or was it <b>a lucky seed</b>? Pin two runs, and each is trained several times."
@@ -125,8 +146,10 @@ def swept(context: PageContext) -> Board:
     kept = {entry.key for entry in pins.pins(visit)}
 
     def action(at: int, rival: Rival) -> str:
-        label, act = ("Unpin", pins.unpin) if rival.entry.key in kept else ("Pin", pins.pin)
-        return _small_button(context.on(f"compare.keep {at}", lambda _: act(visit, rival.entry)), label, rival.name)
+        key = f"compare.keep {at}"
+        if rival.entry.key in kept:
+            return _small_button(context.on(key, Unpin((rival.entry,))), "Unpin", rival.name)
+        return _small_button(context.on(key, Pin(rival.entry)), "Pin", rival.name)
 
     done, progress = training(context, "sweep", entries, seeds.value, at_once=False)
     standing = Standing(context, "sweep", entries, seeds.value, done)

@@ -8,6 +8,8 @@ from explorer.analysis.predictions import ROLE_NAMES, number_text, predictions
 from explorer.analysis.scene import member_of, scene_of
 from explorer.analysis.view import ModelView
 from explorer.app.pages.pooling import clusters as pooling
+from explorer.app.pages.stepping import capital
+from explorer.app.session.events import InTurn, SetControls, ShowMember
 from explorer.app.ui.board import Board, Card, Row, html
 from explorer.app.ui.context import PageContext
 from explorer.figures.layer.flow import Stage, assignment_map, sankey
@@ -18,7 +20,8 @@ from explorer.graphs.graph import Graph, Role
 from explorer.memo import memo
 
 OWN_BAR_UP_TO = 120  # nodes
-ROWS, COLUMNS = 2, 4
+ROWS = 2
+COLUMNS = 4
 
 
 @memo(1)
@@ -32,9 +35,12 @@ def _order(graph: Graph) -> np.ndarray:
 def flow_board(context: PageContext) -> Board:
     if (view := pooling.clustering_view(context)) is None:
         return pooling.unclustered_board(context)
-    levels, (index, picker) = by_level(view), pooling.chosen_level(context, view)
-    order, groups = _order(view.graph), known_groups(view.graph)
-    row, names = int(np.argmax(order == context.node)), list(view.graph.captions[order])
+    levels = by_level(view)
+    index, picker = pooling.chosen_level(context, view)
+    order = _order(view.graph)
+    groups = known_groups(view.graph)
+    row = int(np.argmax(order == context.node))
+    names = list(view.graph.captions[order])
     if index:
         heat = assignment_map(levels[index].assignment, [f"cluster {k + 1}" for k in range(levels[index - 1].count)])
     else:
@@ -45,12 +51,12 @@ def flow_board(context: PageContext) -> Board:
     first, s = (names, levels[0].assignment[order]) if single else _bundled(view.graph, levels[0])
     stages = [Stage("Nodes", first, [MUTED] * len(first), s.sum(axis=1)[None]), *_stages(view, levels, s)]
     flow = sankey(stages, row if single else None)
-    title = "From nodes to the prediction" if view.experiment.task == "graph" else "From nodes to clusters"
+    title = "From nodes to the prediction" if view.experiment.level == "graph" else "From nodes to clusters"
 
     shares = levels[index].shares[context.node]
     unsure = int((levels[index].confidence < 0.8).sum())
     text = "{} goes <b>{:.0%}</b> to cluster {}. <b>{:,} of {:,}</b> nodes give less than 80% to any one cluster."
-    name = context.node_name[:1].upper() + context.node_name[1:]
+    name = capital(context.node_name)
     cards = [
         Card("assignment", "Assignment S", heat, picker, footer),
         Card("sankey", title, flow, "bands are as wide as the share of nodes", pooling.verdict(view), grow=2),
@@ -62,9 +68,11 @@ def _bundled(graph: Graph, clusters: Clusters) -> tuple[list[str], np.ndarray]:
     """Nodes too many for a bar each, summed by their known group, or else by their strongest cluster."""
     groups = known_groups(graph)
     if groups and len(groups.classes) <= OWN_BAR_UP_TO:
-        bundle, names = groups.values, [*groups.classes, "unlabelled"]
+        bundle = groups.values
+        names = [*groups.classes, "unlabelled"]
     else:
-        bundle, names = clusters.strongest, [f"mostly in {k + 1}" for k in range(clusters.count)]
+        bundle = clusters.strongest
+        names = [f"mostly in {k + 1}" for k in range(clusters.count)]
     present = np.unique(bundle)
     return [names[at] for at in present], np.array([clusters.assignment[bundle == at].sum(axis=0) for at in present])
 
@@ -77,7 +85,7 @@ def _stages(view: ModelView, levels: list[Clusters], flow: np.ndarray) -> list[S
         stages.append(
             Stage(title, [f"cluster {k + 1}" for k in range(level.count)], palette(level.count, CLUSTERS), flow)
         )
-    if view.experiment.task != "graph":
+    if view.experiment.level != "graph":
         return stages
     names, shares = zip(*pooling.answers(view), strict=True)
     said = [f"{name[:18]} {share:.0%}" if len(names) > 1 else name for name, share in zip(names, shares, strict=True)]
@@ -90,36 +98,36 @@ def _stages(view: ModelView, levels: list[Clusters], flow: np.ndarray) -> list[S
 
 def collection_board(context: PageContext) -> Board:
     """A page of the collection's graphs. A click on one shows it everywhere."""
-    view, size = context.view, ROWS * COLUMNS
-    said = predictions(view) if view.experiment.task == "graph" else None
+    view = context.view
+    size = ROWS * COLUMNS
+    said = predictions(view) if view.experiment.level == "graph" else None
     subsets = {"all": np.ones(context.source.num_graphs, dtype=bool)}
     if said:
-        subsets |= {"held out": np.isin(said.roles, (Role.VAL, Role.TEST))}
-        subsets |= {"mistakes": said.wrong} if said.predicted.classes else {}
+        subsets["held out"] = np.isin(said.roles, (Role.VAL, Role.TEST))
+    if said and said.predicted.classes:
+        subsets["mistakes"] = said.wrong
     subset = context.choice("pool.subset", "", subsets.keys(), "Which graphs to leaf through")
     members = np.flatnonzero(subsets[subset.value])
     pages = max(1, -(-len(members) // size))
     page = context.number("pool.page", f"Page (of {pages})", "Which graphs to show", 1, 1, pages)
     shown = members[size * (page.value - 1) :][:size]
-    found = list(of_members(view, shown)) if view.experiment.has_clusters and len(shown) else []
-
-    def pick(text: str) -> None:
-        context.visit.show_member(max(0, int(text)))
-        context.visit.controls["pool.view"] = "clusters"
-
+    found = list(of_members(view, shown)) if pooling.has_clusters(context) and len(shown) else []
+    pick = context.on("pool.pick", InTurn((ShowMember(), SetControls({"pooling.tab": "clusters"}))))
     cards = [Card(f"member-{at}") for at in range(size)]
     for at, member in enumerate(shown.tolist()):
-        graph, card = member_of(view.task.graph, member), cards[at]
+        graph = member_of(view.task.graph, member)
+        card = cards[at]
         scene = scene_of(graph, None, member_of(context.source, member))
         card.body = clustered(scene, found[at][0], None, small=True) if found else network(scene, ACCENT_PALE)
-        card.title, card.selected = f"Graph {member}", member == context.member
-        card.send = context.on("pool.pick", pick), member
+        card.title = f"Graph {member}"
+        card.selected = member == context.member
+        card.send = pick, member
         if said and said.truth:
             value = said.predicted[[member]]
             answer = value.text()[0] if value.classes else number_text(value.values[0])
             card.note = ROLE_NAMES[said.roles[member]]
             truth = said.truth[[member]].text()[0] or "unlabelled"
-            style = ("wrong", "✗") if said.wrong[member] else ("right", "✓" * bool(value.classes))
+            style = ("wrong", "✗") if said.wrong[member] else ("right", "✓" if value.classes else "")
             card.footer = html('<span>{} <span class="pool-{}">{} says {}</span></span>', truth, *style, answer)
     text = html("<b>{:,}</b> graphs{}.", len(members), "" if subset.value == "all" else f" ({subset.value})")
     if said and said.predicted.classes and len(members):

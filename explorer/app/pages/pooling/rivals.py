@@ -1,7 +1,7 @@
 """DiffPool beside other ways: Louvain's communities, global pooling, and the toy example."""
 
-from concurrent.futures import BrokenExecutor, Future
-from dataclasses import dataclass
+import math
+from dataclasses import replace
 
 import numpy as np
 
@@ -11,48 +11,26 @@ from explorer.analysis.predictions import score_text
 from explorer.analysis.view import view_of
 from explorer.app.pages import contest
 from explorer.app.pages.pooling import clusters as pooling
-from explorer.app.session.owners import Owner, State
 from explorer.app.ui.board import Board, Card, Column, Row, html, joined, message
 from explorer.app.ui.context import PageContext
 from explorer.errors import Refusal
+from explorer.experiment.metrics import ACCURACY
 from explorer.experiment.task import POOLS
 from explorer.figures.network import network
 from explorer.figures.pooling import number, toy_tree
 from explorer.figures.theme import CLUSTERS, colours
-from explorer.graphs.graph import Graph, Role
+from explorer.graphs.graph import Role
 
 AT_ONCE_UP_TO = 2_000  # edges; beyond, Louvain runs on a worker
 TOYS = {"A": "-1, -2 | 0, 1, 2", "B": "-10, -20 | 0, 10, 20"}
 
 
-@dataclass
-class LouvainJob(State):
-    owner = Owner.GRAPH
-    digest: str = ""  # of the graph that it is about
-    future: Future[np.ndarray] | None = None
-
-
-def _communities(context: PageContext, graph: Graph) -> np.ndarray | None:
-    if graph.num_edges <= AT_ONCE_UP_TO:
-        return louvain(graph)
-    job = context.visit.kept(LouvainJob)
-    if job.future is None or job.digest != graph.digest:
-        job.digest = graph.digest
-        job.future = context.registry.submit(louvain, graph)
-    if not job.future.done():
-        context.waiting = True
-        return None
-    try:
-        return job.future.result()
-    except (BrokenExecutor, MemoryError):
-        job.future = None
-        raise Refusal("A worker ended while it ran Louvain's method, perhaps for lack of memory.") from None
-
-
 def louvain_board(context: PageContext) -> Board:
     if (view := pooling.clustering_view(context)) is None:
         return pooling.unclustered_board(context)
-    graph, clusters = view.graph, by_level(view)[0]
+    graph = view.graph
+    clusters = by_level(view)[0]
+    name = pooling.pooler(context)
     groups = known_groups(graph)
 
     def facts(cluster: np.ndarray) -> str:
@@ -60,10 +38,10 @@ def louvain_board(context: PageContext) -> Board:
         match = f", NMI {found.nmi:.2f} against the {groups.name}" if groups else ""
         return f"{found.in_use} in use, modularity {found.modularity:z.2f}{match}"
 
-    ours = pooling.cluster_cards(context, clusters)[0]
-    ours.title, ours.footer, ours.grow = "DiffPool", facts(clusters.strongest), 1
-    tools = [] if context.experiment.has_clusters else [pooling.way_in(context)]
-    if (communities := _communities(context, graph)) is None:
+    ours = replace(pooling.cluster_cards(context, clusters)[0], title=name, footer=facts(clusters.strongest), grow=1)
+    tools = [] if pooling.has_clusters(context) else [pooling.way_in(context)]
+    seconds = 0 if graph.num_edges <= AT_ONCE_UP_TO else math.inf
+    if (communities := context.compute_once(louvain, graph, seconds=seconds).value) is None:
         waiting = Card("louvain", "Louvain", message("Running Louvain's method…"))
         return Board(pooling.headline(context, clusters), [Row([ours, waiting])], tools)
     if (count := min(int(communities.max()) + 1, 64)) != clusters.count and count > 1:
@@ -75,14 +53,14 @@ def louvain_board(context: PageContext) -> Board:
     tips = {"community": communities[context.scene.nodes] + 1}
     figure = network(context.scene, colours(shown, CLUSTERS), selected=context.node, tips=tips)
     theirs = Card("louvain", "Louvain", figure, "in the colour of the cluster each matches best", facts(communities))
-    text = "DiffPool reaches modularity <b>{:z.2f}</b> and Louvain <b>{:z.2f}</b>. They agree with NMI <b>{:.2f}</b>."
+    text = "{} reaches modularity <b>{:z.2f}</b> and Louvain <b>{:z.2f}</b>. They agree with NMI <b>{:.2f}</b>."
     scores = (quality(graph, each).modularity for each in (clusters.strongest, communities))
-    return Board(html(text, *scores, nmi(communities, clusters.strongest)), [Row([ours, theirs])], tools)
+    return Board(html(text, name, *scores, nmi(communities, clusters.strongest)), [Row([ours, theirs])], tools)
 
 
 def readouts_board(context: PageContext) -> Board:
     """Mean, max and sum against DiffPool, on the same split."""
-    if context.experiment.task != "graph":
+    if context.experiment.level != "graph":
         board = pooling.unclustered_board(context)
         board.headline = "Global pooling and DiffPool can be compared where the task is to label whole graphs."
         return board
@@ -95,7 +73,8 @@ def readouts_board(context: PageContext) -> Board:
         ask = Card("readouts-start", "Global pooling against DiffPool", contest.start_button(context, key, text))
         return Board("Does learning the clusters beat taking the mean, the max or the sum?", [Row([first, ask])])
 
-    scores, metric = contest.held_out(runs), context.run.metric
+    scores = contest.held_out(runs)
+    metric = context.run.metric
     tested = int((context.view.task.roles == Role.TEST).sum())
     notes = ["All four share the layers, the split and the seed. Validation chooses each one's epoch."]
     headline = "Training four models that differ only in how they pool…"
@@ -103,7 +82,7 @@ def readouts_board(context: PageContext) -> Board:
         ours = scores.pop("DiffPool")
         others = joined((html("{} <b>{}</b>", n.lower(), score_text(metric, s)) for n, s in scores.items()), ", ")
         headline = html("On {:,} test graphs DiffPool scores <b>{}</b>; {}.", tested, score_text(metric, ours), others)
-        if metric == "accuracy":
+        if metric == ACCURACY.name:
             share = (ours * tested + 2) / (tested + 4)  # Agresti and Coull's interval
             points = 196 * np.sqrt(share * (1 - share) / (tested + 4))
             notes.append(f"With {tested:,} test graphs, an accuracy is uncertain by about {points:.0f} points.")
@@ -124,7 +103,8 @@ def toy_board(context: PageContext) -> Board:
         cards = [Card(f"toy-{name}", f"Graph {name}: global", note=field), Card(f"toy-{name}-groups", "Hierarchical")]
         try:
             toys.append(toy_from(field.value, reduce.value))
-            cards[0].body, cards[1].body = toy_tree(toys[-1], False), toy_tree(toys[-1], True)
+            cards[0].body = toy_tree(toys[-1], hierarchical=False)
+            cards[1].body = toy_tree(toys[-1], hierarchical=True)
         except Refusal as refusal:
             cards[0].body = message(str(refusal))
         columns.append(Column(cards))
@@ -136,6 +116,7 @@ def toy_board(context: PageContext) -> Board:
             return html("gives both graphs <b>{}</b>", number(first))
         return html("tells them apart: <b>{}</b> and <b>{}</b>", number(first), number(second))
 
-    whole, grouped = outcome(*(toy.whole for toy in toys)), outcome(*(toy.hierarchical for toy in toys))
+    whole = outcome(*(toy.whole for toy in toys))
+    grouped = outcome(*(toy.hierarchical for toy in toys))
     text = html("The global {} {}. Pooling the groups first {}.", reduce.value, whole, grouped)
     return Board(text, [Row(columns)], [reduce])

@@ -5,7 +5,8 @@ import numpy as np
 from explorer.analysis.receptive_field import influence, reach
 from explorer.analysis.scene import Scene
 from explorer.app.pages.receptive_field.reach import field_drawing, has_pair_norm, mixing_note, name_of
-from explorer.app.pages.stepping import capital, computed, counted, percent, scale
+from explorer.app.pages.stepping import capital, counted, percent, scale
+from explorer.app.session.events import Change
 from explorer.app.ui.board import Board, Card, Column, Row, html, joined, message, swatch
 from explorer.app.ui.context import PageContext
 from explorer.experiment.layers import LAYER_SPECS
@@ -23,7 +24,7 @@ def does_reach(context: PageContext) -> Board:
     radius = reach.radius(info)
     distances = reach.hops(graph, node)
     passes = min(context.view.node_outputs.shape[1], influence.MOST_PASSES)
-    found = computed(context, passes, influence.measure, node)
+    found = context.compute(influence.measure, node, seconds=context.seconds(passes)).value
     toolbar = [_demonstration(context)] if info.offers(Offer.RETRAINING) and graph.recipe != "barbell" else []
     if found is None:
         figure, layout, note = field_drawing(context, radius, lambda scene: draw.rings(scene, distances, radius, node))
@@ -64,11 +65,8 @@ def does_reach(context: PageContext) -> Board:
 
 
 def _demonstration(context: PageContext) -> str:
-    def action() -> None:
-        if context.visit.use_graph("barbell", depth=6, layer=next(iter(LAYER_SPECS)), augment=()):
-            context.visit.playhead.playing = True
-
-    return context.button("reach.barbell", "See a bottleneck", action, "Train 6 layers on two cliques joined by a path")
+    change = Change({"depth": 6, "layer": next(iter(LAYER_SPECS)), "augment": ()}, "barbell", play=True)
+    return context.button("reach.barbell", "See a bottleneck", change, "Train 6 layers on two cliques joined by a path")
 
 
 def _headline(context: PageContext, share: np.ndarray, heard: np.ndarray, tight: influence.Bottleneck | None) -> str:

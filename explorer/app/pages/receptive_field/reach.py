@@ -1,4 +1,4 @@
-"""The receptive field's cards: who can reach a node, and what two nodes share."""
+"""Which nodes can reach the selected one, and what the page's other tabs share with this one."""
 
 from collections.abc import Callable
 from typing import Any
@@ -7,17 +7,15 @@ import numpy as np
 
 from explorer.analysis.receptive_field import reach, unrolled
 from explorer.analysis.scene import Scene
-from explorer.analysis.smoothing.embedding_maps import similarity
-from explorer.app.pages.stepping import capital, counted, percent, scale, stepper
-from explorer.app.ui.board import Board, Card, Column, Row, html, joined, swatch
+from explorer.app.pages.stepping import capital, counted, scale, stepper
+from explorer.app.ui.board import Board, Card, Row, html, joined, swatch
 from explorer.app.ui.context import PageContext
-from explorer.app.ui.controls import Control, labelled
-from explorer.app.ui.node_search import node_search
+from explorer.app.ui.controls import Control
 from explorer.figures.network import SVG_UP_TO
-from explorer.figures.profiles import Series, band, bars, profile
+from explorer.figures.profiles import Series, band, profile
 from explorer.figures.receptive_field import reach as draw
 from explorer.figures.receptive_field.unrolled import computation_tree, count_text
-from explorer.figures.theme import ACCENT, CLASSES, INK, MUTED, Figure
+from explorer.figures.theme import ACCENT, INK, MUTED, Figure
 from explorer.graphs.names import distinct_names
 from explorer.inspection.seam import Offer
 
@@ -52,7 +50,7 @@ def mixing_note(context: PageContext) -> str:
     return " PairNorm also mixes in every other node." if has_pair_norm(context) else ""
 
 
-def _layers(context: PageContext, *distances: np.ndarray) -> tuple[Control[int], np.ndarray]:
+def layer_slider(context: PageContext, *distances: np.ndarray) -> tuple[Control[int], np.ndarray]:
     """The slider, and the radius at each step. It starts at the model's depth, and goes on while the fields grow."""
     info = context.view.info
     radii = reach.radii(info, min(max(1, *map(reach.farthest, distances)), reach.MOST_HOPS))
@@ -60,7 +58,7 @@ def _layers(context: PageContext, *distances: np.ndarray) -> tuple[Control[int],
     return stepper(context, "reach.hops", "Layers", help, reach.layers_that_hop(info), len(radii) - 1, "Grow"), radii
 
 
-def _after(context: PageContext, layers: int, radius: float) -> str:
+def after_layers(context: PageContext, layers: int, radius: float) -> str:
     """How a headline begins. It names the hops where they are not as many as the layers."""
     depth = reach.layers_that_hop(context.view.info)
     if not layers:
@@ -94,7 +92,7 @@ def _without_loops(context: PageContext, layers: int, field: int) -> str:
 def can_reach(context: PageContext) -> Board:
     graph, node = context.graph, context.node
     distances = reach.hops(graph, node)
-    layers, radii = _layers(context, distances)
+    layers, radii = layer_slider(context, distances)
     now = layers.value
     radius = radii[now]
     grown = reach.growth(distances, radii)
@@ -111,7 +109,7 @@ def can_reach(context: PageContext) -> Board:
         remark = f"A typical {graph.noun} hears {np.median(others[:, now]):,.0f}."
     text = "{}, <b>{}</b> can hear <b>{:,} of {:,}</b> nodes. {}{}"
     sizes = grown[now], graph.num_nodes
-    headline = html(text, _after(context, now, radius), context.node_name, *sizes, remark, mixing_note(context))
+    headline = html(text, after_layers(context, now, radius), context.node_name, *sizes, remark, mixing_note(context))
 
     extent = max(radius, reach.radius(context.view.info), 1)
     figure, layout, left_out = field_drawing(context, extent, lambda scene: draw.rings(scene, distances, radius, node))
@@ -167,71 +165,6 @@ def _tree(context: PageContext, radii: np.ndarray, colour: np.ndarray, distinct:
     if any(branch.folded for branch in root.walk()):
         note += " · ▲ and +n are folded"
     return Card("tree", "Computation tree", figure, note)
-
-
-def _second(context: PageContext) -> Control[int]:
-    graph, visit = context.graph, context.visit
-    text = visit.controls.get("reach.other", "")
-    chosen = text.isdecimal() and len(text) < 10 and int(text) < graph.num_nodes
-    context.check("reach.other", "Second node", chosen, f"a number from 0 to {graph.num_nodes - 1}")
-    other = int(text) if chosen else reach.partner(graph, context.node, reach.radius(context.view.info))
-
-    def choose(node: int) -> None:
-        visit.controls["reach.other"] = str(node)
-
-    def swap() -> None:
-        visit.node = other
-        choose(context.node)
-
-    field = node_search(context, "reach.other", "Second node", graph, other, choose)
-    picker = labelled("Compare with", "The second node. Clicking one in the picture picks it too.", field)
-    return Control(other, html("{} {}", picker, context.button("reach.swap", "Swap", swap, "Select the second node")))
-
-
-def two_nodes(context: PageContext) -> Board:
-    graph = context.graph
-    other = _second(context)
-    depth = context.view.info.depth
-    pair = context.node, other.value
-    first, second = (reach.hops(graph, node) for node in pair)
-    layers, radii = _layers(context, first, second)
-    now = layers.value
-    last = len(radii) - 1
-    counts = reach.overlap(first, second, radii)
-    names = [name_of(context, node) for node in pair]
-    share = counts[1] / counts.sum(axis=0)
-    nearly = np.flatnonzero(share >= 0.9)
-    if share[now] >= 0.9:
-        remark = ""
-    elif len(nearly):
-        remark = f"By {counted(nearly[0], 'layer')} they share {percent(share[nearly[0]])}."
-    elif radii[-1] < max(reach.farthest(first), reach.farthest(second)):
-        remark = f"Up to {last} layers they share at most {percent(share.max())}."
-    else:
-        remark = f"They never share more than {percent(share.max())}."
-    text = "{}, <b>{}</b> and <b>{}</b> share <b>{:,} of the {:,}</b> nodes that they hear. {}"
-    headline = html(text, _after(context, now, radii[now]), *names, counts[1, now], counts[:, now].sum(), remark)
-
-    groups = [
-        ("both", counts[1], draw.BOTH),
-        (f"only {names[0]}", counts[0], draw.FIRST),
-        (f"only {names[1]}", counts[2], draw.SECOND),
-    ]
-    legend = joined([*(swatch(colour, f"{name}: {n[now]:,}") for name, n, colour in groups), context.scene.note])
-    figure = draw.restyled(draw.two_fields(context.scene, first, second, radii[now], pair), "reach.other")
-    fields = Card("fields", "Two fields", figure, "click a node to compare with it", legend, 1.5)
-    stack = Card("shared", "Nodes heard", bars(groups, "layers", stacked=True))
-    cosines = {k: similarity(context.view.embedding(k), np.array(pair))[0, 1] for k in range(depth + 1)}
-    lines = [
-        Series("usual overlap", dict(enumerate(reach.usual_overlap(graph, tuple(radii)))), MUTED, "dot"),
-        Series("cosine", {k: value for k, value in cosines.items() if k <= last}, CLASSES[2], "dash", "diamond"),
-        Series("overlap", dict(enumerate(share)), draw.BOTH),
-    ]
-    low = -1 if any(value < -0.02 for value in cosines.values()) else 0
-    curve = profile(lines, last, (low, 1), "layers", now=now, send="reach.hops")
-    footer = f"Overlap is shared ÷ heard; cosine is of the two embeddings at epoch {context.epoch}"
-    overlap = Card("overlap", "Overlap, and likeness", curve, footer=footer, grow=1.15)
-    return Board(headline, [Row([fields, Column([stack, overlap])])], [layers, other])
 
 
 def thumbnail(context: PageContext) -> Card:

@@ -14,6 +14,7 @@ from explorer.analysis.smoothing.measures import COLLAPSED, Measures
 from explorer.app.pages.smoothing import cases
 from explorer.app.pages.smoothing.cases import Case
 from explorer.app.pages.stepping import counted, in_graph, layer_key, scale, stepper
+from explorer.app.session.events import Change
 from explorer.app.session.owners import Owner, State
 from explorer.app.ui.board import Board, Card, Column, Row, html, joined, message
 from explorer.app.ui.context import PageContext
@@ -26,7 +27,8 @@ CASES = {"propagation": "Propagation alone", "untrained": "Untrained", "trained"
 LOOKS = {"propagation": (MUTED, "dot"), "untrained": (WARM, "dash"), "trained": (ACCENT, "solid")}
 PICTURES = {"heat": "Cosines", "graph": "Graph", "map": "Map"}
 PROPAGATED = 64  # steps, however deep the model is
-APART, OVERLAPPING = 2.0, 1.25  # bounds on `Measures.separation`
+APART = 2.0  # from this `Measures.separation`, the classes stand apart
+OVERLAPPING = 1.25  # below this, they mostly overlap
 LAYER = "smooth.layer"  # the slider's key
 DEEP = 16
 FLOOR = 1e-12  # an energy below this is rounding error
@@ -43,10 +45,27 @@ class _LastPicture(State):
     picture: EmbeddingMap | None = None
 
 
-def _case(context: PageContext, name: str, last: int, pictured: Sequence[int]) -> Case:
-    if name == "propagation":
-        return cases.propagation(context, last, pictured)
-    return cases.weighted(context, name == "trained", pictured)
+def _case_titles(context: PageContext) -> dict[str, str]:
+    """Somebody's own model may have been trained before its first epoch here, and may have no other."""
+    if not context.own_run:
+        return CASES
+    first, *later = context.run.stops
+    if not later:
+        return {"propagation": CASES["propagation"], "trained": "This model"}
+    return CASES | {"untrained": f"Epoch {first}", "trained": "This epoch"}
+
+
+def _layer_named(context: PageContext, layer: int, which: str, epoch: int) -> str:
+    """The start of a headline, which says whose embeddings these are."""
+    if not layer:
+        return html("At the <b>input</b>")
+    if which == "propagation":
+        detail = "propagation alone"
+    elif context.own_run:
+        detail = f"{context.view.info.layer(layer).name}, epoch {epoch}"
+    else:
+        detail = f"epoch {epoch}" if epoch else "untrained"
+    return html("At <b>layer {}</b> ({})", layer, detail)
 
 
 def _values(case: Case, measure: str) -> dict[int, float]:
@@ -56,7 +75,8 @@ def _values(case: Case, measure: str) -> dict[int, float]:
 def _curve(measure: str, lines: Sequence[Series], last: int, now: int | None = None, named: bool = True) -> Figure:
     values = [value for line in lines for value in line.values.values() if np.isfinite(value)]
     if measure == "cosine":
-        span = (-1.0 if min(values, default=0) < -0.25 else -0.25 if min(values, default=0) < -0.05 else 0.0), 1.0
+        lowest = min(values, default=0)
+        span = (-1.0 if lowest < -0.25 else -0.25 if lowest < -0.05 else 0.0), 1.0
     elif measure == "energy":
         span = decades([1, *values], FLOOR)
     else:
@@ -67,9 +87,9 @@ def _curve(measure: str, lines: Sequence[Series], last: int, now: int | None = N
 
 def _deepen(context: PageContext) -> list[str]:
     """A button that makes a shallow model deep, since few layers smooth little."""
-    if context.experiment.depth >= DEEP // 2:
+    if context.own_run or context.view.info.depth >= DEEP // 2:
         return []
-    return [context.button("smooth.deepen", f"Try {DEEP} layers", lambda: context.visit.change(depth=DEEP), "Go deep")]
+    return [context.button("smooth.deepen", f"Try {DEEP} layers", Change({"depth": DEEP}), "Go deep")]
 
 
 def _class_counts(graph: Graph) -> tuple[int, int]:
@@ -109,25 +129,27 @@ def _finding(now: Measures, layer: int, graph: Graph) -> str:
 
 
 def layer_by_layer(context: PageContext) -> Board:
-    depth = context.experiment.depth
-    which = context.choice("smooth.case", "", CASES, "No weights at all, those of epoch 0, or this epoch's", "trained")
+    depth = context.view.info.depth
+    help = "No weights at all, the first ones, or this epoch's"
+    which = context.choice("smooth.case", "", _case_titles(context), help, "trained")
     last = PROPAGATED if which.value == "propagation" else depth
     help = "Whose output to show; 0 is the input."
     layer = stepper(context, layer_key(context, LAYER), "Layer", help, depth, last, "Run through")
     at = layer.value
-    case = _case(context, which.value, last, [at])
+    if which.value == "propagation":
+        case = cases.propagation(context, last, [at])
+    else:
+        case = cases.with_weights(context, which.value == "trained", [at], cases.propagation(context, 0, [0]))
 
     headline = html("Measuring {}…", f"layer {at}" if at else "the input")
     if at in case.measures:
-        weights = f"epoch {case.epoch}" if case.epoch else "untrained"
-        if which.value == "propagation":
-            weights = "propagation alone"
-        where = html("At <b>layer {}</b> ({})", at, weights) if at else html("At the <b>input</b>")
+        where = _layer_named(context, at, which.value, case.epoch)
         headline = html("{}{}, {}", where, in_graph(context), _finding(case.measures[at], at, context.graph))
 
-    kept = context.visit.kept(_LastPicture)
+    kept = context.cache(_LastPicture)
     picture = case.pictures[at] or (kept.picture if kept.scene is context.scene else None)
-    kept.scene, kept.picture = context.scene, picture
+    kept.scene = context.scene
+    kept.picture = picture
     pictures = _pictures(context, picture) if picture else [Card("working", body=message("Propagating the features…"))]
 
     energy, rank = ([Series(measure, _values(case, measure), ACCENT)] for measure in ("energy", "rank"))
@@ -207,43 +229,59 @@ def _tiles(depth: int) -> list[int]:
 
 
 def three_cases(context: PageContext) -> Board:
-    depth = context.experiment.depth
+    depth = context.view.info.depth
     kind = context.choice("smooth.show", "Show", PICTURES, "Node × node cosines, colours on the graph, or the map")
-    known = {name: _case(context, name, depth, _tiles(depth)) for name in CASES}
+    titles = _case_titles(context)
+    alone = cases.propagation(context, depth, _tiles(depth))
+    known = {
+        name: alone if name == "propagation" else cases.with_weights(context, name == "trained", _tiles(depth), alone)
+        for name in titles
+    }
     notes = {
         "propagation": "averaging over neighbours, with no weights and no activation",
-        "untrained": "the model at epoch 0",
-        "trained": f"the model at epoch {context.epoch}" if context.epoch else "still at epoch 0: press Play",
+        "untrained": f"the model at epoch {context.run.stops[0]}",
+        "trained": f"the model at epoch {context.epoch}",
     }
+    if not (context.epoch or context.own_run):
+        notes["trained"] = "still at epoch 0: press Play"
     strips = []
     for name, case in known.items():
         strip = Card(
-            name, CASES[name], draw.filmstrip(context.scene, case.pictures, kind.value, context.node), notes[name]
+            name, titles[name], draw.filmstrip(context.scene, case.pictures, kind.value, context.node), notes[name]
         )
         maps = {layer: picture.similarity for layer, picture in case.pictures.items() if picture}
         if kind.value == "heat" and maps:
             strip.data = partial(_maps_table, context.scene.graph, maps)
         strips.append(strip)
+    labels = {name: name if name == "propagation" else title.lower() for name, title in titles.items()}
     curves = []
     for measure, title in (("cosine", "Mean cosine"), ("energy", "Dirichlet energy"), ("rank", "Effective rank")):
-        lines = [Series(name, _values(case, measure), *LOOKS[name]) for name, case in known.items()]
+        lines = [Series(labels[name], _values(case, measure), *LOOKS[name]) for name, case in known.items()]
         curves.append(Card(measure, title, _curve(measure, lines, depth)))
-    headline = html("Measuring {}…", counted(depth, "layer"))
-    if all(depth in case.measures for case in known.values()):
-        ends = [case.measures[depth].cosine for case in known.values()]
-        said = [html("<b>{}</b>", f"{end:z.2f}" if np.isfinite(end) else "undefined") for end in ends]
-        start = f"At layer {depth}{in_graph(context)} the mean cosine is"
-        if epoch := known["trained"].epoch:
-            text = "{} {} by propagation alone, {} with untrained weights and {} at epoch {}."
-            headline = html(text, start, *said, epoch)
-        else:
-            text = "{} {} by propagation alone and {} with untrained weights. Press Play to train."
-            headline = html(text, start, *said[:2])
+    headline = _cases_headline(context, known)
     return Board(headline, [Row([Column(strips, grow=2.1), Column(curves)])], [kind, *_deepen(context)])
 
 
+def _cases_headline(context: PageContext, known: Mapping[str, Case]) -> str:
+    depth = context.view.info.depth
+    if not all(depth in case.measures for case in known.values()):
+        return html("Measuring {}…", counted(depth, "layer"))
+    ends = [case.measures[depth].cosine for case in known.values()]
+    said = [html("<b>{}</b>", f"{end:z.2f}" if np.isfinite(end) else "undefined") for end in ends]
+    start = html("At layer {}{} the mean cosine is {} by propagation alone", depth, in_graph(context), said[0])
+    first = context.run.stops[0]
+    epoch = known["trained"].epoch
+    if epoch == first and context.own_run:
+        return html("{} and {} in this model.", start, said[-1])
+    if epoch == first:
+        return html("{} and {} with untrained weights. Press Play to train.", start, said[1])
+    before = f"at epoch {first}" if context.own_run else "with untrained weights"
+    return html("{}, {} {} and {} at epoch {}.", start, said[1], before, said[2], epoch)
+
+
 def thumbnail(context: PageContext) -> Card:
-    depth, view = context.experiment.depth, context.view
+    view = context.view
+    depth = view.info.depth
     nodes = embedding_maps.by_class(context.graph, IN_THUMBNAIL)
     layers = np.unique(np.linspace(int(depth > 2), depth, 3).round().astype(int))
     maps = {int(layer): embedding_maps.similarity(view.embedding(layer), nodes) for layer in layers}

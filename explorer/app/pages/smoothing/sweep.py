@@ -6,13 +6,17 @@ from typing import Self
 
 import numpy as np
 
-from explorer.analysis.predictions import METRICS, score_text
+from explorer.analysis.predictions import score_text
 from explorer.analysis.smoothing.measures import COLLAPSED
 from explorer.analysis.smoothing.sweep import DEPTHS, VARIANTS, Sweep, Trial, base_of, plan
 from explorer.app.pages.stepping import counted
+from explorer.app.session.events import Event
 from explorer.app.session.owners import Owner, State
+from explorer.app.session.visit import Visit
 from explorer.app.ui.board import Board, Card, Column, Row, html, joined, message
 from explorer.app.ui.context import PageContext
+from explorer.experiment import Experiment
+from explorer.experiment.metrics import METRIC_SPECS
 from explorer.figures.profiles import Series, decades, dots, profile
 from explorer.figures.theme import CLASSES, INK, Figure
 
@@ -25,7 +29,7 @@ HELP = {
     "pair": "After each layer, embeddings are centred and kept a fixed distance apart.",
     "drop-edge": "Half of the messages are left out, anew each epoch.",
 }
-NOTICED = 0.05  # a change in accuracy or AUC, or in RMSE relative to itself
+NOTICED = 0.05  # a change in a score of classes, or in an error relative to itself
 FAILED = 0.2  # such a fall in the training score is a failure to train
 KEPT = 4  # sweeps, for each visitor
 
@@ -41,10 +45,41 @@ class _Sweeps(State):
         return type(self)([Sweep(each.graph, each.base, results=dict(each.results)) for each in self.latest])
 
 
+@dataclass
+class _Started(State):
+    """The sweep that the visitor has started: its graph's digest, and what its runs have in common."""
+
+    owner = Owner.VISITOR
+    sweep: tuple[str, Experiment] | None = None
+
+
+@dataclass(frozen=True)
+class StartSweep(Event):
+    """None cancels the one that was started."""
+
+    sweep: tuple[str, Experiment] | None
+
+    def apply(self, visit: Visit, value: str) -> None:
+        visit.kept(_Started).sweep = self.sweep
+
+
+@dataclass(frozen=True)
+class ShowTrial(Event):
+    """Make one of the sweep's runs the visitor's own. The value is its variant and depth, as in "plain:8"."""
+
+    base: Experiment
+
+    def apply(self, visit: Visit, value: str) -> None:
+        variant, _, depth = value.partition(":")
+        if variant in VARIANTS and visit.change(**Trial(int(depth), self.base.seed, variant).changes(self.base)):
+            visit.set_controls({"over-smoothing.tab": "layers", "smooth.case": "trained"})
+            visit.playhead.playing = True
+
+
 def _sweep(context: PageContext) -> Sweep:
     graph = context.run.graph
-    base = base_of(context.experiment)
-    sweeps = context.visit.kept(_Sweeps).latest
+    base = base_of(context.view.settings)
+    sweeps = context.cache(_Sweeps).latest
     found = next((each for each in sweeps if each.graph is graph and each.base == base), None) or Sweep(graph, base)
     sweeps[:] = [*[each for each in sweeps if each is not found][1 - KEPT :], found]
     return found
@@ -63,29 +98,25 @@ def depth_sweep(context: PageContext) -> Board:
     variants = ["plain", *(key for key, toggle in remedies.items() if toggle.value)]
     trials = plan(deepest.value, [(first + k) % 2**31 for k in range(seeds.value)], variants)
 
-    under_way = sweep.advance(context.registry, trials, id(context.visit)) if sweep.running else {}
+    about = sweep.graph.digest, sweep.base
+    running = context.trains and context.state(_Started).sweep == about
+    under_way = sweep.advance(context.registry, trials, context.who) if running else {}
     done = sum(trial in sweep.results for trial in trials)
-    busy = sweep.running and done < len(trials)
+    busy = running and done < len(trials)
     context.waiting |= busy
     status = html("<span>{} of {} runs</span>", done, len(trials))
     action: str = ""
     if busy:
-        action = context.button("sweep.run", "Cancel", lambda: setattr(sweep, "running", False), "Keep what is done")
+        action = context.button("sweep.run", "Cancel", StartSweep(None), "Keep what is done")
         bar = html('<progress max="{}" value="{:.2f}"></progress>', len(trials), done + sum(under_way.values()))
         status = html("{}{}", bar, status)
     elif done < len(trials):
         label = f"Train {counted(len(trials) - done, 'run')}"
         help = "Train this experiment at every depth"
-        action = context.button("sweep.run", label, lambda: setattr(sweep, "running", True), help, primary=True)
+        action = context.button("sweep.run", label, StartSweep(about), help, primary=True)
 
-    def show(text: str) -> None:
-        variant, _, depth = text.partition(":")
-        if variant in VARIANTS and context.visit.change(**Trial(int(depth), first, variant).changes(sweep.base)):
-            context.visit.controls |= {"smooth.tab": "layers", "smooth.case": "trained"}
-            context.visit.playhead.playing = True
-
-    context.on("sweep.show", show)
-    title = METRICS[metric].replace("Accuracy", "accuracy")
+    context.on("sweep.show", ShowTrial(sweep.base))
+    title = METRIC_SPECS[metric].phrase
     plots = {
         m: _figure(sweep, trials, variants, m, metric, deepest.value) for m in ("test", "train", "cosine", "gradient")
     }
@@ -127,11 +158,11 @@ def _figure(
     scored = measure in ("test", "train")
     if measure == "gradient":
         span = decades([1, *(value for line in lines for value in line.values.values())], 1e-20)
-    elif scored and metric == "rmse":
+    elif scored and not METRIC_SPECS[metric].of_classes:
         errors = np.concatenate([sweep.points(trials, "plain", split)[1] for split in ("test", "train")])
         span = 0.0, 1.3 * float(np.percentile(errors, 90)) if errors.any() else 1.0
     seeds = [dots(x, np.clip(y, *span), COLOURS[v]) for v in variants for x, y in [sweep.points(trials, v, measure)]]
-    options = {"log": measure == "gradient", "percent": scored and metric == "accuracy", "doubling": True}
+    options = {"log": measure == "gradient", "percent": scored and METRIC_SPECS[metric].percent, "doubling": True}
     named = measure in ("test", "cosine")
     return profile(lines, deepest, span, "depth", named=named, send="sweep.show", under=seeds, now=None, **options)
 
@@ -147,15 +178,17 @@ def _headline(
             f"Training depths {depths}…" if under_way else f"Does deeper get worse here? Train depths {depths} and see."
         )
 
+    spec = METRIC_SPECS[metric]
+
     def loss(good: float, bad: float) -> float:
-        return (bad - good) / max(bad, good, 1e-12) if metric == "rmse" else good - bad
+        return good - bad if spec.of_classes else (bad - good) / max(bad, good, 1e-12)
 
     def layers(values: dict[int, float], depth: int) -> str:
         return html("<b>{}</b> at {}", score_text(metric, values[depth]), counted(depth, "layer"))
 
     deep = max(scores)
-    best = max(scores, key=lambda depth: -scores[depth] if metric == "rmse" else scores[depth])
-    measure = f"{'test' if split == 'test' else 'training'} {METRICS[metric].replace('Accuracy', 'accuracy')}"
+    best = max(scores, key=lambda depth: spec.sign * scores[depth])
+    measure = f"{'test' if split == 'test' else 'training'} {spec.phrase}"
     if loss(scores[best], scores[deep]) < NOTICED:
         dip = max((depth for depth in scores if depth >= best), key=lambda depth: loss(scores[best], scores[depth]))
         if loss(scores[best], scores[dip]) >= NOTICED:
@@ -169,7 +202,7 @@ def _headline(
         cause = "failed to train" if fall >= FAILED else "fits less well"
         both = "collapsed, and " if collapsed else ""
         text += html("It {}<b>{}</b> ({} on training data).", both, cause, score_text(metric, train[deep]))
-    elif collapsed and sweep.base.layer != "mlp":  # which has no neighbours to smooth over
+    elif collapsed and sweep.base.layer_spec.passes_messages:
         text += html("It trains, but <b>over-smooths</b>.")
     else:
         text += html("It trains, but <b>does not generalise</b>.")
