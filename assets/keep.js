@@ -1,4 +1,4 @@
-// This tab's token, by which a reload or a new connection finds its visit again (explorer/app/keeping.py).
+// This tab's token, by which a reload or a new connection finds its visit again (explorer/app/session/reloads.py).
 const KEY = "gnn-explorer-visit";
 const CONNECTION = "data-test-connection-state"; // Streamlit's
 

@@ -49,7 +49,7 @@ async function draw(shown, base) {
     await drawPlot(element, `${name} ${dark} ${shown.presenting}`, () => chunks.read(name, colours), send);
   }
   if (shown.query !== null) history.replaceState(history.state, "", location.pathname + (shown.query && `?${shown.query}`));
-  Object.assign(root.dataset, { frame: shown.number, resumed: shown.resumed, busy: shown.tick !== null || events.length > 0 });
+  Object.assign(root.dataset, { frame: shown.number, resumed: shown.resumed, busy: !shown.idle || events.length > 0 });
   root.dataset.drawMs = Math.round(performance.now() - started);
 }
 

@@ -8,6 +8,7 @@ from explorer.app.session.events import Event, handle
 from explorer.app.session.visit import Visit
 from explorer.app.ui.board import Board
 from explorer.app.ui.context import PageContext
+from explorer.app.ui.frame import compose
 from explorer.app.ui.tabs import draw_board
 from explorer.errors import Refusal
 from explorer.training.registry import Registry
@@ -40,6 +41,7 @@ class Viewer:
         spec = page_named(page)
         visit = Visit.of(run)
         visit.playhead.seek(run.best if epoch is None else epoch)
+        visit.playhead.latest = run.epoch
         visit.node = node
         visit.member = member
         visit.set_controls(controls or {})
@@ -50,15 +52,27 @@ class Viewer:
             visit.set_controls({spec.tab_key: tab})
         return cls(visit, page, registry)
 
+    def board(self) -> Board:
+        """The page's board alone. It changes nothing. Its context stays in `self.context`."""
+        self.context = PageContext(self.visit, self.registry, self._run(), patient=True)
+        return draw_board(page_named(str(self.visit.page)), self.context)
+
     def draw(self) -> Board:
-        """The page as it is now. Its context stays in `self.context`."""
+        """The board, after a whole frame has been made of it as for a browser."""
         visit = self.visit
+        visit.page = visit.next_page or visit.page
         visit.next_page = None
-        self.context = PageContext(visit, self.registry, self._run(), patient=True)
-        board = draw_board(page_named(str(visit.page)), self.context)
-        self.events = self.context.events
-        self.context.apply_follow_ups()
+        if visit.own_run is not None:
+            visit.playhead.keep_up(visit.own_run)
+        board = self.board()
+        self.frame = compose(visit, self.context.run, board, self.context)
+        self.events = self.frame.events
         return board
+
+    def screen(self) -> str:
+        """The HTML of the whole stage: the bar, the lesson, the notices and the board."""
+        self.draw()
+        return str(self.frame.markup)
 
     def send(self, key: str, value: object = "") -> Board:
         """Do what a click on the control with this key does, and draw again."""
@@ -79,4 +93,4 @@ class Viewer:
 
 
 def draw_page(run: Run, page: str, tab: str | None = None, epoch: int | None = None, node: int | None = None) -> Board:
-    return Viewer.of(run, page, tab, epoch=epoch, node=node).draw()
+    return Viewer.of(run, page, tab, epoch=epoch, node=node).board()

@@ -1,5 +1,6 @@
 """The server's runs. Identical requests share one, and each is advanced only while somebody wants it."""
 
+import copy
 import hashlib
 import threading
 import time
@@ -9,7 +10,7 @@ import weakref
 from collections.abc import Callable, Hashable, Sequence
 from concurrent.futures import BrokenExecutor, Executor, Future
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 from explorer.errors import Refusal
@@ -52,13 +53,19 @@ class Registry:
     runs outgrow `budget` bytes, the registry lets go of it; it lives on only while a visitor holds it.
     """
 
-    def __init__(self, workers: Sequence[Executor], device: str = "auto", shelf: RunCache | None = None) -> None:
-        self.workers, self.device, self.shelf = workers, device, shelf
-        self.idle, self.grace, self.budget = 5.0, 120.0, 2**30
+    def __init__(self, workers: Sequence[Executor], device: str = "auto", cache: RunCache | None = None) -> None:
+        self.workers = workers
+        self.device = device
+        self.device_notes: tuple[str, ...] = ()  # why this machine's GPU is not used
+        self.cache = cache
+        self.idle = 5.0
+        self.grace = 120.0
+        self.budget = 2**30
         self._runs: weakref.WeakValueDictionary[str, Run] = weakref.WeakValueDictionary()
         self._tickets: dict[Run, _Ticket] = {}
         self._lock = threading.RLock()
-        self._work, self._progress = threading.Condition(self._lock), threading.Condition(self._lock)
+        self._work = threading.Condition(self._lock)
+        self._progress = threading.Condition(self._lock)
         self._closed = False
         for index in range(len(workers)):
             threading.Thread(target=self._serve, args=(index,), daemon=True, name=f"slices-{index}").start()
@@ -69,7 +76,7 @@ class Registry:
         """The run, at once, as far as it has come. Ask again every few seconds to keep it going to `until`."""
         key = run_key(graph, experiment, scrubbable)
         if (run := self._runs.get(key)) is None:
-            run = (self.shelf and self.shelf.get(key, graph)) or Run(graph, experiment, scrubbable)
+            run = (self.cache and self.cache.get(key, graph)) or Run(graph, experiment, scrubbable)
             with self._lock:
                 run = self._runs.setdefault(key, run)
         return self.resume(run, until, who)
@@ -79,9 +86,11 @@ class Registry:
         with self._lock:
             if run not in self._tickets:
                 self._tickets[run] = _Ticket(run, self._least_busy())
-            ticket, now = self._tickets[run], time.monotonic()
+            ticket = self._tickets[run]
+            now = time.monotonic()
             ticket.until = max(until, ticket.until) if now - ticket.asked < self.idle else until
-            ticket.asked, ticket.who = now, who
+            ticket.asked = now
+            ticket.who = who
             if run.epoch < ticket.until and not run.stopped:
                 self._work.notify_all()
         return run
@@ -94,7 +103,7 @@ class Registry:
     def copy(self, run: Run) -> Run:
         """The run as it stands between two slices."""
         with self._lock:
-            return replace(run)
+            return copy.copy(run)
 
     def others(self, run: Run) -> int:
         """How many other visitors this run takes turns with, while it is waiting for a slice."""
@@ -135,7 +144,8 @@ class Registry:
     def _take_turn(self, index: int, used: dict[Hashable, float]) -> dict[Hashable, float]:
         """`used` is the seconds by which each waiting visitor is ahead of the one who has had the fewest."""
         with self._lock:
-            released, waiting = self._release(index), self._waiting(index)
+            released = self._release(index)
+            waiting = self._waiting(index)
             if not (waiting or released):
                 self._work.wait(min(self.grace, 5))
                 return {}
@@ -148,21 +158,24 @@ class Registry:
         least = min(used.get(who, 0) for who in askers.values())
         used = {who: used.get(who, 0) - least for who in askers.values()}
         ticket = min(waiting, key=lambda t: (used[askers[t]], t.served))
-        start, run = time.monotonic(), ticket.run
+        start = time.monotonic()
+        run = ticket.run
         part = self._slice(ticket)
         with self._lock:
             run.add(part)
-            ticket.served, ticket.resident = time.monotonic(), part.failure is None
+            ticket.served = time.monotonic()
+            ticket.resident = part.failure is None
             self._progress.notify_all()
         used[askers[ticket]] += ticket.served - start
-        if self.shelf and run.finished:
+        if self.cache and run.finished:
             key = run_key(run.graph, run.experiment, run.scrubbable)
             if self._runs.get(key) is run:
-                self.shelf.put(key, run)
+                self.cache.put(key, run)
         return used
 
     def _slice(self, ticket: _Ticket) -> Slice:
-        run, executor = ticket.run, self.workers[ticket.worker]
+        run = ticket.run
+        executor = self.workers[ticket.worker]
         if checkpoint := run.seconds - ticket.checkpointed >= CHECKPOINT_SECONDS:
             ticket.checkpointed = run.seconds
         request = worker.Request(ticket.name, run.epoch, ticket.until, SLICE_SECONDS, checkpoint)
@@ -192,7 +205,9 @@ class Registry:
         return f"The worker could not be reached, because of a {type(error).__name__}. The server's log has more."
 
     def _release(self, index: int) -> list[str]:
-        now, size, released = time.monotonic(), 0, []
+        now = time.monotonic()
+        size = 0
+        released = []
         for ticket in sorted(self._tickets.values(), key=lambda t: -t.asked):
             size += ticket.run.nbytes
             if ticket.worker == index and now - ticket.asked > (self.grace if size < self.budget else self.idle):

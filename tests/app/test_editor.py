@@ -1,26 +1,31 @@
 """The Draw tab, without its browser half."""
 
 import json
-from types import SimpleNamespace
 from urllib.parse import parse_qsl
 
-from explorer.app.pages.graph import editor
+from explorer.app.headless import Viewer
 from explorer.app.session import links
 from explorer.app.session.visit import Visit
 from explorer.graphs.drawing import Edge, Node
 from explorer.graphs.readers import has_stand_in_labels
+from tests.lessons.student import AtOnce
+
+
+def viewer(visit):
+    visit.set_controls({"graph.tab": "draw"})
+    shown = Viewer(visit, "graph", AtOnce())
+    shown.draw()
+    return shown
 
 
 def opened(visit):
-    """The editor that the page shows. With another task than node labels, it needs no model."""
-    context = SimpleNamespace(visit=visit, member=0, original=visit.graph, experiment=SimpleNamespace(task="link"))
-    return editor._editor(context)
+    return viewer(visit).events["drawing"].editor
 
 
 def send(visit, action, **changes):
     shown = opened(visit)
     text = shown.history.now.model_copy(update=changes).model_dump_json()
-    editor._receive(visit, shown, json.dumps({"number": shown.answered + 1, "action": action, "text": text}))
+    viewer(visit).send("drawing", json.dumps({"number": shown.answered + 1, "action": action, "text": text}))
 
 
 def draw_path(visit, count):

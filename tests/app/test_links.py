@@ -24,7 +24,7 @@ def followed(query):
 def with_own_graph(drawn):
     visit = Visit()
     visit.use_graph("Mine", replace(load_graph("karate"), name="Mine <b>", recipe=None))
-    visit.drawn |= {"Mine"} if drawn else set()
+    visit.own_graphs.public |= {"Mine"} if drawn else set()
     return visit
 
 

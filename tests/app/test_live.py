@@ -22,7 +22,7 @@ def test_a_model_that_arrives_while_the_wait_is_being_drawn_is_asked_for(monkeyp
     monkeypatch.setattr(engine, "start", lambda: ready)
     monkeypatch.setattr("explorer.app.session.reloads._component", lambda: lambda **_: None)
     monkeypatch.setattr(live, "_untrained", slowly)
-    monkeypatch.setattr(live, "stage", lambda markup, _, tick, query: frames.append((markup, tick)))
+    monkeypatch.setattr(live, "stage", lambda markup, _, tick, idle, query: frames.append((markup, tick)))
     assert not AppTest.from_file(engine.ENTRY_POINT, default_timeout=60).run().exception
     markup, tick = frames[0]
     assert "Building the model" in markup and tick is not None

@@ -9,8 +9,9 @@ import pytest
 from explorer import load_graph, train
 from explorer.app.session import links, pins
 from explorer.app.session.events import handle
+from explorer.app.session.own_graphs import MOST_UPLOADS
 from explorer.app.session.owners import Owner, State
-from explorer.app.session.visit import MOST_UPLOADS, Visit
+from explorer.app.session.visit import Visit
 from explorer.errors import Refusal
 
 

@@ -1,18 +1,14 @@
 """A student without a browser: the app's own visit, course, pages and lesson panel, with runs trained on the spot."""
 
-import runpy
 from concurrent.futures import Future
 from functools import cache
-from unittest.mock import patch
 
 import torch
 
-from explorer.app.session.course import GUESS, Playing, begin
+from explorer.app.headless import Viewer
+from explorer.app.session.course import GUESS, Playing, RunStep, begin
 from explorer.app.session.visit import Visit
-from explorer.app.ui.context import PageContext
-from explorer.app.ui.lesson_panel import panel
-from explorer.app.ui.live import Offstage
-from explorer.resources import PAGES
+from explorer.training.registry import Registry
 from explorer.training.run import Run
 from explorer.training.trainer import Trainer
 
@@ -27,8 +23,11 @@ def _begun(graph, experiment):
     return run
 
 
-class AtOnce:
+class AtOnce(Registry):
     """A registry that trains as far as it is asked to, and no further, before it answers."""
+
+    def __init__(self):
+        super().__init__([])
 
     def want(self, graph, experiment, until=0, scrubbable=True, who=None):
         return self.resume(_begun(graph, experiment), until)
@@ -47,10 +46,11 @@ class Student:
     def __init__(self, lesson, index):
         self.visit = Visit()
         self.course = begin(self.visit, lesson, index)
+        self.viewer = Viewer(self.visit, self.visit.page, AtOnce())
 
     def run(self, guess=None):
         self.visit.controls[GUESS] = str(guess)
-        self.course.run()
+        RunStep(self.course.step).apply(self.visit, "")
         if (playing := self.visit.kept(Playing)).since is not None:
             playing.since -= 60  # it has played for long enough
             self.course.steer(AtOnce().want(self.visit.graph, self.visit.experiment, self.visit.experiment.epochs))
@@ -58,18 +58,9 @@ class Student:
 
     def screen(self):
         """The markup of the lesson and of the page beside it, once nothing is awaited."""
-        visit, draw = self.visit, self._page()
-        run = AtOnce().want(visit.graph, visit.experiment, visit.playhead.epoch)
         for _ in range(5):
-            context = PageContext(visit, AtOnce(), run)
-            page, lesson = draw(context).render({}), panel(self.course, context)
-            if not context.waiting:
-                return str(lesson), str(page)
+            page = self.viewer.draw().render({})
+            if not self.viewer.context.waiting:
+                markup = str(self.viewer.frame.markup)
+                return markup[markup.index("<aside") : markup.index("</aside>")], str(page)
         raise AssertionError("the page is still waiting")
-
-    def _page(self):
-        with patch("explorer.app.session.visit.current", return_value=self.visit):
-            try:
-                runpy.run_path(str(PAGES / f"{self.visit.next_page.replace('-', '_')}.py"))
-            except Offstage as ended:
-                return ended.args[0]

@@ -38,7 +38,7 @@ def test_a_lesson_says_when_the_page_has_moved_and_brings_it_back():
     assert "shows member 3, and these numbers are about member 16" in words(student.screen()[0])
     visit.playhead.seek(4)
     assert "shows epoch 4, and these numbers are from epoch 30" in words(student.screen()[0])
-    visit.handlers["lesson.back"]("")
+    student.viewer.send("lesson.back")
     assert (visit.node, visit.playhead.epoch) == (16, 30) and "now shows" not in student.screen()[0]
 
 

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from explorer.app.session.course import course_of
+from explorer.app.session.course import course_of, resume_course
 from explorer.app.session.visit import Visit
 from explorer.cli import main
 from explorer.lessons import library as shelves
@@ -97,10 +97,12 @@ def test_a_lessons_text_stays_text():
 
 def test_a_link_starts_a_lesson_afresh_and_an_unknown_one_is_a_notice():
     visit = Visit(settings={"depth": 5}, controls={"lesson": "attention", "layer": "4"})
+    resume_course(visit)
     assert course_of(visit).index == 0
     assert (visit.source, visit.next_page, visit.experiment.depth) == ("informants", "attention", 1)
     assert visit.controls == {"lesson": "attention", "lesson.step": "1"}
     visit.controls["lesson"] = "gone"
+    resume_course(visit)
     assert course_of(visit) is None and "no lesson 'gone'" in visit.notice
 
 

@@ -92,7 +92,7 @@ def test_an_opened_run_is_carried_on_but_never_shared(registry):
 
 def test_finished_gallery_runs_come_back_from_disk_and_uploads_never_go_there(registry, tmp_path, monkeypatch):
     monkeypatch.setattr(run_cache, "WORTH_KEEPING", 0)
-    registry.shelf, settings = run_cache.RunCache(tmp_path), experiment(epochs=4)
+    registry.cache, settings = run_cache.RunCache(tmp_path), experiment(epochs=4)
     assert registry.wait(registry.want(replace(KARATE, recipe=None), settings, 4), 4, 60)
     run = reach(registry, settings, 4)
     eventually(lambda: list(tmp_path.glob("*.zip")))

@@ -17,30 +17,43 @@ from explorer.app.session.visit import Visit
 from explorer.app.ui.board import html
 from explorer.code import bundle, script
 from explorer.errors import Refusal
-from explorer.training import saved
+from explorer.inspection import files
 from explorer.training.registry import Registry
 from explorer.training.run import Run
 
 MOST_FRAMES = 61
-TRAINING_SECONDS, DRAWING_SECONDS = 30, 20  # that an animation may take
+TRAINING_SECONDS = 30  # that an animation may take
+DRAWING_SECONDS = 20
 
 
 def export(visit: Visit) -> None:
     registry = engine.start().result()
     if (run := visit.run) is not None and run.epoch >= 0:
-        epoch, shown = run.snap(visit.playhead.epoch), links.place(visit)
-        with _line("Saved run", f"The graph, settings, curves and weights, to epoch {run.epoch}."):
-            _download("run.zip", lambda: saved.to_bytes(registry.copy(run), shown), type="primary")
-        with _line("Tables", f"Predictions, attention, embeddings and more, at epoch {epoch}."):
-            _download("tables.zip", lambda: _tables(run, epoch))
-        _animation(visit, registry, run)
+        _files(visit, registry, run)
+    if not visit.hosted:
+        _open_file(visit)
+
+
+def _files(visit: Visit, registry: Registry, run: Run) -> None:
+    epoch = run.snap(visit.playhead.epoch)
+    shown = links.place(visit)
+    holds = "curves and results, without the model's code" if visit.own_run else "settings, curves and weights"
+    with _line("Saved run", f"The graph, {holds}, to epoch {run.epoch}."):
+        _download("run.zip", lambda: files.to_bytes(registry.copy(run), shown), type="primary")
+    with _line("Tables", f"Predictions, attention, embeddings and more, at epoch {epoch}."):
+        _download("tables.zip", lambda: _tables(run, epoch))
+    _animation(visit, registry, run)
+    if visit.own_run is None:
         with _line("Get the code", f"A script and a notebook in plain PyG, the graph, and epoch {epoch}'s weights."):
             _download("code.zip", lambda: bundle(run, epoch))
         with st.expander("Read train.py"):
             st.code(script(run, epoch), "python", height=400)
+
+
+def _open_file(visit: Visit) -> None:
     if file := st.file_uploader("**Open a saved run**", type="zip", help="A run.zip. It is shown without training."):
         try:
-            links.open_saved(visit, *saved.read(file.getvalue()))
+            links.open_saved(visit, *files.read(file.getvalue()))
         except Refusal as refusal:
             st.html(html('<p class="refused" role="alert">{}</p>', str(refusal)))
         else:
@@ -68,16 +81,15 @@ def _tables(run: Run, epoch: int) -> bytes:
 
 
 def _animation(visit: Visit, registry: Registry, run: Run) -> None:
-    if (draw := visit.draw) is None:
-        return
     place = _line("Animation", "This page from the first epoch to the last, as one offline HTML file.").empty()
     if not place.button("Record", width="stretch"):
         return
     place.empty()
-    film = Film(draw, visit, registry, run)
-    bar, deadline = st.progress(0.0), time.monotonic() + TRAINING_SECONDS
+    film = Film(visit, str(visit.page), run, registry)
+    bar = st.progress(0.0)
+    deadline = time.monotonic() + TRAINING_SECONDS
     try:
-        while time.monotonic() < deadline:
+        while visit.own_run is None and time.monotonic() < deadline:
             bar.progress(
                 0.5 * run.epoch / max(run.end, 1), f"Training: epoch {run.epoch} of {run.end}. Close to cancel."
             )
@@ -86,7 +98,8 @@ def _animation(visit: Visit, registry: Registry, run: Run) -> None:
                 film.board(run.end)  # its companion runs catch up too
                 if not film.waiting:
                     break
-        boards, count = {}, min(MOST_FRAMES, len(run.stops))
+        boards = {}
+        count = min(MOST_FRAMES, len(run.stops))
         for epoch, board in film.boards(MOST_FRAMES, DRAWING_SECONDS):
             boards[epoch] = board
             bar.progress(0.5 + 0.5 * len(boards) / count, f"Drawing frame {len(boards)} of {count}. Close to cancel.")

@@ -12,6 +12,7 @@ from pathlib import Path
 from markupsafe import Markup
 
 from explorer.app.ui.board import Board, html
+from explorer.app.ui.streamlit_internals import font_files
 from explorer.app.ui.wire import Wire
 from explorer.figures.theme import DARK, Figure
 from explorer.resources import ASSETS
@@ -33,7 +34,8 @@ def stage_styles() -> str:
 
 def standalone(title: str, boards: Mapping[int, Board], dark: bool = False, autoplay: bool = False) -> str:
     """A board for each of some epochs. With more than one, the page has Play and a slider."""
-    wire, frames = Wire(), []
+    wire = Wire()
+    frames = []
     for epoch, board in sorted(boards.items()):
         figures: dict[str, Figure] = {}
         frames.append(wire.pack({"epoch": epoch, "html": board.render(figures), "figures": figures}))
@@ -56,11 +58,10 @@ def _shared() -> dict[str, str]:
         script.name: "data:text/javascript;base64," + _base64(re.sub(rb'from "\./', b'from "', script.read_bytes()))
         for script in STAGE.glob("*.js")
     }
-    fonts = (package_folder("streamlit") / "static").rglob("SourceSans*Upright*.woff2")
     face = '@font-face{{font-family:"Source Sans";font-weight:100 900;src:url(data:font/woff2;base64,{})}}'
     return {
         "modules": Markup(json.dumps({"imports": modules})),
-        "styles": Markup("".join(face.format(_base64(font.read_bytes())) for font in fonts) + stage_styles()),
+        "styles": Markup("".join(face.format(_base64(font.read_bytes())) for font in font_files()) + stage_styles()),
         "plotly": _squeezed((package_folder("plotly") / "package_data" / "plotly.min.js").read_bytes()),
     }
 

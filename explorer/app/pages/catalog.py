@@ -8,13 +8,15 @@ from importlib import import_module
 from typing import TypeVar
 
 from explorer.app import pages as folder
-from explorer.app.pages.spec import PageSpec
+from explorer.app.pages.spec import PageSpec, Tab
 from explorer.app.session import owners
 from explorer.app.session.owners import Owner
 from explorer.errors import Refusal
 from explorer.inspection.sources import ForeignRun
 
 V = TypeVar("V")
+HOME = "playground"  # the page at the root of the site
+TITLES = {"layer": "Inside a layer", "receptive-field": "Receptive field", "tasks": "Tasks and splits"}
 SHARED_CONTROLS = {
     "lesson": Owner.VISITOR,
     "lesson.*": Owner.VISITOR,
@@ -28,6 +30,11 @@ def pages() -> dict[str, PageSpec]:
     """By URL, in the order of the menu."""
     names = (found.name for found in pkgutil.iter_modules(folder.__path__, f"{folder.__name__}.") if found.ispkg)
     specs = [module.PAGE for module in map(import_module, names) if hasattr(module, "PAGE")]
+    old = ("playground", "", "layer", "attention", "receptive-field", "over-smoothing", "pooling", "tasks", "relations")
+    for at, url in enumerate((*old, "compare"), start=1):
+        if url and url not in [spec.url for spec in specs]:
+            tab = Tab("all", "", f"live:script_{url.replace('-', '_')}")
+            specs.append(PageSpec("explorer.app.ui", url, TITLES.get(url, url.capitalize()), 10 * at, (tab,)))
     return {spec.url: spec for spec in sorted(specs, key=lambda spec: spec.order)}
 
 

@@ -54,7 +54,7 @@ class PageSpec:
     package: str  # `__name__`
     url: str
     title: str
-    order: int  # its place in the menu. A visit opens on the first page that is listed.
+    order: int  # its place in the menu. An own run opens on the first page that is listed.
     tabs: tuple[Tab, ...]  # with only one, no tabs are shown
     controls: Mapping[str, Owner] = field(default_factory=dict)  # by key; * stands for any text
     old_tab_key: str = ""  # what earlier links call `tab_key`

@@ -14,6 +14,7 @@ from importlib import import_module
 from pathlib import Path
 
 from explorer.app.server.classroom import welcome
+from explorer.app.ui.streamlit_internals import run_server
 from explorer.errors import Refusal
 from explorer.limits import limit
 from explorer.training.cluster import dask_workers
@@ -25,6 +26,7 @@ ENTRY_POINT = Path(__file__).parents[1] / "main.py"
 
 _registry: Future[Registry] = Future()
 _starting = threading.Lock()
+_guest = threading.Event()
 
 
 def start(workers: Sequence[Executor] | None = None) -> Future[Registry]:
@@ -33,6 +35,17 @@ def start(workers: Sequence[Executor] | None = None) -> Future[Registry]:
         import_module("explorer.app.ui.shell")  # first, because two threads must not import one package at once
         threading.Thread(target=_warm, args=(workers,), daemon=True, name="warm").start()
     return _registry
+
+
+def start_with(registry: Registry) -> None:
+    """Serve inside somebody's own program. Nothing of that process is changed: no workers, no thread settings."""
+    if _starting.acquire(blocking=False):
+        _guest.set()
+        _registry.set_result(registry)
+
+
+def is_guest() -> bool:
+    return _guest.is_set()
 
 
 def _warm(workers: Sequence[Executor] | None) -> None:
@@ -44,7 +57,8 @@ def _warm(workers: Sequence[Executor] | None) -> None:
 
         from explorer.training import devices
 
-        for note in () if workers else devices.notes(device):
+        registry.device_notes = () if workers else devices.notes(device)
+        for note in registry.device_notes:
             print(note, flush=True)
         torch.set_num_threads(1)  # views are small, and each visitor has a thread already
         for module in pkgutil.walk_packages([str(ENTRY_POINT.with_name("pages"))], "explorer.app.pages."):
@@ -56,8 +70,6 @@ def _warm(workers: Sequence[Executor] | None) -> None:
 
 
 def serve(host: str, port: int | None, device: str, browser: bool, scheduler: str | None = None) -> None:
-    from streamlit.web import cli
-
     if device != "auto" and not scheduler:
         from explorer.training.devices import choose
 
@@ -72,7 +84,7 @@ def serve(host: str, port: int | None, device: str, browser: bool, scheduler: st
     flags = [f"--server.{name}={value}" for name, value in options.items()]
     flags.append("--logger.hideWelcomeMessage=true")  # Streamlit's own would ask a web service for our address
     try:
-        sys.exit(cli.main(["run", str(ENTRY_POINT), *flags], prog_name="streamlit"))
+        sys.exit(run_server(ENTRY_POINT, flags))
     finally:
         if not registry.exception():
             registry.result().close()  # now, or Python would first wait for the workers to finish their slices

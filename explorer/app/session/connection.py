@@ -2,11 +2,17 @@
 
 import secrets
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 import streamlit as st
 
 from explorer.app.session.events import Event
+from explorer.app.session.visit import Visit
 from explorer.app.ui.wire import Wire
+from explorer.inspection.sources import ForeignRun
+
+if TYPE_CHECKING:
+    from explorer.app.ui.frame import Frame
 
 
 @dataclass
@@ -17,6 +23,8 @@ class Session:
     lost: bool = False  # the tab was open, and the server no longer has its visit
     wire: Wire = field(default_factory=Wire)
     events: dict[str, Event] = field(default_factory=dict)  # of the frame that the browser shows
+    frame: "Frame | None" = None  # of a live run: it is sent again until an event or an epoch comes
+    own: ForeignRun | None = None  # the one run that this server shows, in its owner's process
     handled: int = 0  # the number of the browser's last event
 
 
@@ -24,3 +32,7 @@ def session() -> Session:
     if "session" not in st.session_state:
         st.session_state.session = Session(st.query_params.to_dict())
     return st.session_state.session
+
+
+def current() -> Visit:
+    return st.session_state.visit

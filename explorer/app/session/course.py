@@ -3,16 +3,22 @@
 import time
 from dataclasses import dataclass, field
 
+from explorer.app.pages.catalog import HOME
 from explorer.app.session import links
+from explorer.app.session.events import Event
 from explorer.app.session.owners import Owner, State
 from explorer.app.session.visit import Visit
 from explorer.errors import Refusal
 from explorer.graphs.catalog.gallery import GALLERY, gallery_graph
-from explorer.lessons.library import library, planned
+from explorer.lessons.library import Library, library, planned
 from explorer.lessons.model import Lesson, Step
 from explorer.training.run import Run
 
-LESSON, STEP, GUESS, RAN, MENU = "lesson", "lesson.step", "lesson.guess", "lesson.ran", "lesson.menu"
+LESSON = "lesson"
+STEP = "lesson.step"
+GUESS = "lesson.guess"
+RAN = "lesson.ran"
+MENU = "lesson.menu"
 PLAY_SECONDS = 3.0
 
 
@@ -52,22 +58,10 @@ class Course:
         name = self.step.setup.graph
         return self.visit.graph.recipe == (name if name in GALLERY else gallery_graph(name).recipe)
 
-    def go(self, index: int) -> None:
-        begin(self.visit, self.lesson, index)
-
-    def run(self) -> None:
-        visit, setup = self.visit, self.step.setup
-        visit.controls |= setup.then.controls | {RAN: "1"}
-        visit.changed = True  # some pages read their tab outside the stage
-        if setup.then.page:
-            visit.open(setup.then.page)
-        if setup.train:
-            visit.kept(Playing).since = time.monotonic()
-            visit.playhead.playing = True
-
     def steer(self, run: Run) -> None:
         """Play the run briskly, and stop at the epoch that the lesson quotes. Pausing takes the controls back."""
-        playing, head = self.visit.kept(Playing), self.visit.playhead
+        playing = self.visit.kept(Playing)
+        head = self.visit.playhead
         if playing.since is None:
             return
         share = min((time.monotonic() - playing.since) / PLAY_SECONDS, 1)
@@ -78,34 +72,31 @@ class Course:
         else:
             playing.since = None
 
-    def show(self, epoch: int) -> None:
-        """Put the page back on what the step's numbers are about."""
-        self.visit.apply_to(None)
-        self.visit.show_member(0)
-        self.visit.node = self.step.setup.node
-        self.visit.playhead.seek(epoch)
 
-    def toggle_menu(self) -> None:
-        if self.visit.controls.pop(MENU, None) is None:
-            self.visit.controls[MENU] = "1"
-        self.visit.changed = True
-
-    def finish(self) -> None:
-        self.visit.kept(Progress).done.add(self.lesson.name)
-        leave(self.visit)
-        self.visit.open("lessons")
+def lessons() -> Library:
+    return library()
 
 
 def course_of(visit: Visit) -> Course | None:
-    """A link that names a lesson and no step of it starts that lesson."""
-    if LESSON not in visit.controls:
+    if LESSON not in visit.controls or visit.own_run is not None:
         return None
-    if (lesson := library().lessons.get(visit.controls[LESSON])) is None:
-        visit.notice = f"There is no lesson {visit.controls[LESSON][:40]!r}. The Lessons page lists them."
-        leave(visit)
+    if (lesson := lessons().lessons.get(visit.controls[LESSON])) is None:
         return None
     index = {str(index + 1): index for index in range(len(lesson.steps))}.get(visit.controls.get(STEP, ""))
-    return begin(visit, lesson) if index is None else Course(visit, lesson, index)
+    return None if index is None else Course(visit, lesson, index)
+
+
+def resume_course(visit: Visit) -> None:
+    """A link that names a lesson and no step of it starts that lesson."""
+    if LESSON not in visit.controls or course_of(visit):
+        return
+    if visit.own_run is not None:
+        leave(visit)
+    elif lesson := lessons().lessons.get(visit.controls[LESSON]):
+        begin(visit, lesson)
+    else:
+        visit.notice = f"There is no lesson {visit.controls[LESSON][:40]!r}. The Lessons page lists them."
+        leave(visit)
 
 
 def begin(visit: Visit, lesson: Lesson, index: int = 0) -> Course | None:
@@ -117,15 +108,18 @@ def begin(visit: Visit, lesson: Lesson, index: int = 0) -> Course | None:
         leave(visit)
         visit.notice = str(refusal)
         return None
-    visit.settings, visit.preset = {}, None
+    visit.settings = {}
+    visit.preset = None
     links.use_named(visit, setup.graph)
     visit.use_preset(setup.preset, **setup.settings)
     menu = {MENU: "1"} if MENU in visit.controls else {}
-    visit.controls = {**setup.controls, LESSON: lesson.name, STEP: str(index + 1), **menu}
-    visit.node, visit.member = setup.node, 0
+    visit.controls = {}
+    visit.set_controls({**setup.controls, LESSON: lesson.name, STEP: str(index + 1), **menu})
+    visit.node = setup.node
+    visit.member = 0
     visit.kept(Progress).offered = True
     visit.playhead.seek(0)
-    visit.open(setup.page or "playground")
+    visit.open(setup.page or HOME)
     return Course(visit, lesson, index)
 
 
@@ -134,3 +128,82 @@ def leave(visit: Visit) -> None:
     for key in (LESSON, STEP, GUESS, RAN, MENU):
         visit.controls.pop(key, None)
     visit.changed = True
+
+
+@dataclass(frozen=True)
+class Begin(Event):
+    """The value is the lesson's name."""
+
+    def apply(self, visit: Visit, value: str) -> None:
+        if lesson := lessons().lessons.get(value):
+            begin(visit, lesson)
+
+
+@dataclass(frozen=True)
+class Decline(Event):
+    def apply(self, visit: Visit, value: str) -> None:
+        visit.kept(Progress).offered = True
+
+
+@dataclass(frozen=True)
+class GoToStep(Event):
+    """To `index`, or else to the index that the value gives."""
+
+    lesson: Lesson
+    index: int | None = None
+
+    def apply(self, visit: Visit, value: str) -> None:
+        index = int(value) if self.index is None else self.index
+        begin(visit, self.lesson, min(max(index, 0), len(self.lesson.steps) - 1))
+
+
+@dataclass(frozen=True)
+class RunStep(Event):
+    step: Step
+
+    def apply(self, visit: Visit, value: str) -> None:
+        setup = self.step.setup
+        visit.set_controls(setup.then.controls | {RAN: "1"})
+        visit.changed = True  # a tab may have widgets outside the stage
+        if setup.then.page:
+            visit.open(setup.then.page)
+        if setup.train:
+            visit.kept(Playing).since = time.monotonic()
+            visit.playhead.playing = True
+
+
+@dataclass(frozen=True)
+class BackToResult(Event):
+    """Put the page back on what the step's numbers are about."""
+
+    step: Step
+    epoch: int
+
+    def apply(self, visit: Visit, value: str) -> None:
+        visit.apply_to(None)
+        visit.show_member(0)
+        visit.node = self.step.setup.node
+        visit.playhead.seek(self.epoch)
+
+
+@dataclass(frozen=True)
+class ToggleMenu(Event):
+    def apply(self, visit: Visit, value: str) -> None:
+        visit.set_controls({MENU: None if MENU in visit.controls else "1"})
+        visit.changed = True
+
+
+@dataclass(frozen=True)
+class Leave(Event):
+    def apply(self, visit: Visit, value: str) -> None:
+        leave(visit)
+
+
+@dataclass(frozen=True)
+class Finish(Event):
+    lesson: Lesson
+
+    def apply(self, visit: Visit, value: str) -> None:
+        visit.kept(Progress).done.add(self.lesson.name)
+        leave(visit)
+        visit.open("lessons")

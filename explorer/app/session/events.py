@@ -53,6 +53,14 @@ class Nothing(Event):
 
 
 @dataclass(frozen=True)
+class Rerun(Event):
+    """Run the whole page again, with the widgets under its stage."""
+
+    def apply(self, visit: Visit, value: str) -> None:
+        visit.changed = True
+
+
+@dataclass(frozen=True)
 class InTurn(Event):
     """Several events, each with the same value."""
 

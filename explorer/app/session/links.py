@@ -7,8 +7,10 @@ from dataclasses import replace
 from typing import Any
 from urllib.parse import parse_qsl, urlencode
 
+from explorer.app.pages.catalog import with_current_keys
 from explorer.app.session.causes import left_out, misfit
-from explorer.app.session.visit import FIRST_GRAPH, GENERATED, Visit
+from explorer.app.session.own_graphs import GENERATED
+from explorer.app.session.visit import FIRST_GRAPH, Visit
 from explorer.errors import Refusal
 from explorer.experiment import Experiment
 from explorer.graphs.catalog.gallery import GALLERY, gallery_graph
@@ -23,7 +25,9 @@ OWN = "own"  # stands for a graph that does not travel
 LONGEST_DRAWING = 6_000  # characters; proxies commonly refuse a URL past 8,000
 LARGEST_DRAWING = 2**18  # bytes, once inflated
 WIDEST_DRAWING = 5_000  # features
+RECORDING = "recording"  # stands for an opened recording, which does not travel either
 MOST_NAMED = 3  # unknown parts of a link that a notice lists
+NO_RECORDING = "This link is of a recorded run, which links do not carry. Open its run.zip again under Export."
 NOT_IN_LINK = (
     "This link is of an uploaded graph, which links do not carry. "
     "Upload it again on the Graph page, or ask for the saved run (run.zip) and open it under Export."
@@ -42,6 +46,10 @@ def use_named(visit: Visit, name: str) -> bool:
 
 
 def query(visit: Visit) -> str:
+    if visit.own_run is not None:
+        epoch = None if visit.is_live and visit.playhead.following else visit.playhead.epoch
+        graph = None if visit.hosted else RECORDING
+        return _encoded({"graph": graph, **_place(visit), "epoch": epoch, "present": 1 if visit.presenting else None})
     settings = visit.differing()
     parts = {
         **_graph(visit),
@@ -55,7 +63,9 @@ def query(visit: Visit) -> str:
 
 
 def travels(visit: Visit) -> bool:
-    """Whether the link holds the graph."""
+    """Whether the link shows the same to whoever opens it."""
+    if visit.own_run is not None:
+        return visit.hosted
     return _graph(visit).get("graph") != OWN
 
 
@@ -67,8 +77,12 @@ def place(visit: Visit) -> str:
 def restore(visit: Visit, parameters: Mapping[str, str]) -> None:
     """Take what is valid, and say what was not."""
     visit.presenting = parameters.get("present") == "1"
-    if parameters.get("graph") == OWN:
-        visit.notice = NOT_IN_LINK
+    if visit.hosted:
+        if faults := _go_to(visit, parameters):
+            visit.tell(f"Part of this link was left out. {' '.join(faults)}")
+        return
+    if parameters.get("graph") in (OWN, RECORDING):
+        visit.notice = NOT_IN_LINK if parameters["graph"] == OWN else NO_RECORDING
         return
     faults = []
     if "drawn" in parameters and "graph" in parameters:
@@ -122,7 +136,7 @@ def _place(visit: Visit) -> dict[str, Any]:
         "epoch": visit.playhead.epoch,
         "member": visit.member or None,
         "node": None if visit.applied_to else visit.node,
-        **{CONTROL + key: value for key, value in visit.controls.items()},
+        **{CONTROL + key: value for key, value in with_current_keys(visit.controls).items()},
     }
 
 
@@ -140,20 +154,27 @@ def _go_to(visit: Visit, parameters: Mapping[str, str]) -> list[str]:
             return last if key == "epoch" else None
         return int(text)
 
-    name, graphs, epochs = visit.graph.name, visit.graph.num_graphs, visit.experiment.epochs
-    visit.playhead.epoch = number("epoch", epochs, f"training ends at epoch {epochs}") or 0
+    name = visit.graph.name
+    graphs = visit.graph.num_graphs
+    if own := visit.own_run:
+        latest = visit.playhead.latest = own.epoch
+        epoch = number("epoch", latest, f"the latest epoch is {latest}")
+        visit.playhead.epoch = latest if epoch is None else epoch
+    else:
+        epochs = visit.experiment.epochs
+        visit.playhead.epoch = number("epoch", epochs, f"training ends at epoch {epochs}") or 0
     members = f"the graphs of {name} are numbered 0 to {graphs - 1}" if graphs > 1 else f"{name} is a single graph"
     visit.show_member(number("member", graphs - 1, members) or 0)
     last = visit.node_count - 1
     visit.node = number("node", last, f"the nodes of this graph are numbered 0 to {last}")
-    visit.controls |= {key.removeprefix(CONTROL): text for key, text in parameters.items() if key.startswith(CONTROL)}
+    visit.set_controls({key.removeprefix(CONTROL): text for key, text in parameters.items() if key.startswith(CONTROL)})
     return faults
 
 
 def _graph(visit: Visit) -> dict[str, str | None]:
     if recipe := visit.graph.recipe:
         return {"graph": recipe if recipe != FIRST_GRAPH else None}
-    text = visit.source in visit.drawn and _drawing(visit.graph)
+    text = visit.source in visit.own_graphs.public and _drawing(visit.graph)
     return {"drawn": text} if text else {"graph": OWN}
 
 
@@ -172,7 +193,7 @@ def _use_drawn(visit: Visit, text: str) -> bool:
     except Refusal as refusal:
         visit.notice = f"Its drawing cannot be read. {refusal}"
         return False
-    held = (source for source in visit.drawn if _drawing(visit.uploads[source]) == text)
+    held = (source for source in visit.own_graphs.public if _drawing(visit.uploads[source]) == text)
     if source := next(held, None):
         return visit.use_graph(source)
     return visit.use_drawing(visit.free_name(graph.name), graph, edited=False, public=True)

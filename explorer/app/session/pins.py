@@ -27,8 +27,7 @@ class Pins(State):
 
 
 def pins(visit: Visit) -> tuple[Entry, ...]:
-    kept = visit.states.get(Pins)
-    return kept.entries if isinstance(kept, Pins) else ()
+    return visit.state(Pins).entries
 
 
 def this_run(visit: Visit) -> Entry:

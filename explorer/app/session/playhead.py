@@ -16,18 +16,33 @@ class Playhead:
     epoch: int = 0  # where the visitor wants to be; training may not be there yet
     playing: bool = False
     moved: float = 0.0
+    latest: int = 0  # of a run that somebody else trains: its last epoch when the last frame was drawn
+
+    @property
+    def following(self) -> bool:
+        return self.epoch >= self.latest
+
+    def keep_up(self, run: Run) -> None:
+        """A playhead at the end of a growing run stays at its end."""
+        latest = run.snap(run.epoch)
+        if self.following:
+            self.seek(latest)
+        self.latest = latest
 
     def rewind(self) -> None:
-        self.epoch, self.moved = 0, 0.0
+        self.epoch = 0
+        self.moved = 0.0
 
     def seek(self, epoch: int) -> None:
-        self.epoch, self.playing = epoch, False
+        self.epoch = epoch
+        self.playing = False
 
     def toggle(self, run: Run, play: bool) -> None:
         """Pausing also calls off a seek that is still training. Playing from the end starts again."""
         shown = run.snap(self.epoch)
         self.epoch = 0 if play and run.stopped and shown == run.stops[-1] else shown
-        self.playing, self.moved = play, time.monotonic()
+        self.playing = play
+        self.moved = time.monotonic()
 
     def step(self, run: Run, stops: int = 1) -> None:
         self.seek(self._after(run, stops))
@@ -37,7 +52,8 @@ class Playhead:
             return
         now = time.monotonic()
         due = round(min(now - self.moved, AHEAD) * _pace(run)) if self.moved else 0
-        self.epoch, self.moved = run.snap(self._after(run, max(due, 1 if self.moved else 0))), now
+        self.epoch = run.snap(self._after(run, max(due, 1 if self.moved else 0)))
+        self.moved = now
         if run.stopped and self.epoch == run.snap(run.end):
             self.playing = False
 

@@ -14,9 +14,10 @@ from urllib.parse import parse_qsl
 
 import streamlit as st
 
+from explorer.app.server import engine
 from explorer.app.session import links
-from explorer.app.session.connection import session
-from explorer.app.session.visit import Visit, current
+from explorer.app.session.connection import current, session
+from explorer.app.session.visit import Visit
 from explorer.resources import ASSETS
 from explorer.training.heap import give_back
 
@@ -30,14 +31,16 @@ class VisitStore:
     """A visit is kept while its session lives, and for `grace` seconds after its last use."""
 
     def __init__(self, grace: float = 120, most: int = 200) -> None:
-        self.grace, self.most = grace, most
+        self.grace = grace
+        self.most = most
         self._visits: weakref.WeakValueDictionary[str, Visit] = weakref.WeakValueDictionary()
         self._recent: OrderedDict[str, tuple[float, Visit]] = OrderedDict()
         self._lock = threading.Lock()
 
     def keep(self, token: str, visit: Visit) -> None:
         with self._lock:
-            self._visits[token], self._recent[token] = visit, (time.monotonic(), visit)
+            self._visits[token] = visit
+            self._recent[token] = time.monotonic(), visit
             self._recent.move_to_end(token)
             while len(self._recent) > self.most:
                 self._recent.popitem(last=False)
@@ -62,7 +65,8 @@ def _keeper() -> VisitStore:
         while True:
             time.sleep(30)
             keeper.sweep()
-            give_back()
+            if not engine.is_guest():  # a collection would hold up its owner's training
+                give_back()
 
     threading.Thread(target=sweep, daemon=True, name="visits").start()
     return keeper
@@ -86,11 +90,17 @@ def greet() -> None:
 
 def arrive(former: Visit | None = None) -> None:
     """Begin at the link that this session came by, with what belongs to the visitor of this tab's `former` visit."""
-    visit = former.afresh() if former else Visit()
+    visit = _fresh_visit(former)
     links.restore(visit, session().arrival)
     if session().lost:
         visit.notice = f"{LOST} {visit.notice}".strip()
     st.session_state.visit = visit
+
+
+def _fresh_visit(former: Visit | None) -> Visit:
+    if own := session().own:
+        return Visit.of(own, hosted=True)
+    return former.afresh() if former else Visit()
 
 
 def _receive() -> None:
@@ -100,7 +110,7 @@ def _receive() -> None:
         return
     session().settled = True
     visit = _keeper().take(str(former.get("token")))
-    if visit is not None:
+    if visit is not None and (visit.opened if visit.hosted else None) is session().own:
         state.admitted = True  # only a visitor who has been let in has a visit
         if former.get("how") == "linked":
             arrive(visit)

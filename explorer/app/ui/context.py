@@ -56,6 +56,7 @@ class PageContext(Controls):
         self._calls: Counter[Callable[..., Any]] = Counter()
         # Set it to be drawn again shortly. It is read first, as training may arrive while the page is being drawn.
         self.waiting = visit.playhead.seeking(run)
+        self.latest_epoch = run.epoch
         self.epoch = run.snap(visit.playhead.epoch)
         self.source = visit.applied_to or run.graph  # the whole collection, as the visitor gave it
         self.member = min(visit.member, self.source.num_graphs - 1)

@@ -10,7 +10,7 @@ import math
 from collections import ChainMap
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, Generic, TypeVar, cast
+from typing import Any, Generic, TypeVar
 
 from markupsafe import Markup
 
@@ -99,7 +99,7 @@ class Controls:
 
     def state(self, kind: type[S]) -> S:
         """What events have kept with `visit.kept(kind)`, or else its defaults. Only read it."""
-        return cast(S, self.visit.states.get(kind) or kind())
+        return self.visit.state(kind)
 
     def on(self, key: str, event: Event | Callable[[str], object]) -> str:
         """Have what the browser sends under this key go to `event`. The result is the key."""

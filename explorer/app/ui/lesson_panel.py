@@ -4,31 +4,45 @@ from typing import TYPE_CHECKING
 
 from markupsafe import Markup
 
-from explorer.app.session.course import GUESS, MENU, Course, Playing, Progress, begin, leave
-from explorer.app.session.visit import FIRST_GRAPH, Visit
+from explorer.app.session.course import (
+    GUESS,
+    MENU,
+    Course,
+    Decline,
+    Finish,
+    GoToStep,
+    Leave,
+    Playing,
+    Progress,
+    RunStep,
+    ToggleMenu,
+    lessons,
+)
+from explorer.app.session.visit import FIRST_GRAPH
 from explorer.app.ui.board import html, joined
 from explorer.app.ui.controls import Controls
 from explorer.errors import Refusal
-from explorer.lessons.library import library, planned
+from explorer.lessons.library import planned
 from explorer.lessons.prose import prose
 
 if TYPE_CHECKING:
     from explorer.app.ui.context import PageContext
 
 
-def offer(visit: Visit) -> Markup:
+def offer(controls: Controls) -> Markup:
     """For a visitor who has not yet set out on their own."""
-    progress = visit.kept(Progress)
-    if progress.offered or visit.presenting or visit.settings or visit.preset or visit.source != FIRST_GRAPH:
+    visit = controls.visit
+    has_set_out = visit.settings or visit.preset or visit.source != FIRST_GRAPH or visit.own_run
+    if has_set_out or visit.presenting or visit.state(Progress).offered:
         return Markup("")
-    controls, first = Controls(visit), next(iter(library().lessons.values()))
+    first = next(iter(lessons().lessons.values()))
     return html(
         '<p class="lesson-offer" data-key="lesson-offer">New to graph neural networks? '
         '<button class="link" data-send="{}">Take the first lesson: {} →</button>'
         '<button class="link" data-send="{}">No thanks</button></p>',
-        controls.on("lesson.first", lambda _: begin(visit, first)),
+        controls.on("lesson.first", GoToStep(first, 0)),
         first.front.title,
-        controls.on("lesson.decline", lambda _: setattr(progress, "offered", True)),
+        controls.on("lesson.decline", Decline()),
     )
 
 
@@ -37,20 +51,24 @@ def frame_classes(course: Course) -> str:
     return "in-lesson" if MENU in course.visit.controls else "in-lesson alone"
 
 
-def panel(course: Course, context: "PageContext | None") -> Markup:
-    visit, lesson, step, controls = course.visit, course.lesson, course.step, Controls(course.visit)
-    controls.on("lesson.go", lambda text: course.go(min(max(int(text), 0), len(lesson.steps) - 1)))
+def panel(controls: Controls, course: Course, context: "PageContext | None") -> Markup:
+    lesson = course.lesson
+    step = course.step
+    controls.on("lesson.go", GoToStep(lesson))
     dot = '<button data-send="lesson.go" data-value="{0}" aria-label="Step {1}: {2}" title="{2}" class="{3}"></button>'
-    dots = (html(dot, k, k + 1, each.title, "reached" * (k <= course.index)) for k, each in enumerate(lesson.steps))
+    dots = (
+        html(dot, k, k + 1, each.title, "reached" if k <= course.index else "") for k, each in enumerate(lesson.steps)
+    )
     if not course.on_its_graph:
         body = html("<p class='aside'>This step is about another graph.</p>")
-        action = controls.button("lesson.again", "Set it up again", lambda: course.go(course.index), primary=True)
+        action = controls.button("lesson.again", "Set it up again", GoToStep(course.lesson, course.index), primary=True)
     elif course.ran:
-        body, action = _outcome(course, context), _onward(course)
+        body = _outcome(controls, course, context)
+        action = _onward(controls, course)
     else:
         body = _question(course)
-        action = controls.button("lesson.run", "Run it" if step.setup.train else "Show me", course.run, primary=True)
-    menu = "Hide settings" if MENU in visit.controls else "Settings"
+        action = controls.button("lesson.run", "Run it" if step.setup.train else "Show me", RunStep(step), primary=True)
+    menu = "Hide settings" if MENU in controls.controls else "Settings"
     return html(
         '<aside class="lesson {}" data-key="lesson" aria-label="Lesson"><header><span>{}</span>'
         '<button class="link" data-send="{}" aria-label="Leave the lesson" title="Leave the lesson">×</button></header>'
@@ -58,18 +76,19 @@ def panel(course: Course, context: "PageContext | None") -> Markup:
         "<footer>{}{}</footer></aside>",
         frame_classes(course),
         lesson.front.title,
-        controls.on("lesson.leave", lambda _: leave(visit)),
+        controls.on("lesson.leave", Leave()),
         joined(dots),
         f"lesson {lesson.name} {course.index} {course.ran}",  # a new element starts at the top
         step.title,
         body,
-        controls.button("lesson.settings", menu, course.toggle_menu, "The menu and the model's settings"),
+        controls.button("lesson.settings", menu, ToggleMenu(), "The menu and the model's settings"),
         action,
     )
 
 
 def _question(course: Course) -> Markup:
-    step, template = course.step, '<button data-send="{}" data-value="{}" aria-pressed="{}">{}</button>'
+    step = course.step
+    template = '<button data-send="{}" data-value="{}" aria-pressed="{}">{}</button>'
     options = (
         html(template, GUESS, index, str(index == course.guess).lower(), prose(option, True))
         for index, option in enumerate(step.options)
@@ -82,20 +101,20 @@ def _question(course: Course) -> Markup:
     )
 
 
-def _onward(course: Course) -> Markup:
-    controls = Controls(course.visit)
+def _onward(controls: Controls, course: Course) -> Markup:
     if course.index + 1 == len(course.lesson.steps):
-        return controls.button("lesson.finish", "Finish", course.finish, primary=True)
-    return controls.button("lesson.next", "Next step", lambda: course.go(course.index + 1), primary=True)
+        return controls.button("lesson.finish", "Finish", Finish(course.lesson), primary=True)
+    return controls.button("lesson.next", "Next step", GoToStep(course.lesson, course.index + 1), primary=True)
 
 
-def _outcome(course: Course, context: "PageContext | None") -> Markup:
+def _outcome(controls: Controls, course: Course, context: "PageContext | None") -> Markup:
     from explorer.app.ui.lesson_result import result
     from explorer.lessons.measures import Findings
 
-    visit, step = course.visit, course.step
+    visit = course.visit
+    step = course.step
     asked = html('<p class="question">{}</p>', prose(step.question, True))
-    again = Controls(visit).button("lesson.again", "Set it up again", lambda: course.go(course.index))
+    again = controls.button("lesson.again", "Set it up again", GoToStep(course.lesson, course.index))
     if context is None:
         return html("{}<p class='aside'>The page has no model to show yet. {}</p>", asked, again)
     try:
@@ -103,14 +122,15 @@ def _outcome(course: Course, context: "PageContext | None") -> Markup:
         changed = experiments[""] != planned(course.lesson, step)[1][""]
     except Refusal as refusal:
         return html("<p class='aside'>{} {}</p>", str(refusal), again)
-    registry, trains = context.registry, step.setup.train
+    registry = context.registry
+    trains = step.setup.train
     runs = {
         name: registry.want(visit.graph, e, who=context.who) if name else context.run for name, e in experiments.items()
     }
     for run in runs.values():
         registry.resume(run, run.end if trains else 0, context.who)
-    left = sum(run.end * trains - run.epoch for run in runs.values() if not run.stopped and (trains or run.epoch < 0))
-    if left or visit.kept(Playing).since is not None:
+    left = sum(max((run.end if trains else 0) - run.epoch, 0) for run in runs.values() if not run.stopped)
+    if left or visit.state(Playing).since is not None:
         context.waiting = True
         others = f", and {len(runs) - 1} more to compare with" if len(runs) > 1 else ""
         done = 1 - left / sum(run.end + 1 for run in runs.values())

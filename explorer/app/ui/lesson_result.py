@@ -5,7 +5,7 @@ from markupsafe import Markup
 from explorer.analysis.predictions import predictions
 from explorer.analysis.view import view_of
 from explorer.app.pages.playground.cards import things
-from explorer.app.session.course import Course
+from explorer.app.session.course import BackToResult, Course
 from explorer.app.ui.board import html, joined
 from explorer.app.ui.context import PageContext
 from explorer.graphs.graph import Role
@@ -17,37 +17,37 @@ TEST_SCORES = {"test", "untrained", "made_even", "spread"}
 
 
 def result(course: Course, context: PageContext, findings: Findings) -> Markup:
-    story, claims = prose(findings.explanation), _claims(findings)
+    story = prose(findings.explanation)
+    claims = _claims(findings)
     holds = all(map(findings.holds, course.step.claims))
     body = [story, claims] if holds else [claims, html("<h4>The usual story, in your numbers</h4>"), story]
     return joined([_verdict(course, holds), _elsewhere(course, context, findings), *body, _sources(findings)])
 
 
 def _verdict(course: Course, holds: bool) -> Markup:
-    step, guess = course.step, course.guess
+    step = course.step
+    guess = course.guess
     expected = prose(step.options[step.expected], True)
     line = "<span><small>{}:</small> {}</span>"
     guessed = "" if guess is None else html(line, "You said", prose(step.options[guess], True))
+    verdict = '<p class="verdict {}"><b>{}</b>{}{}</p>'
     if not holds:
-        kind, lead, lines = (
-            "surprise",
-            "Not this time",
-            [guessed, html(line, "The usual answer, untrue here", expected)],
+        return html(
+            verdict, "surprise", "Not this time", guessed, html(line, "The usual answer, untrue here", expected)
         )
-    elif guess is None:
-        kind, lead, lines = "", "The answer", [expected]
-    elif guess == step.expected:
-        kind, lead, lines = "right", "As you predicted", [expected]
-    else:
-        kind, lead, lines = "", "Not what you predicted", [guessed, html(line, "The answer", expected)]
-    return html('<p class="verdict {}"><b>{}</b>{}</p>', kind, lead, joined(lines))
+    if guess is None:
+        return html(verdict, "", "The answer", "", expected)
+    if guess == step.expected:
+        return html(verdict, "right", "As you predicted", "", expected)
+    return html(verdict, "", "Not what you predicted", guessed, html(line, "The answer", expected))
 
 
 def _claims(findings: Findings) -> Markup:
     items = []
     for claim in findings.step.claims:
         kind, lead = ("holds", "") if findings.holds(claim) else ("fails", "Not true of this run: ")
-        says, evidence = prose(claim.says, True), findings.evidence(claim)
+        says = prose(claim.says, True)
+        evidence = findings.evidence(claim)
         items.append(html('<li class="{}">{}{} <small>{}</small></li>', kind, lead, says, evidence))
     return html('<h4>Checked on this run</h4><ul class="claims">{}</ul>', joined(items)) if items else Markup("")
 
@@ -73,7 +73,7 @@ def _elsewhere(course: Course, context: PageContext, findings: Findings) -> Mark
         shown = f"{context.node_name}, and these numbers are about {_node_name(findings)}"
     else:
         return Markup("")
-    back = context.on("lesson.back", lambda _: course.show(epoch))
+    back = context.on("lesson.back", BackToResult(course.step, epoch))
     template = '<p class="aside">The page now shows {}. <button class="link" data-send="{}">Go back</button></p>'
     return html(template, shown, back)
 
@@ -86,7 +86,8 @@ def _node_name(findings: Findings) -> str:
 
 def _sources(findings: Findings) -> Markup:
     """Which epoch of which run, and which nodes, the step's numbers are about."""
-    step, quoted = findings.step, {name.rpartition(".")[0] for name in findings.step.names}
+    step = findings.step
+    quoted = {name.rpartition(".")[0] for name in findings.step.names}
     if not quoted:
         return Markup("")
     lines = []
@@ -100,7 +101,7 @@ def _sources(findings: Findings) -> Markup:
     view = view_of(findings.runs[""], findings.epoch(), 0)
     if _measures(step) & TEST_SCORES and "test" in view.metrics:
         count = predictions(view).count(Role.TEST)
-        noun = "pairs" if view.experiment.task == "link" else things(view, count)
+        noun = "pairs" if view.experiment.task_spec.draws_non_edges else things(view, count)
         lines.append(f"This run is tested on {count:,} held-out {noun}.")
     if _is_about_a_node(step):
         lines.append(f"Measured at {_node_name(findings)}.")

@@ -1,7 +1,8 @@
-"""A page is a function from the context to a board. `live` draws it again whenever the context changes."""
+"""A page in the browser. It is drawn again after each event, and at each tick while something moves."""
 
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -12,22 +13,25 @@ from explorer.app.pages.catalog import page_named
 from explorer.app.server import engine
 from explorer.app.server.pacing import Pacer
 from explorer.app.session import links, reloads
-from explorer.app.session.connection import session
-from explorer.app.session.course import course_of
-from explorer.app.session.visit import Visit, current
-from explorer.app.ui import lesson_panel, navigation, takeaway
-from explorer.app.ui.board import Board, Card, Row, joined, message
+from explorer.app.session.connection import current, session
+from explorer.app.session.course import course_of, resume_course
+from explorer.app.session.visit import Visit
+from explorer.app.ui import navigation
+from explorer.app.ui.board import Board, Card, Row, message
+from explorer.app.ui.frame import Frame, compose
 from explorer.app.ui.stage import stage
-from explorer.app.ui.transport import notices, transport
 from explorer.errors import Refusal
 from explorer.figures.network import network
-from explorer.figures.theme import FAINT, Figure
+from explorer.figures.theme import FAINT
+from explorer.training.registry import Registry
 from explorer.training.run import Run
 
 if TYPE_CHECKING:
     from explorer.app.ui.context import PageContext
 
-PLAYING_TICK, WAITING_TICK = 0.11, 0.3  # seconds between frames, at the least
+PLAYING_TICK = 0.11  # seconds between frames, at the least
+WAITING_TICK = 0.3
+WATCHING_TICK = 1.0  # while somebody's own loop may add epochs
 _pacer = Pacer()
 
 
@@ -35,10 +39,23 @@ class Offstage(Exception):
     """Where there is no server, a page's script ends at `live`, and hands over its `draw`."""
 
 
+def __getattr__(name: str) -> object:
+    import runpy
+
+    from explorer.resources import PAGES
+
+    if name.startswith("script_"):
+        try:
+            runpy.run_path(str(PAGES / f"{name.removeprefix('script_')}.py"))
+        except Offstage as ended:
+            return ended.args[0]
+    raise AttributeError(name)
+
+
 def live(draw: Callable[["PageContext"], Board]) -> None:
-    """Show the transport bar and the page's board. Call it once on a page."""
     if not st.runtime.exists():
         raise Offstage(draw)
+    session().frame = None
     st.fragment(_frame)(draw)
 
 
@@ -63,26 +80,36 @@ def _frame(draw: Callable[["PageContext"], Board]) -> None:
     began = time.thread_time()
     visit = _visit()
     registry = engine.start().result()
-    head, experiment = visit.playhead, visit.experiment
-    run = visit.opened or registry.want(visit.graph, experiment, head.epoch, who=id(visit))
-    visit.run, visit.draw = registry.resume(run, head.needs(run), id(visit)), draw
-    registry.wait(run, min(head.epoch, run.end), 2.0 if run.epoch < 0 else 0.25)
-    visit.handlers["tick"] = lambda _: head.tick(run)
+    run = visit.run = _run(visit, registry)
     if course := course_of(visit):
         course.steer(run)
     if run.epoch < 0:
         building = not run.failure  # read now: the model may arrive while a large graph is being drawn
         board = _untrained(visit, "Building the model…" if building else "This model cannot start.")
-        _show(visit, run, board, None, began, starting=building, others=registry.others(run))
-        return
-    context = None
-    with _pacer.turn():
-        try:
-            context = PageContext(visit, registry, run)
-            board = draw(context)
-        except Refusal as refusal:
-            board = Board("", [Row([Card("refusal", body=message(str(refusal)))], 0.4)])
-        _show(visit, run, board, context, began, others=registry.others(run))
+        _show(visit, replace(_composed(visit, run, board), waiting=building), began)
+    elif (last := session().frame) and visit.watching and last.epochs == run.epoch and not last.waiting:
+        _show(visit, last, began)
+    else:
+        context = None
+        with _pacer.turn():
+            try:
+                context = PageContext(visit, registry, run)
+                board = draw(context)
+            except Refusal as refusal:
+                board = Board("", [Row([Card("refusal", body=message(str(refusal)))], 0.4)])
+            _show(visit, _composed(visit, run, board, context), began)
+
+
+def _run(visit: Visit, registry: Registry) -> Run:
+    """The visit's run, which is asked to train a little beyond the playhead."""
+    head = visit.playhead
+    if visit.own_run is not None:
+        head.keep_up(visit.own_run)
+        return visit.own_run
+    run = visit.opened or registry.want(visit.graph, visit.experiment, head.epoch, who=id(visit))
+    registry.resume(run, head.needs(run), id(visit))
+    registry.wait(run, min(head.epoch, run.end), 2.0 if run.epoch < 0 else 0.25)
+    return run
 
 
 def _warming_frame() -> None:
@@ -90,22 +117,22 @@ def _warming_frame() -> None:
     visit = _visit()
     if engine.start().done():
         st.rerun()
-    board = _untrained(visit, "Starting the engine…")
-    _show(visit, Run(visit.graph, visit.experiment), board, None, began, starting=True)
+    frame = _composed(visit, Run(visit.graph, visit.experiment), _untrained(visit, "Starting the engine…"))
+    _show(visit, replace(frame, waiting=True), began)
 
 
 def _visit() -> Visit:
     """The visit, once anything that the last events changed outside this fragment has been seen to."""
     visit = current()
     reloads.keep()
-    course_of(visit)  # a link to a lesson sets up its first step
+    resume_course(visit)
     if visit.next_page:
-        page, visit.next_page = navigation.pages().get(visit.next_page), None
+        page = navigation.menu(visit.own_run).get(visit.next_page)
+        visit.next_page = None
         if page:
             st.switch_page(page)
     if visit.changed:
         st.rerun()
-    visit.handlers |= {"tick": lambda _: None, "page": partial(setattr, visit, "next_page")}
     return visit
 
 
@@ -114,27 +141,21 @@ def _untrained(visit: Visit, headline: str) -> Board:
     return Board(headline, [Row([Card("untrained", visit.graph.name, network(scene_of(graph), FAINT))], 0.8)])
 
 
-def _show(
-    visit: Visit,
-    run: Run,
-    board: Board,
-    context: "PageContext | None",
-    began: float,
-    starting: bool = False,
-    others: int = 0,
-) -> None:
-    figures: dict[str, Figure] = {}
-    course = course_of(visit)
-    at_home = visit.page == "playground" and not session().arrival
-    lesson = lesson_panel.panel(course, context) if course else lesson_panel.offer(visit) if at_home else ""
-    bar = transport(visit, run, context, others)
-    session().events = context.events if context else {}
-    if context:
-        context.apply_follow_ups()
-    markup = joined([bar, lesson, notices(visit, run), board.render(figures)])
-    takeaway.offer(visit, board, context.graph if context else visit.graph)
-    head = visit.playhead
-    waiting = starting or head.seeking(run) or (context is not None and context.waiting)
-    tick = PLAYING_TICK if head.playing and run.epoch >= 0 else WAITING_TICK if waiting else None
+def _composed(visit: Visit, run: Run, board: Board, context: "PageContext | None" = None) -> Frame:
+    return compose(visit, run, board, context, newcomer=not session().arrival)
+
+
+def _show(visit: Visit, frame: Frame, began: float) -> None:
+    playing = visit.playhead.playing
+    session().events = frame.events
+    session().frame = frame if visit.watching else None
+    tick = None
+    if playing and frame.epochs >= 0:
+        tick = PLAYING_TICK
+    elif frame.waiting or visit.changed:
+        tick = WAITING_TICK
+    idle = tick is None
     tick = _pacer.pause(id(visit), time.thread_time() - began, tick)
-    stage(markup, figures, tick=tick, query=None if head.playing else links.query(visit))
+    if idle and visit.watching:
+        tick = WATCHING_TICK
+    stage(frame.markup, frame.figures, tick=tick, idle=idle, query=None if playing else links.query(visit))

@@ -3,13 +3,14 @@
 The browser's half is assets/stage/search.js.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import numpy as np
 from markupsafe import Markup
 
+from explorer.app.session.events import Event
 from explorer.app.session.owners import Owner, State
+from explorer.app.session.visit import Visit
 from explorer.app.ui.board import html, joined
 from explorer.app.ui.controls import Controls
 from explorer.graphs.graph import Graph
@@ -25,34 +26,65 @@ class Searches(State):
     typed: dict[str, str] = field(default_factory=dict)  # by the key of each field whose list is open
 
 
-def node_search(
-    controls: Controls, key: str, label: str, graph: Graph, node: int, choose: Callable[[int], object]
-) -> Markup:
-    """Shows `node`, and calls `choose` with the number of the node that the visitor picks."""
-    visit = controls.visit
-    typed = visit.kept(Searches).typed
+@dataclass(frozen=True)
+class Typing(Event):
+    key: str
 
-    def close(_: str = "") -> None:
-        typed.pop(key, None)
+    def apply(self, visit: Visit, value: str) -> None:
+        visit.kept(Searches).typed[self.key] = value
 
-    def pick(number: str) -> None:
-        close()
-        if 0 <= int(number) < graph.num_nodes:
-            choose(int(number))
 
-    def find(text: str) -> None:
-        close()
-        if not text.strip():
+@dataclass(frozen=True)
+class CloseList(Event):
+    key: str
+
+    def apply(self, visit: Visit, value: str) -> None:
+        visit.kept(Searches).typed.pop(self.key, None)
+
+
+@dataclass(frozen=True)
+class PickListed(CloseList):
+    graph: Graph
+    choose: Event
+
+    def apply(self, visit: Visit, value: str) -> None:
+        super().apply(visit, value)
+        if 0 <= int(value) < self.graph.num_nodes:
+            self.choose.apply(visit, value)
+
+
+@dataclass(frozen=True)
+class FindTyped(CloseList):
+    graph: Graph
+    choose: Event
+
+    def apply(self, visit: Visit, value: str) -> None:
+        super().apply(visit, value)
+        if not value.strip():
             return
-        if len(found := search(graph, text)):
+        if len(found := search(self.graph, value)):
             visit.notice = ""
-            choose(int(found[0]))
+            self.choose.apply(visit, str(found[0]))
         else:
-            visit.notice = f"{graph.name} has no {graph.noun} called {text.strip()!r}."
+            visit.notice = f"{self.graph.name} has no {self.graph.noun} called {value.strip()!r}."
 
-    controls.on(f"{key} typing", lambda text: typed.update({key: text}))
-    controls.on(f"{key} close", close)
-    controls.on(f"{key} pick", pick)
+
+@dataclass(frozen=True)
+class _Old(Event):
+    act: object
+
+    def apply(self, visit: Visit, value: str) -> None:
+        self.act(int(value))  # type: ignore[operator]
+
+
+def node_search(controls: Controls, key: str, label: str, graph: Graph, node: int, choose: Event) -> Markup:
+    """Shows `node`. `choose` is given the number of the node that the visitor picks."""
+    if not isinstance(choose, Event):
+        choose = _Old(choose)
+    typed = controls.state(Searches).typed
+    controls.on(f"{key} typing", Typing(key))
+    controls.on(f"{key} close", CloseList(key))
+    controls.on(f"{key} pick", PickListed(key, graph, choose))
     return html(
         '<span class="search" data-search="{key}" style="--letters:{letters}">'
         '<input type="text" role="combobox" aria-label="{label}"'
@@ -62,7 +94,7 @@ def node_search(
         key=key,
         letters=_longest_name(graph),
         label=label,
-        find=controls.on(f"{key} find", find),
+        find=controls.on(f"{key} find", FindTyped(key, graph, choose)),
         name=distinct_names(graph)[node],
         matches=_matches(key, graph, node, typed[key]) if key in typed else "",
     )
@@ -78,7 +110,8 @@ def _matches(key: str, graph: Graph, current: int, text: str) -> Markup:
     found = search(graph, text)
     marked = 0 if text.strip() else int(np.argmax(found == current))
     first = max(0, min(marked - MOST_LISTED // 2, len(found) - MOST_LISTED))
-    names, options = distinct_names(graph), []
+    names = distinct_names(graph)
+    options = []
     for place, node in enumerate(found[first : first + MOST_LISTED], start=first):
         has_own_name = names[node] == graph.captions[node] != graph.ids[node]
         options.append(

@@ -17,17 +17,30 @@ LONGEST_CODE = 900  # characters; a denser QR code cannot be read across a room
 
 
 def share(visit: Visit) -> None:
-    if links.travels(visit):
+    if visit.hosted:
+        _own_link(visit)
+    elif links.travels(visit):
         _links(visit)
     else:
-        why = "This drawing is too large for a link" if visit.source in visit.drawn else "Your own graph stays private"
+        why = "Your own graph stays private"
+        if visit.own_run:
+            why = "A recording stays private"
+        elif visit.source in visit.own_graphs.public:
+            why = "This drawing is too large for a link"
         st.info(f"{why}, so a link cannot show it. Send the saved run: whoever opens it sees the same numbers.")
         if st.button("Save the run…", type="primary"):
             visit.dialog = "export"
             st.rerun()
     if st.button("Present", help="Large type, and the controls hidden. Space plays; Esc leaves."):
-        visit.presenting, visit.dialog = True, None
+        visit.presenting = True
+        visit.dialog = None
         st.rerun()
+
+
+def _own_link(visit: Visit) -> None:
+    link = f"{st.context.url or ''}?{links.query(visit)}".rstrip("?")
+    st.html(html('<div class="share"><div>{}</div></div>', _field("Link", "This page, epoch and node.", link)))
+    st.caption("It works on this computer, while your program runs. To show others, save the run under Export.")
 
 
 def _links(visit: Visit) -> None:

@@ -3,18 +3,15 @@
 `st.plotly_chart` remounts whenever its figure changes, which flickers and drops the zoom.
 """
 
-import hashlib
 from functools import cache
-from pathlib import Path
 from typing import Any
 
 import streamlit as st
-from streamlit.components.v1 import declare_component
 
 from explorer.app.export.standalone import package_folder
-from explorer.app.session.connection import session
+from explorer.app.session.connection import current, session
 from explorer.app.session.events import handle
-from explorer.app.session.visit import current
+from explorer.app.ui.streamlit_internals import serve_folder
 from explorer.figures.theme import DARK, Figure
 from explorer.resources import ASSETS
 
@@ -27,25 +24,21 @@ BOOT = """export default function (host) {
 }"""
 
 
-def _served(name: str, folder: Path) -> str:
-    """Have Streamlit serve a folder, under a name that changes when its scripts do."""
-    stamps = [(script.name, script.stat().st_size, script.stat().st_mtime) for script in sorted(folder.glob("*.js"))]
-    version = hashlib.sha256(repr(stamps).encode()).hexdigest()[:8]
-    return declare_component(f"{name}-{version}", path=folder).name
-
-
 @cache
 def _parts() -> tuple[Any, dict[str, Any]]:
     where = {
-        "scripts": _served("scripts", ASSETS / "stage"),
-        "plotly": _served("plotly", package_folder("plotly") / "package_data"),
+        "scripts": serve_folder("scripts", ASSETS / "stage"),
+        "plotly": serve_folder("plotly", package_folder("plotly") / "package_data"),
         "dark": DARK,
     }
     return st.components.v2.component("stage", js=BOOT, isolate_styles=False), where
 
 
-def stage(markup: str, figures: dict[str, Figure], *, tick: float | None, query: str | None) -> None:
-    """Show this. With `tick`, the browser asks for the next frame after that many seconds, once it has drawn."""
+def stage(markup: str, figures: dict[str, Figure], *, tick: float | None, idle: bool, query: str | None) -> None:
+    """Show this. With `tick`, the browser asks for the next frame after that many seconds, once it has drawn.
+
+    An `idle` frame waits for nothing, even if it ticks.
+    """
     host, where = _parts()
     wire = session().wire
     visit = current()
@@ -53,6 +46,7 @@ def stage(markup: str, figures: dict[str, Figure], *, tick: float | None, query:
         "html": markup,
         "figures": figures,
         "tick": tick,
+        "idle": idle,
         "query": query,
         "handled": session().handled,
         "wire": wire.name,
@@ -73,4 +67,6 @@ def _receive() -> None:
     for number, key, value in report["events"]:
         if number > session().handled:
             session().handled = number
+            if key != "tick":
+                session().frame = None
             handle(current(), session().events, str(key), str(value))

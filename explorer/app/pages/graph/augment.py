@@ -1,5 +1,6 @@
 """The Augment tab: what can be added, and the graph before and after."""
 
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from scipy.sparse import csgraph
 from explorer.analysis.predictions import score_text
 from explorer.analysis.scene import MOST_EDGES, Scene, scene_of
 from explorer.app.pages.graph.showing import counted, drawn, graph_card, legend, picture, size
+from explorer.app.session.events import Event
 from explorer.app.session.visit import Visit
 from explorer.app.ui.board import Board, Card, Row, html, joined, swatch
 from explorer.app.ui.context import PageContext
@@ -35,16 +37,21 @@ MEASURES = ("degree", "cycles", "clustering", "pagerank")
 RAMP = ("#d9d8fb", "#bcb9f6", "#9d98f1", "#7e77ea", "#6058dc", "#453cbd")
 
 
-def _switch(visit: Visit, kind: str, on: bool) -> None:
-    chosen = {*visit.experiment.augment, kind} - (set() if on else {kind})
-    visit.change(augment=tuple(name for name in AUGMENTS if name in chosen))
+@dataclass(frozen=True)
+class SwitchAugment(Event):
+    kind: str
+
+    def apply(self, visit: Visit, value: str) -> None:
+        others = set(visit.experiment.augment) - {self.kind}
+        chosen = others | {self.kind} if value == "true" else others
+        visit.change(augment=tuple(name for name in AUGMENTS if name in chosen))
 
 
 def _option(context: PageContext, kind: str) -> Markup:
-    send = context.on(f"augment-{kind}", lambda text: _switch(context.visit, kind, text == "true"))
+    send = context.on(f"augment-{kind}", SwitchAugment(kind))
     return html(
         '<label><input type="checkbox" data-send="{0}" aria-label="{1}"{2}><b>{1}</b><small>{3}</small></label>',
-        *(send, AUGMENTS[kind], " checked" * (kind in context.experiment.augment), HELP[kind]),
+        *(send, AUGMENTS[kind], " checked" if kind in context.experiment.augment else "", HELP[kind]),
     )
 
 
@@ -69,16 +76,18 @@ def _beside(seen: Graph, before: Scene) -> Scene:
     nodes, xy, note = before.nodes, before.xy, before.note
     if seen.virtual_nodes is not None:
         above = [xy[:, 0].mean(), xy[:, 1].max() + 0.12 * np.ptp(xy, axis=0).max()]
-        nodes, xy = np.append(nodes, seen.num_nodes - 1), np.vstack([xy, above], dtype=np.float32)
+        nodes = np.append(nodes, seen.num_nodes - 1)
+        xy = np.vstack([xy, above], dtype=np.float32)
     part = seen.subgraph(nodes)
     if (every := -(-part.num_edges // MOST_EDGES)) > 1:
-        part, note = part.with_edges(np.arange(0, part.num_edges, every)), f"{note} (one edge in {every})"
+        part = part.with_edges(np.arange(0, part.num_edges, every))
+        note = f"{note} (one edge in {every})"
     return Scene(part, nodes, xy, note)
 
 
 def _after(context: PageContext, seen: Graph, node: int, columns: dict[str, np.ndarray]) -> Card:
     scene = _beside(seen, scene_of(context.original, node))
-    remarks = html("<span>{}</span>{}", "dashed: virtual" * (seen.virtual_edges is not None), scene.note)
+    remarks = html("<span>{}</span>{}", "" if seen.virtual_edges is None else "dashed: virtual", scene.note)
     if not columns:
         return Card("after", "After", picture(scene, node), "", legend(seen) + remarks)
     telling = max(columns, key=lambda name: len(np.unique(columns[name])))
@@ -122,14 +131,16 @@ def _counts(graph: Graph, metrics: dict[str, Any] | None, metric: str | None) ->
 
 
 def board(context: PageContext) -> Board:
-    graph, augment = context.original, context.experiment.augment
+    graph = context.original
+    augment = context.experiment.augment
     options = Card("augment", body=html('<div class="options">{}</div>', joined(_option(context, k) for k in AUGMENTS)))
     seen = prepare(graph, context.experiment)
     node = min(context.node, graph.num_nodes - 1)
     columns = {name: v for kind in augment if kind in MEASURES for name, v in _measured(graph, kind).items()}
     plain = context.in_step(context.companion(augment=())) if augment and context.epoch else None
     now = context.view.metrics if context.epoch else None
-    before, after = graph_card(context), _after(context, seen, node, columns)
+    before = graph_card(context)
+    after = _after(context, seen, node, columns)
     before.title = "Before"
     before.note = _counts(graph, (plain.metrics if plain else None) if augment else now, context.run.metric)
     after.note = _counts(seen, now, context.run.metric)

@@ -17,7 +17,11 @@ def figures_card(graph: Graph) -> Card:
     about = describe(graph)
     largest = f"largest: {about.components[0]:,}" if len(about.components) > 1 else "connected"
     kinds = [counted(len(graph.relations.classes), "relation")] if graph.relations else []
-    kinds += ["directed" if graph.directed else "undirected"] + ["weighted"] * (graph.weights is not None)
+    kinds.append("directed" if graph.directed else "undirected")
+    if graph.weights is not None:
+        kinds.append("weighted")
+    if graph.num_edge_features:
+        kinds.append(counted(graph.num_edge_features, "feature"))
     facts = [
         (
             f"{graph.num_nodes:,}",
@@ -25,7 +29,7 @@ def figures_card(graph: Graph) -> Card:
             f"in {graph.num_graphs:,} graphs" if graph.num_graphs > 1 else counted(graph.num_features, "feature"),
         ),
         (f"{graph.num_edges:,}", "edges", ", ".join(kinds)),
-        (f"{len(about.components):,}", "component" + "s" * (len(about.components) > 1), largest),
+        (f"{len(about.components):,}", "components" if len(about.components) > 1 else "component", largest),
     ]
     if about.homophily is not None:
         facts.append((f"{about.homophily:.2f}", "homophily", f"{about.chance:.2f} by chance"))

@@ -2,22 +2,23 @@
 
 import json
 from dataclasses import dataclass, field, replace
-from functools import cache, partial
+from functools import cache
 from itertools import count
 from typing import Any, Self
-from uuid import uuid4
 
 import numpy as np
 import streamlit as st
 from scipy.special import softmax
 
 from explorer.analysis.scene import around
+from explorer.app.pages.graph import download
 from explorer.app.pages.graph.showing import counted, graph_card, held_out, size
+from explorer.app.session.events import Event
 from explorer.app.session.owners import Owner, State
 from explorer.app.session.visit import Visit
 from explorer.app.ui.board import Board, Card, Row, html, joined, message
 from explorer.app.ui.context import PageContext
-from explorer.app.ui.stage import _served
+from explorer.app.ui.streamlit_internals import serve_folder
 from explorer.errors import Refusal
 from explorer.figures.theme import palette
 from explorer.graphs import drawing
@@ -30,10 +31,6 @@ NEIGHBOURHOOD = 40
 BOOT = """export default function ({ data }) {
   import(new URL(`./component/${data}/editor.js`, location.href));
 }"""
-
-
-def _new_token() -> str:
-    return uuid4().hex
 
 
 @dataclass(eq=False)
@@ -54,7 +51,7 @@ class Editors(State):
 
     owner = Owner.VISITOR
     used: list[Editor] = field(default_factory=list)
-    next_token: str = field(default_factory=_new_token)
+    begun: int = 0  # how many there have been
 
     def copy(self) -> Self:
         used = [replace(each, history=each.history.copy(), sources=dict(each.sources)) for each in self.used]
@@ -63,47 +60,73 @@ class Editors(State):
 
 @cache
 def _script() -> tuple[Any, str]:
-    return st.components.v2.component("editor", js=BOOT), _served("editor", ASSETS / "drawing")
+    return st.components.v2.component("editor", js=BOOT), serve_folder("editor", ASSETS / "drawing")
 
 
 def widgets(visit: Visit) -> None:
     """Define <graph-editor> in the browser."""
     component, folder = _script()
     component(data=folder, key="editor-script")
+    download.widgets(visit)
+
+
+def _next_token(visit: Visit) -> str:
+    return f"{visit.id}-{visit.state(Editors).begun}"
+
+
+def _labels_nodes(context: PageContext) -> bool:
+    experiment = context.experiment
+    return experiment.level == "node" and not experiment.task_spec.finds_clusters
 
 
 def _fresh(context: PageContext, graph: Graph | None) -> Editor:
     visit = context.visit
-    in_use = graph is visit.graph and context.experiment.task == "node"
+    in_use = graph is visit.graph and _labels_nodes(context)
     roles = context.view.task.roles[: visit.graph.num_nodes] if in_use else None
     begun = Drawing() if graph is None else drawing.from_graph(graph, roles)
-    public = visit.graph.recipe is not None or visit.source in visit.drawn
-    return Editor(History(begun), graph, (visit.graph, context.member), visit.kept(Editors).next_token, public)
+    public = visit.graph.recipe is not None or visit.source in visit.own_graphs.public
+    return Editor(History(begun), graph, (visit.graph, context.member), _next_token(visit), public)
 
 
 def _remember(visit: Visit, editor: Editor) -> None:
     """Put it first, and let go of the editors whose graph is gone."""
     editors = visit.kept(Editors)
-    if editor.token == editors.next_token:
-        editors.next_token = _new_token()
+    if editor.token == _next_token(visit):
+        editors.begun += 1
     others = [each for each in editors.used if each is not editor and each.shows[0] is visit.uploads.get(each.source)]
     editors.used = [editor, *others]
 
 
-def _start(context: PageContext, graph: Graph | None) -> None:
-    _remember(context.visit, _fresh(context, graph))
+@dataclass(frozen=True)
+class Start(Event):
+    editor: Editor
+
+    def apply(self, visit: Visit, value: str) -> None:
+        _remember(visit, self.editor)
+
+
+@dataclass(frozen=True)
+class Edit(Event):
+    """The value is a message of the browser's editor, as JSON."""
+
+    editor: Editor
+
+    def apply(self, visit: Visit, value: str) -> None:
+        _receive(visit, self.editor, value)
 
 
 def _editor(context: PageContext) -> Editor | None:
-    for editor in context.visit.kept(Editors).used:
+    for editor in context.state(Editors).used:
         if editor.shows == (context.visit.graph, context.member):
             return editor
     return _fresh(context, context.original) if drawing.drawable(context.original) else None
 
 
 def _receive(visit: Visit, editor: Editor, text: str) -> None:
-    sent, history = json.loads(text), editor.history
-    editor.answered, before = int(sent["number"]), history.now
+    sent = json.loads(text)
+    history = editor.history
+    before = history.now
+    editor.answered = int(sent["number"])
     _remember(visit, editor)
     try:
         match sent["action"]:
@@ -132,7 +155,8 @@ def _free_source(visit: Visit, name: str) -> str:
 
 def _retrain(visit: Visit, editor: Editor, moved: bool) -> None:
     """Moving a node changes nothing that the model sees, so the playhead stays where it was."""
-    now, head = editor.history.now, replace(visit.playhead)
+    now = editor.history.now
+    head = replace(visit.playhead)
     base = editor.base if any(node.row >= 0 for node in now.nodes) else None
     name = f"{base.name.removesuffix(' (edited)')} (edited)" if base else BLANK
     source = editor.sources.get(now.sheet) or _free_source(visit, name)
@@ -142,19 +166,22 @@ def _retrain(visit: Visit, editor: Editor, moved: bool) -> None:
         return
     editor.source = editor.sources[now.sheet] = source
     editor.shows = graph, 0
-    visit.playhead.epoch, visit.playhead.playing = (head.epoch, head.playing) if moved else (0, True)
+    visit.playhead.epoch = head.epoch if moved else 0
+    visit.playhead.playing = head.playing or not moved
 
 
 def _answers(context: PageContext, editor: Editor) -> dict[str, list[Any]]:
     """Each node's predicted class, its colour, and how sure the model is, from 0 for a guess to 1."""
-    graph, labels = context.visit.graph, context.visit.graph.node_labels
+    graph = context.visit.graph
+    labels = graph.node_labels
     same = graph.num_nodes == len(editor.history.now.nodes) and context.visit.applied_to is None
-    if not (same and context.epoch and context.experiment.task == "node" and labels and len(labels.classes) > 1):
+    if not (same and context.epoch and _labels_nodes(context) and labels and len(labels.classes) > 1):
         return {}
     chance = softmax(context.view.outputs[: graph.num_nodes], axis=1)
     if chance.shape[1] != len(labels.classes):
         return {}
-    sure, colour = (chance.max(axis=1) * chance.shape[1] - 1) / (chance.shape[1] - 1), palette(chance.shape[1])
+    sure = (chance.max(axis=1) * chance.shape[1] - 1) / (chance.shape[1] - 1)
+    colour = palette(chance.shape[1])
     rows = zip(graph.ids, chance.argmax(axis=1), np.nan_to_num(sure).tolist(), strict=True)
     return {id: [labels.classes[best], colour[best], round(how, 2)] for id, best, how in rows}
 
@@ -185,10 +212,10 @@ def _too_large(context: PageContext) -> Board:
         context.button(
             "draw-part",
             f"Start from the {part.num_nodes} nodes around {context.node_name}",
-            partial(_start, context, part),
+            Start(_fresh(context, part)),
             primary=True,
         ),
-        context.button("draw-blank", "Start from a blank canvas", partial(_start, context, None)),
+        context.button("draw-blank", "Start from a blank canvas", Start(_fresh(context, None))),
     )
     headline = html("<b>{}</b> has {}: too many to edit by hand.", graph.name, size(graph))
     return Board(headline, [Row([graph_card(context, 1.6), Card("draw-start", body=offer)], 0.93)])
@@ -197,8 +224,9 @@ def _too_large(context: PageContext) -> Board:
 def board(context: PageContext) -> Board:
     if (editor := _editor(context)) is None:
         return _too_large(context)
-    history, base = editor.history, editor.base
-    context.on("drawing", partial(_receive, context.visit, editor))
+    history = editor.history
+    base = editor.base
+    context.on("drawing", Edit(editor))
     state = {
         "name": editor.token,
         "answered": editor.answered,

@@ -1,13 +1,14 @@
 """The Gallery tab: a card for each graph that can be had by name."""
 
 from dataclasses import dataclass
-from functools import partial
 
+import streamlit as st
 from markupsafe import Markup
 
 from explorer.app.pages.graph import pictures
 from explorer.app.pages.graph.describe import figures_card
 from explorer.app.pages.graph.showing import graph_card, held_out, introduced
+from explorer.app.session.events import Event
 from explorer.app.session.owners import Owner, State
 from explorer.app.session.visit import Visit
 from explorer.app.ui.board import Board, Card, Column, Row, html, joined
@@ -36,29 +37,38 @@ def _tile(name: str, picture: pictures.Picture | None, chosen: bool) -> Markup:
     )
 
 
-def _pick(visit: Visit, name: str) -> None:
-    visit.kept(_Picked).name = name
-    visit.changed = True
+@dataclass(frozen=True)
+class Pick(Event):
+    """The value is a gallery name. A data set is left to `widgets`: only there can its download show progress."""
+
+    def apply(self, visit: Visit, value: str) -> None:
+        if value in GALLERY and GALLERY[value].download:
+            visit.kept(_Picked).name = value
+            visit.changed = True
+        elif value in GALLERY:
+            visit.use_graph(value)
 
 
-def load_picked(visit: Visit) -> None:
-    """Call it from the page itself: a download shows its progress, which a stage event cannot."""
-    name = visit.kept(_Picked).name
-    visit.kept(_Picked).name = None
-    if name in GALLERY:
+def widgets(visit: Visit) -> None:
+    pictures.send(visit, GALLERY)
+    picked = visit.kept(_Picked)
+    if name := picked.name:
+        picked.name = None
         visit.use_graph(name)
+        st.rerun()
 
 
 def board(context: PageContext) -> Board:
     visit = context.visit
-    drawn, more = pictures.watch(visit, GALLERY)
-    context.waiting |= more
-    context.on("graph-pick", partial(_pick, visit))
+    drawn = pictures.watch(context, GALLERY)
+    context.waiting |= context.state(_Picked).name is not None
+    context.on("graph-pick", Pick())
     tiles = joined(_tile(name, drawn.get(name), name == visit.source) for name in GALLERY)
-    shelf = Card("gallery", body=html('<div class="tiles">{}</div>', tiles), grow=0.95)
+    choices = Card("gallery", body=html('<div class="tiles">{}</div>', tiles), grow=0.95)
     current = graph_card(context)
     if entry := GALLERY.get(visit.source):
         current.footer += html('<span class="credit">{}</span>', entry.credit)
     return Board(
-        introduced(context.source) + held_out(context), [Row([Column([current, figures_card(context.source)]), shelf])]
+        introduced(context.source) + held_out(context),
+        [Row([Column([current, figures_card(context.source)]), choices])],
     )

@@ -1,60 +1,83 @@
 """The Generate tab: a shape, sliders and a seed."""
 
-from functools import partial
+from dataclasses import dataclass
 
 from markupsafe import Markup
 
 from explorer.analysis.scene import scene_of
-from explorer.app.pages.graph import pictures
+from explorer.app.pages.graph import download, pictures
 from explorer.app.pages.graph.showing import graph_card, held_out, introduced, legend, picture
 from explorer.app.session import links
+from explorer.app.session.events import Event
+from explorer.app.session.visit import Visit
 from explorer.app.ui.board import Board, Card, Row, html, joined
 from explorer.app.ui.context import PageContext
 from explorer.graphs.catalog.gallery import gallery_graph
 from explorer.graphs.catalog.generators import GENERATORS, Blocks, Generator, limits, parameters, parse
 from explorer.graphs.summary import describe
 
-ROUND = (
-    *range(1, 21),
-    *range(22, 41, 2),
-    44,
-    48,
-    *range(50, 101, 10),
-    120,
-    150,
-    200,
-    250,
-    300,
-    400,
-    500,
-    750,
-    1000,
-    1500,
-    2000,
-)
+ROUND = (*range(1, 21), *range(22, 41, 2), 44, 48, *range(50, 101, 10), 120, 150, 200, 250, 300, 400, 500, 750)
+ROUND_AND_LARGE = (*ROUND, 1000, 1500, 2000)
 
 
-def _in_use(context: PageContext) -> Generator | None:
-    recipe = context.visit.graph.recipe or ""
+def _in_use(visit: Visit) -> Generator | None:
+    recipe = visit.graph.recipe or ""
     return parse(recipe) if recipe.partition(":")[0] in GENERATORS else None
 
 
 def _stops(generator: Generator, key: str) -> list[float]:
     """What a slider can be set to: finer where the numbers are small."""
-    (low, high), value = limits(type(generator), key), getattr(generator, key)
+    low, high = limits(type(generator), key)
+    value = getattr(generator, key)
     if isinstance(value, int):
-        return sorted({low, high, value, *(stop for stop in ROUND if low < stop < high)})
+        return sorted({low, high, value, *(stop for stop in ROUND_AND_LARGE if low < stop < high)})
     per_unit = 2 if high > 5 else 20
     return sorted({value, *(step / per_unit for step in range(round(low * per_unit), int(high * per_unit) + 1))})
 
 
-def _set(context: PageContext, key: str, value: object) -> None:
-    links.use_named(context.visit, (_in_use(context) or Blocks()).model_copy(update={key: value}).recipe)
+def _set(visit: Visit, key: str, value: object) -> None:
+    links.use_named(visit, (_in_use(visit) or Blocks()).model_copy(update={key: value}).recipe)
+
+
+@dataclass(frozen=True)
+class Slide(Event):
+    """The value is an index into `stops`."""
+
+    key: str
+    stops: tuple[float, ...]
+
+    def apply(self, visit: Visit, value: str) -> None:
+        _set(visit, self.key, self.stops[int(value) % len(self.stops)])
+
+
+@dataclass(frozen=True)
+class SetSeed(Event):
+    """To `seed`, or else to the value."""
+
+    seed: int | None = None
+
+    def apply(self, visit: Visit, value: str) -> None:
+        _set(visit, "seed", int(value) if self.seed is None else self.seed)
+
+
+@dataclass(frozen=True)
+class PickShape(Event):
+    seed: int
+
+    def apply(self, visit: Visit, value: str) -> None:
+        links.use_named(visit, f"{value}:seed={self.seed}")
+
+
+def widgets(visit: Visit) -> None:
+    pictures.send(visit, GENERATORS)
+    download.widgets(visit)
 
 
 def _slider(context: PageContext, generator: Generator, key: str) -> Markup:
-    field, stops, value = type(generator).model_fields[key], _stops(generator, key), getattr(generator, key)
-    send = context.on(f"generate-{generator.kind}-{key}", lambda at: _set(context, key, stops[int(at) % len(stops)]))
+    field = type(generator).model_fields[key]
+    stops = _stops(generator, key)
+    value = getattr(generator, key)
+    send = context.on(f"generate-{generator.kind}-{key}", Slide(key, tuple(stops)))
     return html(
         '<label title="{0.description}"><span>{0.title}</span><input type="range" data-send="{1}" min="0" max="{2}"'
         ' value="{3}" aria-label="{0.title}" aria-valuetext="{4:g}"><b>{4:g}</b></label>',
@@ -63,11 +86,11 @@ def _slider(context: PageContext, generator: Generator, key: str) -> Markup:
 
 
 def board(context: PageContext) -> Board:
-    in_use = _in_use(context)
+    in_use = _in_use(context.visit)
     generator = in_use or Blocks()
     graph = context.visit.graph if in_use else gallery_graph(generator.recipe)
-    context.waiting |= pictures.watch(context.visit, GENERATORS)[1]
-    context.on("generate-shape", lambda kind: links.use_named(context.visit, f"{kind}:seed={generator.seed}"))
+    pictures.watch(context, GENERATORS)
+    context.on("generate-shape", PickShape(generator.seed))
     shape = (
         '<button class="tile" data-send="generate-shape" data-value="{0.kind}" aria-current="{1}">'
         '<span class="picture" data-picture="{0.kind}"></span><span>{0.title}</span></button>'
@@ -78,9 +101,9 @@ def board(context: PageContext) -> Board:
         '<label title="{}"><span>Seed</span><span><input type="number" aria-label="Graph seed" data-send="{}" min="0"'
         ' value="{}"> {}</span></label>',
         Generator.model_fields["seed"].description,
-        context.on("generate-seed", lambda text: _set(context, "seed", int(text))),
+        context.on("generate-seed", SetSeed()),
         generator.seed,
-        context.button("generate-again", "New draw", partial(_set, context, "seed", generator.seed + 1)),
+        context.button("generate-again", "New draw", SetSeed(generator.seed + 1)),
     )
     body = html('<div class="tiles shapes">{}</div><div class="sliders">{}{}</div>', shapes, sliders, seed)
     controls = Card("generate", body=body, footer=graph.notes[0])
@@ -89,7 +112,7 @@ def board(context: PageContext) -> Board:
     alike = "" if homophily is None else f"{homophily:.0%} of edges stay inside a class"
     if in_use:
         return Board(introduced(graph) + held_out(context), [Row([graph_card(context, 1.3, alike), controls], 0.93)])
-    use = context.button("generate-use", "Use this graph", partial(_set, context, "seed", 0), primary=True)
+    use = context.button("generate-use", "Use this graph", SetSeed(0), primary=True)
     preview = Card("graph", f"{graph.name} (preview)", picture(scene_of(graph)), use, legend(graph), 1.3)
     headline = html(
         "Pick a shape or move a slider, and the new graph takes the place of <b>{}</b>.", context.source.name

@@ -8,9 +8,13 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 from urllib.parse import quote
 
+import streamlit as st
+
 from explorer.app.pages.graph.showing import size
+from explorer.app.session.events import Rerun
 from explorer.app.session.owners import Owner, State
 from explorer.app.session.visit import Visit
+from explorer.app.ui.context import PageContext
 from explorer.figures.thumbnail import thumbnail
 from explorer.graphs.catalog.datasets import data_dir
 from explorer.graphs.catalog.gallery import GALLERY, gallery_graph
@@ -57,14 +61,16 @@ def ready(names: Iterable[str]) -> tuple[dict[str, Picture], bool]:
     return {name: job.result() for name, job in done.items() if not job.exception()}, len(done) < len(wanted)
 
 
-def watch(visit: Visit, names: Iterable[str]) -> tuple[dict[str, Picture], bool]:
-    """`ready`, for a board. A new picture makes the page run again, and the frame after that is the last needed."""
+def watch(context: PageContext, names: Iterable[str]) -> dict[str, Picture]:
+    """The pictures that are done. A new one makes the page run again, so that `send` adds it."""
     pictures, more = ready(names)
-    visit.changed |= not visit.kept(_Sent).names.issuperset(pictures)
-    return pictures, more or visit.changed
+    if not context.state(_Sent).names.issuperset(pictures):
+        context.follow_up(Rerun())
+    context.waiting |= more
+    return pictures
 
 
-def styles(visit: Visit, names: Iterable[str]) -> str:
+def send(visit: Visit, names: Iterable[str]) -> None:
     """Pictures travel as a style sheet, which is sent once, and not with every frame."""
     pictures = ready(names)[0]
     visit.kept(_Sent).names = set(pictures)
@@ -72,4 +78,4 @@ def styles(visit: Visit, names: Iterable[str]) -> str:
         f'.stage [data-picture="{name}"]{{background-image:url("data:image/svg+xml,{quote(picture.svg, " =/:")}")}}'
         for name, picture in pictures.items()
     )
-    return f"<style>{''.join(rules)}</style>"
+    st.html(f"<style>{''.join(rules)}</style>")

@@ -8,6 +8,7 @@ from explorer.analysis.predictions import score_text
 from explorer.analysis.scene import Scene, scene_of
 from explorer.app.ui.board import Card, html, joined, swatch
 from explorer.app.ui.context import PageContext
+from explorer.experiment.metrics import METRIC_SPECS
 from explorer.figures.network import Tips, network
 from explorer.figures.theme import ACCENT, Figure, colours, palette
 from explorer.graphs.graph import Graph, Labels
@@ -42,7 +43,8 @@ def shown_labels(graph: Graph) -> Labels | None:
 
 
 def picture(scene: Scene, selected: int | None = None) -> Figure:
-    graph, labels = scene.graph, shown_labels(scene.graph)
+    graph = scene.graph
+    labels = shown_labels(graph)
     tips = {each.name: each.text() for each in (graph.node_labels, graph.node_types) if each}
     colour = colours(labels.values) if labels else ACCENT
     if labels is None and graph.graph_labels and graph.graph_labels.classes:
@@ -71,7 +73,8 @@ def graph_card(context: PageContext, grow: float = 1, note: str = "") -> Card:
     """The visitor's graph as they gave it."""
     graph = context.original
     node = min(context.node, graph.num_nodes - 1)
-    scene, labels = scene_of(graph, node), shown_labels(graph)
+    scene = scene_of(graph, node)
+    labels = shown_labels(graph)
     title = graph.name if context.source.num_graphs == 1 else f"{graph.name}, graph {context.member}"
     note = note or (f"colour: {labels.name}" if labels else "")
     return Card("graph", title, picture(scene, node), note, legend(graph) + scene.note, grow)
@@ -88,7 +91,8 @@ def assumed(graph: Graph) -> Markup:
 
 def held_out(context: PageContext) -> Markup:
     """How the training is going, as a sentence to follow another."""
-    metrics, metric = context.view.metrics, context.run.metric
+    metrics = context.view.metrics
+    metric = context.run.metric
     if context.epoch == 0:
         return html(" Press <b>Play</b> to train.")
     split = "test" if "test" in metrics else "train"
@@ -98,6 +102,6 @@ def held_out(context: PageContext) -> Markup:
     return html(
         " {} {}: <b>{}</b>.",
         where,
-        metric if metric == "accuracy" else metric.upper(),
+        METRIC_SPECS[metric].phrase,
         score_text(metric, metrics[split]),
     )
