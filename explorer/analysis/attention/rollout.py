@@ -5,9 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from explorer.analysis.attention.weights import Attention
+from explorer.analysis.attention.weights import Attention, Changes
+from explorer.analysis.view import ModelView
 from explorer.experiment import Experiment
-from explorer.inspection.seam import LayerInfo, ModelInfo
+from explorer.inspection.seam import LayerInfo, ModelInfo, names
+from explorer.memo import memo
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,19 @@ def route_of(experiment: Experiment) -> Route:
     return Route(steps, has_own_message(experiment), experiment.skip, experiment.initial_share, experiment.after > 0)
 
 
+@memo(1)
+def local_parts(view: ModelView, changes: Changes) -> dict[int, Attention]:
+    """For each layer that has one, the local layer that runs beside its global attention."""
+    layers = [layer.number for layer in view.info.layers if layer.sees_all]
+    trace = view.record(names(layers, "local.edges", "local.weights"), changes.edits()) if layers else {}
+    found = {}
+    for layer in layers:
+        edges, weights = map(trace.get, names([layer], "local.edges", "local.weights"))
+        if edges is not None and weights is not None:
+            found[layer] = Attention(edges[0], edges[1], weights, None)
+    return found
+
+
 def guessed_route(info: ModelInfo, layers: Mapping[int, Attention]) -> Route:
     """The route of a model whose code we cannot read: one layer after another, but for the parts of one block."""
     steps: list[tuple[int, ...]] = []
@@ -76,11 +91,19 @@ def _same_block(earlier: LayerInfo, layer: LayerInfo, attention: Attention) -> b
     return " " in name or attention.is_global
 
 
-def rollout(layers: Mapping[int, Attention], route: Route, count: int, node: int, even: bool = False) -> Rollout:
+def rollout(
+    layers: Mapping[int, Attention],
+    route: Route,
+    count: int,
+    node: int,
+    even: bool = False,
+    local: Mapping[int, Attention] | None = None,
+) -> Rollout:
     """Row `node` of Â_S ⋯ Â_1, where Â is the mean of a step's heads with each row scaled to sum to 1.
 
     An own message counts as a loop of weight 1. A residual or gated skip keeps half at the node, an
     initial skip sends its share straight to the input, and jumping knowledge reads all layers equally.
+    Parts that run side by side, such as a `local` layer, count equally.
     What reaches a node that hears nobody stays with it.
     """
     depth = len(route.steps)
@@ -90,7 +113,8 @@ def rollout(layers: Mapping[int, Attention], route: Route, count: int, node: int
     read = range(1, depth + 1) if route.skip == "jumping" else range(depth, depth + 1)
     held[read, node] = 1 / len(read)
     for step in range(depth, 0, -1):
-        source, target, weights = _messages([layers[layer] for layer in route.steps[step - 1]], even)
+        parts = [each[layer] for each in (layers, local or {}) for layer in route.steps[step - 1] if layer in each]
+        source, target, weights = _messages(parts, even)
         here = held[step]
         total = np.bincount(target, weights, count) + route.own_message
         skip = route.skip if step < depth or route.last_skips else "none"

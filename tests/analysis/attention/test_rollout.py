@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from explorer import Experiment, train
-from explorer.analysis.attention.rollout import guessed_route, rollout, route_of
-from explorer.analysis.attention.weights import Attention, by_layer
+from explorer.analysis.attention.rollout import guessed_route, local_parts, rollout, route_of
+from explorer.analysis.attention.weights import UNEDITED, Attention, by_layer
 from explorer.analysis.view import view_of
 from tests.analysis.attention.own_runs import own_run
 
@@ -58,3 +58,13 @@ def test_an_own_models_steps_and_what_is_not_known_of_them(name, steps):
     route = guessed_route(view.info, by_layer(view))
     assert route.steps == steps and "skips" in route.assumptions[0]
     assert rollout(by_layer(view), route, view.graph.num_nodes, 12).held[0].sum() == pytest.approx(1)
+
+
+def test_a_transformers_own_term_local_layer_and_attention_count_equally():
+    view = view_of(train("karate", layer="gps", depth=1, epochs=1), 1)
+    attention = by_layer(view)[1]
+    to_all = np.bincount(attention.source, attention.weights.mean(axis=1) * (attention.target == 5))
+    neighbours = view.graph.adjacency.toarray()[5]
+    held = rollout({1: attention}, route_of(view.settings), 34, 5, local=local_parts(view, UNEDITED)).held[0]
+    assert attention.is_global
+    np.testing.assert_allclose(held, (np.eye(34)[5] + neighbours / neighbours.sum() + to_all) / 3, atol=1e-6)

@@ -12,6 +12,7 @@ ALPHA = '<b class="alpha">α<sub>vu</sub></b>'
 SOFTMAX = f"{ALPHA} = <u>softmax</u><sub>u</sub>(e<sub>vu</sub>)"
 SUM = f"h′<sub>v</sub> = σ(Σ<sub>u</sub> {ALPHA} W h<sub>u</sub>)"
 OWN_MESSAGE = "A node's own vector comes in by a term of its own, and has no weight here."
+EVERY_NODE = "u is every node of the graph, with or without an edge."
 FIXED_COLOURS = "Colours compare each weight with the mean of its listener's."
 
 
@@ -36,9 +37,14 @@ def _of_built_in_layer(focus: Focus, brief: bool) -> tuple[list[str], list[str]]
     spec = settings.layer_spec
     notes = []
     if focus.attends:
-        formulas = [f"e<sub>vu</sub> = {spec.score}", SOFTMAX, SUM][: 2 if brief else 3]
-        if focus.attention.is_global:
-            notes.append("u is every node of the graph, with or without an edge.")
+        reads_edges = settings.uses_edge_features and focus.graph.edge_features is not None
+        formulas = [f"e<sub>vu</sub> = {spec.score_with_edges if reads_edges else spec.score}", SOFTMAX]
+        if spec.sees_all:
+            return formulas, [f"{EVERY_NODE} A local layer runs beside this attention."]
+        if not brief:
+            formulas.append(SUM)
+        if focus.graph.edge_features is not None and not reads_edges:
+            notes.append("This attention does not read the edges' features.")
         elif focus.graph.weights is not None:
             notes.append("Attention does not read this graph's edge weights.")
     elif settings.uses_weights:
@@ -66,5 +72,5 @@ def _of_own_layer(focus: Focus) -> tuple[list[str], list[str]]:
     if attention.relation is not None:
         notes.append("Its weights sum to 1 within each relation, and are compared within it.")
     if attention.is_global:
-        notes.append("u is every node of the graph, with or without an edge.")
+        notes.append(EVERY_NODE)
     return [SOFTMAX], notes

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from explorer.analysis.attention.rollout import Route, guessed_route, rollout, route_of
+from explorer.analysis.attention.rollout import Route, guessed_route, local_parts, rollout, route_of
 from explorer.app.pages.attention.ablation import bar
 from explorer.app.pages.attention.focus import Focus
 from explorer.app.pages.attention.graphs import scene_near
@@ -27,9 +27,10 @@ def rolled_out(focus: Focus) -> Board:
     graph = focus.graph
     node = focus.node
     route = _route(focus)
-    rolled = rollout(focus.every_layer, route, graph.num_nodes, node)
+    local = local_parts(focus.view, focus.changes)
+    rolled = rollout(focus.every_layer, route, graph.num_nodes, node, local=local)
     share = np.nan_to_num(rolled.held[0])
-    usual = np.nan_to_num(rollout(focus.every_layer, route, graph.num_nodes, node, even=True).held[0])
+    usual = np.nan_to_num(rollout(focus.every_layer, route, graph.num_nodes, node, even=True, local=local).held[0])
     order = np.argsort(-share, kind="stable")[: max(np.count_nonzero(share), 1)]
     fullest = np.argsort(-rolled.held.max(axis=0), kind="stable")[: min(ROWS, len(order) + 1)]
     rows = np.union1d(fullest[rolled.held[:, fullest].any(axis=0)], [node])
@@ -37,6 +38,8 @@ def rolled_out(focus: Focus) -> Board:
     scene = scene_near(context, 90)
     colour = node_colours(graph)
     footer = "Area: a node's share of the input. Rollout follows the weights alone, not the size of the messages."
+    if local:
+        footer += " A node's own term, its local layer and its global attention count equally."
     footer = " ".join([footer, *route.assumptions])
 
     def data() -> pd.DataFrame:

@@ -83,7 +83,8 @@ def about_head(focus: Focus, elsewhere: bool = True) -> Markup:
     summary = focus.summary()
     column = focus.column
     title = html("<b>{}</b>", focus.title(focus.head))
-    if (found := share_to(summary.attention, summary.graph, "planted")) is not None:
+    found = share_to(summary.attention, summary.graph, "planted")
+    if found is not None and not (summary.preferences[column] and 0.5 < found[column] / found[-1] < 2):
         text = "{} gives <b>{:.0%}</b> of its weight to {}; even attention would give {:.0%}."
         if found[column] < found[-1] / 2:
             text = "{} gives only <b>{:.0%}</b> to {}: it avoids them, as even would be {:.0%}."
