@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from explorer.training.run import Run
 
 Report = dict[str, Any] | None
+NEED_RDKIT = ("esol", "bbbp")
 DEVICES = ("auto", "cpu", "cuda", "mps")
 
 
@@ -39,7 +40,7 @@ def _print(line: str) -> None:
 def _graph(args: argparse.Namespace) -> "Graph":
     from explorer.graphs.loading import load
 
-    choices = ("nodes", "label", "read_as", "ends", "weight", "features", "no_label", "exact_names")
+    choices = ("nodes", "label", "read_as", "ends", "weight", "features", "edge_features", "no_label", "exact_names")
     return load(args.graph, progress=_say, **{name: getattr(args, name) for name in choices})
 
 
@@ -132,8 +133,12 @@ def _export(args: argparse.Namespace) -> Report:
 
 def _fetch(args: argparse.Namespace) -> Report:
     from explorer.graphs.catalog.gallery import GALLERY, gallery_graph
+    from explorer.graphs.molecules import has_rdkit
 
     for name in args.names or [name for name, entry in GALLERY.items() if entry.download and not args.lessons]:
+        if not args.names and name in NEED_RDKIT and not has_rdkit():
+            _say(f"{name} is left out: it needs RDKit.")
+            continue
         _say(f"{name} is ready: {gallery_graph(name, _say).num_nodes:,} nodes")
     if args.lessons:
         _fetch_lessons(_device(args))
@@ -176,11 +181,13 @@ def _parser() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentParse
         if reads_graph:
             sub.add_argument("graph", metavar="GRAPH", help="a gallery name, such as karate, or a file")
             sub.add_argument("--nodes", metavar="FILE", help="a table of nodes to go with a table of edges")
-            sub.add_argument("--label", metavar="COLUMN", help="the column or attribute to predict")
+            sub.add_argument("--label", metavar="COLUMN", help="what to predict: a node column, or a SMILES table's")
             sub.add_argument("--read-as", metavar="SHAPE", help=f"the table's shape: {', '.join(SHAPES)}")
             sub.add_argument("--ends", type=_names, metavar="SOURCE,TARGET", help="the columns with each edge's ends")
             sub.add_argument("--weight", metavar="COLUMN", help='the column of edge weights, or "" for none')
             sub.add_argument("--features", type=_names, metavar="A,B", help='the node columns to use, or "" for none')
+            about = 'the edge columns to use, or "" for none'
+            sub.add_argument("--edge-features", type=_names, metavar="A,B", help=about)
             sub.add_argument("--no-label", type=_names, metavar="A,B", help='the values that mean "no label"')
             about = "keep apart names that differ only in case, spaces or dots"
             sub.add_argument("--exact-names", action="store_true", help=about)

@@ -1,15 +1,14 @@
 """Typed graphs: their schema, what each relation tells a node, and what the model loses without it."""
 
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
-from torch import Tensor
 
 from explorer.analysis.view import ModelView
 from explorer.graphs.graph import Graph, Labels
+from explorer.inspection.relations import RelationMatrices, relation_matrices
+from explorer.inspection.seam import Inputs, scored
 from explorer.memo import memo
-from explorer.nn.probe import Edits
 
 MOST_REMOVED = 120  # relations, the commonest first: each costs an evaluation
 
@@ -59,7 +58,7 @@ def same_class(graph: Graph) -> np.ndarray:
 
 @dataclass(frozen=True)
 class Heard:
-    """The terms of one node's sum in one R-GCN layer. There is a row for each relation that reaches it."""
+    """The terms of one node's sum in one relational layer. There is a row for each relation that reaches it."""
 
     relations: np.ndarray  # [R]
     neighbours: np.ndarray  # [R]: |N_r(v)|, which is c_{v,r} where edges have no weights
@@ -73,9 +72,12 @@ class Heard:
 
 
 @memo(2)
-def heard(view: ModelView, layer: int, node: int) -> Heard:
+def heard(view: ModelView, layer: int, node: int) -> Heard | None:
+    """None if the layer does not say which relation each of its messages is of."""
     wanted = [f"layers.{layer}.{name}" for name in ("edges", "relation", "weights", "messages", "self", "bias")]
-    trace = view.forward(keep=wanted.__contains__)
+    trace = view.record(wanted)
+    if len(trace) < len(wanted):
+        return None
     edges, relation, weights, messages, own, bias = (trace[name] for name in wanted)
     mine = edges[1] == node
     relations, row, neighbours = np.unique(relation[mine], return_inverse=True, return_counts=True)
@@ -84,12 +86,10 @@ def heard(view: ModelView, layer: int, node: int) -> Heard:
     return Heard(relations, neighbours, terms, own[node].copy(), bias)
 
 
-@memo(1)
-def matrices(view: ModelView, layer: int) -> tuple[np.ndarray, np.ndarray]:
-    """[R, in, out] of W_r, and the [in, out] W_0."""
-    with view.network() as model:
-        rgcn = model.stack.blocks[layer - 1].layer
-        return rgcn.matrices().numpy().copy(), rgcn.own.weight.numpy().copy()
+@memo(2)
+def matrices(view: ModelView, layer: int) -> RelationMatrices | None:
+    """None if this layer has no matrix for each relation."""
+    return relation_matrices(view.model, view.info.layer(layer), view.task.relations)
 
 
 def likeness(weights: np.ndarray) -> np.ndarray:
@@ -108,8 +108,9 @@ def multiple(weights: np.ndarray) -> tuple[int, int, float]:
 def with_inverse(view: ModelView, relation: int) -> list[int]:
     """One of the graph's own relations and, where the model has it, its inverse."""
     graph = view.task.original
-    inverse = view.experiment.inverse and graph.directed and graph.relations is not None
-    return [relation, relation + len(relations_of(graph).classes)][: 1 + inverse]
+    if view.experiment.inverse and graph.directed and graph.relations is not None:
+        return [relation, relation + len(graph.relations.classes)]
+    return [relation]
 
 
 @dataclass(frozen=True)
@@ -121,24 +122,16 @@ class Removals:
 
 
 def removals(view: ModelView) -> Removals | None:
-    """The score when one relation, with its inverse, sends no messages. The weights stay as they are."""
+    """The score when the edges of one relation, and of its inverse, are cut. The weights stay as they are."""
     split = next((name for name in ("test", "val", "train") if name in view.metrics), None)
     if split is None:
         return None
-    current: list[Tensor] = []  # each layer names its messages' relations just before their weights
-
-    def note(relation: Tensor) -> Tensor:
-        current[:] = [relation]
-        return relation
-
-    def silence(silent: list[int], weights: Tensor) -> Tensor:
-        return weights * (current[0][:, None] != current[0].new_tensor(silent)).all(1, keepdim=True)
+    kinds = relations_of(view.task.graph).values
 
     def score(relation: int) -> float:
-        edits: Edits = {"relation": note, "weights": partial(silence, with_inverse(view, relation))}
-        layers = range(1, view.experiment.depth + 1)
-        return view.evaluate({f"layers.{at}.{name}": edit for at in layers for name, edit in edits.items()})[split]
+        cut = np.flatnonzero(np.isin(kinds, with_inverse(view, relation)))
+        return scored(view.task, view.model.predict(Inputs(cut=cut)))[split]
 
     chosen = commonest(relations_of(view.task.original))[:MOST_REMOVED]
     without = {relation: score(relation) for relation in chosen.tolist()}
-    return Removals(view.epoch, split, view.evaluate({})[split], without)
+    return Removals(view.epoch, split, view.model.evaluate()[split], without)

@@ -37,11 +37,13 @@ def curves(
         last = len(line.y) - 1
         split = last if now is None else min(now, last)
         for first, stop, opacity in ((split, last, 0.28), (0, split, 1)):
-            x = np.unique(np.linspace(first, stop, min(stop - first + 1, MOST_POINTS)).round().astype(int))
+            known = first + np.flatnonzero(np.isfinite(line.y[first : stop + 1]))  # a number may be logged now and then
+            x = known[np.unique(np.linspace(0, len(known) - 1, min(len(known), MOST_POINTS)).round().astype(int))]
+            is_dot = opacity == 1 and np.isfinite(line.y).sum() == 1
             traces.append(
                 {
                     "type": "scatter",
-                    "mode": "lines+markers" if markers or (last == 0 and opacity == 1) else "lines",
+                    "mode": "lines+markers" if markers or is_dot else "lines",
                     "x": x,
                     "y": line.y[x],
                     "name": plain(line.name),

@@ -93,7 +93,7 @@ def answers_figure(view: ModelView, scene: Scene, selected: int | None, span: Sp
     assert answers.truth is not None
     here = here[answers.roles[here.items] == answers.roles.max()]
     drawn = answers[here.items]
-    if view.experiment.task == "link":
+    if view.experiment.task_spec.draws_non_edges:
         links = here[answers.truth.values[here.items] == 1]
         rank = np.digitize(beaten(answers, links.items), [0.9, 0.5])
         return backdrop(scene, selected, strokes(scene, links.at, np.array([*RANKS.values()], dtype=object)[rank], 3))
@@ -112,11 +112,14 @@ def sureness(probabilities: np.ndarray) -> np.ndarray:
 
 def _nodes(scene: Scene, drawn: Predictions, selected: int | None, span: Span) -> Figure:
     """Colour is the predicted class. Training nodes are square, and a mistake wears a cross in its true colour."""
-    tips, marks = {"predicted": tip(drawn.predicted)}, []
-    colour = label_colours(drawn.predicted, span) if drawn.truth else colours(drawn.predicted.values, CLUSTERS)
+    tips = {"predicted": tip(drawn.predicted)}
+    marks = []
+    are_clusters = drawn.truth is None and drawn.predicted.classes
+    colour = colours(drawn.predicted.values, CLUSTERS) if are_clusters else label_colours(drawn.predicted, span)
     opacity: Any = 1
     if drawn.predicted.classes:
-        opacity, tips["sure, %"] = sureness(drawn.probabilities), np.round(100 * drawn.confidence)
+        opacity = np.where(drawn.predicted.known, sureness(drawn.probabilities), 1)
+        tips["sure, %"] = np.where(drawn.predicted.known, np.round(100 * drawn.confidence), np.nan)
     if drawn.truth is not None:
         tips |= {"true": tip(drawn.truth)} | ({"role": ROLE_NAMES[drawn.roles]} if drawn.roles.any() else {})
     if drawn.truth is not None and drawn.truth.classes:

@@ -10,12 +10,12 @@ from explorer.analysis import relations
 from explorer.analysis.attention import weights as attention
 from explorer.analysis.layer import what_if
 from explorer.analysis.pooling import clusters
-from explorer.analysis.predictions import number_text, predictions, score_text
+from explorer.analysis.predictions import number_text, score_text
 from explorer.analysis.receptive_field import influence, reach
 from explorer.analysis.scene import default_node, member_of
+from explorer.analysis.scores.judgement import majority
 from explorer.analysis.smoothing import measures
 from explorer.analysis.tasks import phases
-from explorer.analysis.tasks.results import error_of_the_mean
 from explorer.analysis.tasks.transfer import applied_view
 from explorer.analysis.view import ModelView, view_of
 from explorer.errors import Refusal
@@ -69,7 +69,7 @@ def _by_hop(view: ModelView, node: int) -> np.ndarray:
 
 def _spread(view: ModelView, node: int) -> float:
     has_one = view.task.metric == "rmse" and "test" in view.metrics
-    return error_of_the_mean(predictions(view), Role.TEST) if has_one else NONE
+    return majority(view.task, Role.TEST).score if has_one else NONE
 
 
 def _quality(view: ModelView) -> clusters.Survey | clusters.Quality | None:

@@ -41,6 +41,11 @@ class Slice:
     checkpoint: Checkpoint | None = None
 
 
+def held_out(scores: Metrics) -> float:
+    """The test score, or where there is no test set, that of the last part there is."""
+    return next((scores[split] for split in reversed(SPLITS) if split in scores), np.nan)
+
+
 def schedule(epochs: int, snapshot_bytes: int) -> tuple[int, ...]:
     """The epochs whose weights are kept: all that fit the budget, else dense early and sparse late."""
     count = max(2, min(limit("snapshot_mb") * 2**20 // max(snapshot_bytes, 1) - 2, 501))
@@ -131,9 +136,8 @@ class Run:
 
     @property
     def held_out_score(self) -> float:
-        """At the best epoch: the test score, or where there is no test set, that of the last part there is."""
-        scores = self.metrics[self.best]
-        return next(scores[split] for split in reversed(SPLITS) if split in scores)
+        """At the best epoch."""
+        return held_out(self.metrics[self.best])
 
     def summary(self) -> dict[str, Any]:
         """The public runs add baselines to this."""

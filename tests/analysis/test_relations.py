@@ -47,14 +47,14 @@ def test_schema_and_class_shares_by_hand():
 @pytest.mark.parametrize("bases", [0, 2])
 def test_a_nodes_terms_are_the_equations_and_add_up_to_the_layers_sum(bases):
     view = best(directed_graph(), epochs=3, bases=bases, inverse=True)
-    graph, (weights, own), terms = view.graph, relations.matrices(view, 1), relations.heard(view, 1, 5)
+    graph, (weights, own, _), terms = view.graph, relations.matrices(view, 1), relations.heard(view, 1, 5)
     assert len(weights) == 6 and terms.relations.max() >= 3
     for relation, count, term in zip(terms.relations, terms.neighbours, terms.terms, strict=True):
         senders = graph.edges[0, (graph.edges[1] == 5) & (graph.relations.values == relation)]
         assert count == len(senders)
         np.testing.assert_allclose(term, graph.x[senders].mean(axis=0) @ weights[relation], atol=1e-5)
     np.testing.assert_allclose(terms.own, graph.x[5] @ own, atol=1e-5)
-    np.testing.assert_allclose(terms.total, view.forward()["layers.1.combined"][5], atol=1e-5)
+    np.testing.assert_allclose(terms.total, view.record(["layers.1.combined"])["layers.1.combined"][5], atol=1e-5)
     assert not len(relations.heard(view, 1, 39).relations)
 
 
@@ -65,9 +65,10 @@ def test_silencing_a_relation_equals_deleting_its_edges():
     assert found.whole == pytest.approx(view.metrics["test"]) and len(set(found.without.values())) > 1
     for relation, score in found.without.items():
         run = replace(view.run, graph=graph.with_edges(graph.relations.values != relation))
-        assert score == pytest.approx(ModelView(run, view.epoch, 0).evaluate({})["test"])
+        assert score == pytest.approx(ModelView(run, view.epoch, 0).model.evaluate()["test"])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(3))
 def test_friends_and_foes_need_their_types(seed):
     graph = gallery_graph("friends-and-foes")

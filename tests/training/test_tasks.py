@@ -32,7 +32,7 @@ def test_every_tensor_is_made_on_the_device(graph, settings):
 def test_views_tables_and_metrics_agree_with_scikit_learn(graph, settings):
     run = explorer.train(graph, epochs=4, **settings)
     view = view_of(run, 4)
-    assert view.evaluate({}) == pytest.approx(view.metrics, abs=2e-3)  # rounding may break a tie
+    assert view.model.evaluate() == pytest.approx(view.metrics, abs=2e-3)  # rounding may break a tie
     assert len(view.node_outputs) == view.graph.num_nodes
     assert {h.shape[0] for h in view.all_embeddings()} == {graph.num_nodes}
 

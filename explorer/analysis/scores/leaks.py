@@ -53,8 +53,8 @@ def restating_feature(task: Task) -> Restatement | None:
 def _features(task: Task) -> tuple[Matrix | None, tuple[str, ...]]:
     """A row for each item, of the data's own features. Those that the explorer derives are meant to help."""
     graph = task.original
-    if task.experiment.level == "edge":
-        return graph.edge_features, graph.edge_feature_names
+    if task.experiment.level == "edge":  # such edge features are taken away before a model sees them
+        return None, ()
     if task.experiment.features in ("one-hot", "constant"):
         return None, ()
     return (graph.x if task.experiment.level == "node" else _mean_of_each_graph(graph)), graph.feature_names
@@ -124,7 +124,7 @@ def _agreement(said: np.ndarray, y: np.ndarray) -> float:
 
 
 def _one_hot_groups(names: tuple[str, ...], most: int) -> list[list[int]]:
-    """The readers name the columns of one category "title=Mr", "title=Mrs" and so on."""
+    """The readers name the columns of one category "title = Mr", "title = Mrs" and so on."""
     groups: dict[str, list[int]] = {}
     for column, name in enumerate(names):
         if "=" in name:
@@ -136,7 +136,7 @@ def _name_of(columns: tuple[int, ...], names: tuple[str, ...]) -> str:
     if not names:
         listed = ", ".join(map(str, sorted(columns)[:8]))
         return f"in column {listed}" if len(columns) == 1 else f"in columns {listed}"
-    distinct = dict.fromkeys(names[column].partition("=")[0] for column in columns)
+    distinct = dict.fromkeys(names[column].partition("=")[0].strip() for column in columns)
     return " + ".join(f"“{name}”" for name in list(distinct)[:8])
 
 

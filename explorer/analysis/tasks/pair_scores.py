@@ -8,13 +8,14 @@ from scipy import sparse
 from scipy.special import expit
 
 from explorer.analysis.scene import member_of
-from explorer.analysis.view import CPU, ModelView
+from explorer.analysis.view import ModelView
 from explorer.graphs.graph import Graph
 from explorer.graphs.splits.negatives import link_kinds
+from explorer.inspection import pairs
 from explorer.memo import memo
-from explorer.training.batches import tensor
 
 AT_ONCE = 2**21  # scores held at a time
+SLOWER = 50  # times, where each pair is scored on its own
 MOST_SCORES = 5 * 10**8  # beyond, missing links are sought from a sample of the nodes
 
 
@@ -38,13 +39,10 @@ def _original(view: ModelView) -> Graph:
 
 def scores_from(view: ModelView, node: int) -> np.ndarray:
     """[N, outputs]: the head's scores for the pair of this node with each of the graph's own."""
-    others = np.arange(_original(view).num_nodes)
-    with view.network() as model, torch.no_grad():
-        pairs = tensor(np.stack([np.full_like(others, node), others]), CPU)
-        scores = model.score(tensor(view.node_outputs, CPU), pairs).numpy()
-    if view.experiment.task == "link" and view.experiment.edge_head == "dot":  # one score serves every relation
-        return np.repeat(scores[:, -1:], view.task.width, axis=1)
-    return scores
+    h = view.node_outputs[: _original(view).num_nodes]
+    if view.experiment.task_spec.draws_non_edges:
+        return pairs.link_table(view.model, view.inputs, h, np.array([node]), view.task.width)[0].T
+    return pairs.scores_from(view.model, view.inputs, h, node)
 
 
 def edges_between(view: ModelView, u: int, v: int) -> np.ndarray:
@@ -56,7 +54,12 @@ def edges_between(view: ModelView, u: int, v: int) -> np.ndarray:
 
 
 def search_size(view: ModelView) -> int:
-    return _original(view).num_nodes ** 2 * view.task.width
+    return _original(view).num_nodes * _cost_of_a_node(view)
+
+
+def _cost_of_a_node(view: ModelView) -> int:
+    """In scores of a built-in head."""
+    return _original(view).num_nodes * view.task.width * (1 if pairs.is_quick(view.model) else SLOWER)
 
 
 def missing_links(view: ModelView, count: int, node: int | None = None) -> Suggestions:
@@ -64,16 +67,17 @@ def missing_links(view: ModelView, count: int, node: int | None = None) -> Sugge
 
     A relation is only offered between node types that it already joins.
     """
-    graph, kinds = _original(view), view.task.width
+    graph = _original(view)
+    kinds = view.task.width
+    cost = _cost_of_a_node(view)
     total = graph.num_nodes
     sources = np.arange(total) if node is None else np.array([node])
-    if len(sources) * total * kinds > MOST_SCORES:
-        sources = np.random.default_rng(0).permutation(total)[: max(1, MOST_SCORES // (total * kinds))]
+    if len(sources) * cost > MOST_SCORES:
+        sources = np.random.default_rng(0).permutation(total)[: max(1, MOST_SCORES // cost)]
     taken, joins = _known(graph, kinds)
-    h, best = tensor(view.node_outputs[:total], CPU), []
-    for rows in np.array_split(sources, min(len(sources), 1 + len(sources) * total * kinds // AT_ONCE)):
-        with view.network() as model, torch.no_grad():
-            table = model.pair.table(h, tensor(rows, CPU)).numpy()  # [rows, kinds, N]
+    best = []
+    for rows in np.array_split(sources, min(len(sources), 1 + len(sources) * cost // AT_ONCE)):
+        table = pairs.link_table(view.model, view.inputs, view.node_outputs[:total], rows, kinds)
         table.reshape(len(rows), -1)[taken[rows].tocoo().coords] = -np.inf
         table[np.arange(len(rows)), :, rows] = -np.inf
         if graph.node_types:

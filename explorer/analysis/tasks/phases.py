@@ -29,6 +29,15 @@ class Phase:
     asked: np.ndarray
 
 
+@memo(1)
+def sides_of(task: Task) -> np.ndarray | None:
+    """[N]: the Role of the separate graph that each node is in. None if the model always sees every node."""
+    graph = task.original
+    if task.split.sides is None and task.experiment.level == "graph" and graph.num_graphs > 1:
+        return task.roles[graph.graph_of]
+    return task.split.sides
+
+
 @memo(6)
 def phase(task: Task, role: Role, scene: Scene, first: int) -> Phase:
     """`scene` is of one of the original's graphs, whose nodes begin at `first`."""
@@ -36,17 +45,22 @@ def phase(task: Task, role: Role, scene: Scene, first: int) -> Phase:
     nodes = scene.nodes + first
     place = np.full(graph.num_nodes, -1)
     place[nodes] = np.arange(len(nodes))
-    sees = np.ones(graph.num_nodes, dtype=bool) if split.sides is None else split.sides == role
+    sides = sides_of(task)
+    sees = np.ones(graph.num_nodes, dtype=bool) if sides is None else sides == role
 
     def drawn(pairs: np.ndarray, chosen: np.ndarray) -> np.ndarray:
         found = np.flatnonzero(chosen & (place[pairs] >= 0).all(axis=0))
         return found[:: 1 + len(found) // MOST_EDGES]
 
-    scored, labels, asked = np.zeros(len(nodes), dtype=bool), task.labels, graph.edges[:, :0]
+    scored = np.zeros(len(nodes), dtype=bool)
+    labels = task.labels
+    asked = graph.edges[:, :0]
     removed = ~split.messages & sees[graph.edges].any(axis=0)
     if isinstance(task, EdgeTask):
         items = drawn(task.pairs, task.roles == role)
-        labels, asked, removed = task.labels[items], task.pairs[:, items], removed & (split.roles != role)
+        labels = task.labels[items]
+        asked = task.pairs[:, items]
+        removed &= split.roles != role
     elif labels is not None:
         items = task.own[nodes] if task.experiment.level == "node" else _members(graph)[nodes]
         labels, scored = labels[items], task.roles[items] == role
@@ -63,7 +77,8 @@ def _members(graph: Graph) -> np.ndarray:
 @memo(3)
 def samples(task: Task, role: Role) -> Scene | None:
     """A few of the graphs on this side of a collection, side by side. None if there is no small one."""
-    graph, sides = task.original, task.split.sides
+    graph = task.original
+    sides = sides_of(task)
     assert sides is not None
     sizes = np.diff(graph.starts)
     members = np.flatnonzero((sides[graph.starts[:-1]] == role) & (sizes <= max(SAMPLE_NODES, np.median(sizes))))
@@ -83,9 +98,9 @@ def samples(task: Task, role: Role) -> Scene | None:
 def in_view(task: Task, role: Role) -> tuple[int, int]:
     """How many nodes the model sees in this phase, and how many edges carry its messages."""
     graph, split = task.original, task.split
-    if split.sides is None:
+    if (sides := sides_of(task)) is None:
         return graph.num_nodes, int(split.messages.sum())
-    sees = split.sides == role
+    sees = sides == role
     return int(sees.sum()), int((split.messages & sees[graph.edges[0]]).sum())
 
 
@@ -93,7 +108,7 @@ def in_view(task: Task, role: Role) -> tuple[int, int]:
 def edge_fates(task: Task) -> dict[str, int]:
     """What becomes of each of the graph's edges."""
     graph, split = task.original, task.split
-    if task.experiment.task == "link":
+    if task.experiment.task_spec.draws_non_edges:
         train, unused = split.roles == Role.TRAIN, split.roles == Role.UNUSED
         fates = {
             "message only": unused & split.messages,
@@ -103,10 +118,10 @@ def edge_fates(task: Task) -> dict[str, int]:
             "held out: test": split.roles == Role.TEST,
             "cut": unused & ~split.messages,
         }
-    elif split.sides is None:
+    elif (sides := sides_of(task)) is None:
         fates = {"carry messages in every phase": split.messages}
     else:
-        side = split.sides[graph.edges[0]] * split.messages
+        side = sides[graph.edges[0]] * split.messages
         names = ("cut", "in the training graph", "in the validation graph", "in the test graph")
         fates = {names[role]: side == role for role in (*ROLES, Role.UNUSED)}
     return {name: count for name, mask in fates.items() if (count := int(mask.sum()))}

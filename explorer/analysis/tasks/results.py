@@ -9,6 +9,7 @@ from explorer.analysis.scene import MOST_EDGES, Scene
 from explorer.analysis.view import ModelView
 from explorer.graphs.graph import Role
 from explorer.memo import memo
+from explorer.training.tasks import Task
 from explorer.training.tasks.edge import EdgeTask
 
 MOST_POINTS = 200  # of a ROC curve
@@ -43,10 +44,9 @@ def _pairs(task: EdgeTask, scene: Scene, member: int) -> Placed:
     return Placed(items, at)[drawn[:: 1 + len(drawn) // (2 * MOST_EDGES)]]
 
 
-def whereabouts(view: ModelView, item: int) -> tuple[int, list[int]]:
+def whereabouts(task: Task, item: int) -> tuple[int, list[int]]:
     """The graph of the collection that an item is in, and its nodes there: none, one or two."""
-    task = view.task
-    if view.experiment.level == "graph":
+    if task.experiment.level == "graph":
         return item, []
     graph, nodes = (
         (task.original, task.pairs[:, item]) if isinstance(task, EdgeTask) else (task.graph, np.array([item]))
@@ -102,11 +102,3 @@ def beaten(answers: Predictions, links: np.ndarray) -> np.ndarray:
     others = np.sort(answers.scores[(answers.roles == answers.roles.max()) & (answers.truth.values == 0), 1])
     below, not_above = (np.searchsorted(others, answers.scores[links, 1], side) for side in ("left", "right"))
     return (below + not_above) / (2 * len(others))
-
-
-def error_of_the_mean(answers: Predictions, role: Role) -> float:
-    """The RMSE of always answering with the training labels' mean, or these items' own where none trains."""
-    assert answers.truth is not None
-    values, train = answers.truth.values.astype(np.float64), answers.roles == Role.TRAIN
-    mean = values[train if train.any() else answers.roles == role].mean()
-    return float(np.sqrt(((values[answers.roles == role] - mean) ** 2).mean()))

@@ -1,6 +1,7 @@
 """A run's weights on a graph that it was not trained on."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -47,6 +48,9 @@ def check_fit(trained: Graph, graph: Graph, experiment: Experiment) -> None:
             raise Refusal(
                 f"The weights read {trained.num_features:,} features, and {graph.name} has {graph.num_features:,}."
             )
+    names = without_answers(trained, experiment).edge_feature_names if experiment.uses_edge_features else ()
+    if missing := [name for name in names if name not in graph.edge_feature_names]:
+        raise Refusal(f"The weights read the edge feature {missing[0]!r}, and {graph.name} does not have it.")
     if graph.directed != trained.directed:
         one, other = (graph, trained) if graph.directed else (trained, graph)
         raise Refusal(f"{one.name} is directed and {other.name} is not, so their edges do not mean the same.")
@@ -56,36 +60,47 @@ def check_fit(trained: Graph, graph: Graph, experiment: Experiment) -> None:
             raise Refusal(f"The weights need each edge's type, and {graph.name} has none.")
         if unknown := [name for name in graph.relations.classes if name not in trained.relations.classes]:
             raise Refusal(f"{graph.name} has the relation {unknown[0]!r}, for which there are no weights.")
-    if experiment.task == "cluster" and graph.num_graphs > 1:
-        raise Refusal(f"task=cluster works on a single graph, and {graph.name} is a collection.")
+    if experiment.task_spec.finds_clusters and graph.num_graphs > 1:
+        raise Refusal(f"task={experiment.task} works on a single graph, and {graph.name} is a collection.")
     check_clusters(graph, experiment)
     check_memory(graph, experiment)
 
 
 def _reads_types(trained: Graph, experiment: Experiment) -> bool:
-    matters = experiment.layer == "rgcn" or experiment.task == "link" or (experiment.inverse and trained.directed)
-    return matters and without_answers(trained, experiment).relations is not None
+    by_model = experiment.layer_spec.reads_relations or experiment.task_spec.draws_non_edges
+    reads = by_model or (experiment.inverse and trained.directed)
+    return reads and without_answers(trained, experiment).relations is not None
 
 
 def _aligned(trained: Graph, graph: Graph, experiment: Experiment) -> Graph:
     """Columns, relations and classes are matched by name. A class that training never met counts as unknown."""
     check_fit(trained, graph, experiment)
-    task, known = experiment.task, targets(trained, experiment)
-    labels, plain = own_labels(graph, task), without_answers(graph, experiment) if own_labels(graph, task) else graph
+    known = targets(trained, experiment)
+    labels = own_labels(graph, experiment.task)
+    on_edges = _edge_columns(graph, without_answers(trained, experiment).edge_feature_names, experiment)
+    plain = without_answers(graph, experiment) if labels else graph
     relations = None
     if _reads_types(trained, experiment):
         assert trained.relations is not None
         relations = _renamed(graph.relations, trained.relations, graph.num_edges)
-    graph = replace(plain, relations=relations, weights=None if trained.weights is None else plain.weights)
+    graph = replace(plain, relations=relations, weights=None if trained.weights is None else plain.weights, **on_edges)
     names = trained.feature_names
     if names != graph.feature_names and sorted(names) == sorted(graph.feature_names):
         graph = replace(graph, x=graph.x[:, [graph.feature_names.index(name) for name in names]], feature_names=names)
     if known is None:
         return graph
-    if task == "graph" and graph.graph_of is None:
+    if experiment.level == "graph" and graph.graph_of is None:
         graph = replace(graph, graph_of=np.zeros(graph.num_nodes, dtype=np.int64))
-    count = {"node": graph.num_nodes, "edge": graph.num_edges, "graph": graph.num_graphs}[task]
-    return replace(graph, **{f"{task}_labels": _renamed(labels, known, count)})  # type: ignore[arg-type]
+    count = {"node": graph.num_nodes, "edge": graph.num_edges, "graph": graph.num_graphs}[experiment.level]
+    return replace(graph, **{f"{experiment.level}_labels": _renamed(labels, known, count)})  # type: ignore[arg-type]
+
+
+def _edge_columns(graph: Graph, names: tuple[str, ...], experiment: Experiment) -> dict[str, Any]:
+    """The edge features that the weights read, in their order."""
+    if not (names and experiment.uses_edge_features) or graph.edge_features is None:
+        return {"edge_features": None, "edge_feature_names": ()}
+    columns = [graph.edge_feature_names.index(name) for name in names]
+    return {"edge_features": graph.edge_features[:, columns], "edge_feature_names": names}
 
 
 def _renamed(labels: Labels | None, like: Labels, count: int) -> Labels:
@@ -98,9 +113,9 @@ def _renamed(labels: Labels | None, like: Labels, count: int) -> Labels:
 
 
 def _unseen(graph: Graph, experiment: Experiment) -> Split:
-    if experiment.task == "link":
+    if experiment.task_spec.draws_non_edges:
         split = split_of(
-            graph, Experiment(task="link", val_share=0, test_share=ASKED, split_seed=experiment.split_seed)
+            graph, Experiment(task=experiment.task, val_share=0, test_share=ASKED, split_seed=experiment.split_seed)
         )
         assert split.negatives is not None
         negatives = replace(split.negatives, roles=_tested(split.negatives.roles == Role.TEST))

@@ -7,6 +7,7 @@ import numpy as np
 
 from explorer.errors import Refusal
 from explorer.experiment import Experiment, shown, validated
+from explorer.experiment.layers import LAYER_SPECS
 from explorer.experiment.metrics import AUC
 from explorer.experiment.model import model_defaults
 from explorer.experiment.presets import PRESETS
@@ -48,12 +49,19 @@ def defaults_for(graph: Graph, asked: Mapping[str, Any]) -> dict[str, Any]:
 
     A graph's defaults were chosen for its own task, so for another task that task's defaults win.
     """
-    own = {"task": _own_task(graph), **graph.defaults}
+    own = {"task": _own_task(graph), **_of_the_graph(graph, asked)}
     chosen = {**own, **asked}
     suited = task_defaults(chosen) | own if chosen["task"] == own["task"] else own | task_defaults(chosen)
     if {**suited, **asked}.get("skip") == "jumping":
         suited["after"] = max(suited.get("after", 1), 1)
     return model_defaults({**suited, **asked}) | _read_off(graph, chosen["task"]) | suited
+
+
+def _of_the_graph(graph: Graph, asked: Mapping[str, Any]) -> dict[str, Any]:
+    """What a graph sets for an attention layer holds for every attention layer, and for no other; and the reverse."""
+    theirs, chosen = (LAYER_SPECS.get(str(each.get("layer"))) for each in (graph.defaults, asked))
+    unsuited = theirs.settings if theirs and chosen and theirs.attends != chosen.attends else ()
+    return {key: value for key, value in graph.defaults.items() if key not in unsuited}
 
 
 def _own_task(graph: Graph) -> str:

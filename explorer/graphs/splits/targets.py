@@ -9,6 +9,8 @@ from explorer.errors import Refusal
 from explorer.experiment import Experiment
 from explorer.experiment.task_specs import TASK_SPECS
 from explorer.graphs.graph import Graph, Labels
+from explorer.graphs.leaks import without_leaking_edge_features
+from explorer.graphs.transforms.edge_features import without_label_columns
 from explorer.memo import memo
 
 MOST_CLASSES = 64  # distinct numbers that can still be read as classes
@@ -55,9 +57,11 @@ def _as_numbers(labels: Labels) -> Labels:
 
 
 def without_answers(graph: Graph, experiment: Experiment) -> Graph:
-    """Edge types or weights that are the labels of task=edge must not reach the model."""
+    """Edge types, weights or features that are the labels of task=edge must not reach the model."""
     if not (experiment.level == "edge" and experiment.task_spec.labelled):
         return graph
+    if answers := own_labels(graph, experiment.task):
+        graph = without_leaking_edge_features(without_label_columns(graph, answers), answers)
     labels, types = graph.edge_labels, graph.relations
     if labels is None:
         typed = own_labels(graph, experiment.task) is types

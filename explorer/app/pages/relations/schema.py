@@ -1,4 +1,4 @@
-"""The Relations page's first view, the typed graph and its schema, and what its other views share."""
+"""The Relations page's first tab, the typed graph and its schema, and what its other tabs share."""
 
 from typing import Any
 
@@ -6,14 +6,21 @@ import numpy as np
 
 from explorer.analysis.relations import commonest, relations_of, same_class, schema, sizes, types_of
 from explorer.analysis.scene import around, scene_of
+from explorer.app.pages.stepping import layer_key
 from explorer.app.ui.board import Board, Card, Column, Row, html, joined, swatch
 from explorer.app.ui.context import PageContext
+from explorer.app.ui.controls import Control
+from explorer.experiment.layers import LAYER_SPECS
+from explorer.experiment.layers.sage import SAGE
+from explorer.experiment.layers.spec import LayerSpec
+from explorer.experiment.task_specs import LINK, NODE
 from explorer.figures.relations import schema_figure, typed_graph
 from explorer.figures.theme import ACCENT_PALE, CLASSES, CLUSTERS, FAINT, MUTED, colours, palette
 from explorer.graphs.graph import Graph
 
 RELATION_COLOURS = (CLASSES[2], CLASSES[5], CLASSES[6], CLASSES[4], CLASSES[3], CLASSES[7], CLASSES[8], CLASSES[9])
 IN_SCHEMA, LISTED, NEAR, WHOLE_UP_TO = 8, 300, 60, 1_000
+UNTYPED = LAYER_SPECS[SAGE.name]  # with the mean, it is the typed layer with one matrix for all edges
 CROWDED = 15  # edges for each node, past which the page opens on one relation
 
 
@@ -21,17 +28,33 @@ def is_typed(graph: Graph) -> bool:
     return len(relations_of(graph).classes) > 1
 
 
+def typed_layer() -> LayerSpec:
+    """The layer that gives each relation its own matrix."""
+    return next(spec for spec in LAYER_SPECS.values() if spec.reads_relations)
+
+
 def way_in(context: PageContext) -> list[Any]:
-    """The button to an R-GCN that sees types, unless this is one."""
+    """The button to a model that sees types, unless this is one."""
+    layer = typed_layer()
+    if context.own_run:
+        return []
     if not is_typed(context.source):
-        return [context.switch("Open Friends and foes", "friends-and-foes", layer="rgcn", task="node")]
+        return [context.switch("Open Friends and foes", "friends-and-foes", layer=layer.name, task=NODE.name)]
     if context.graph.relations is None:  # the types are what is being predicted
-        return [
-            context.switch(
-                "Let R-GCN see the types", layer="rgcn", task="node" if context.source.node_labels else "link"
-            )
-        ]
-    return [] if context.experiment.layer == "rgcn" else [context.switch("Use R-GCN", layer="rgcn")]
+        task = NODE if context.source.node_labels else LINK
+        return [context.switch(f"Let {layer.title} see the types", layer=layer.name, task=task.name)]
+    if context.view.settings.layer_spec.reads_relations:
+        return []
+    return [context.switch(f"Use {layer.title}", layer=layer.name)]
+
+
+def layer_choice(context: PageContext) -> Control[int]:
+    layers = range(1, context.view.info.depth + 1)
+    return context.choice(layer_key(context, "rel.layer"), "Layer", layers, "Which layer to show")
+
+
+def all_alike() -> str:
+    return f"Only {typed_layer().title} gives each relation its own matrix. This model treats all edges alike."
 
 
 def relation_colours(context: PageContext) -> np.ndarray:
@@ -46,7 +69,8 @@ def relation_colours(context: PageContext) -> np.ndarray:
 
 
 def _relation_list(graph: Graph, colour: np.ndarray, only: int) -> str:
-    relations, alike = relations_of(graph), same_class(graph)
+    relations = relations_of(graph)
+    alike = same_class(graph)
     template = (
         '<button class="relation" data-send="rel.only" data-value="{}" aria-pressed="{}">{}<small>{}</small></button>'
     )
@@ -60,12 +84,14 @@ def _relation_list(graph: Graph, colour: np.ndarray, only: int) -> str:
 
 def graph_card(context: PageContext, only: int = -1, kind: int = -1) -> Card:
     """The graph as it was given, with the edges of one relation, or those that touch one node type."""
-    graph, note = context.original, []
+    graph = context.original
+    note = []
     node = min(context.node, graph.num_nodes - 1)
     parts = {"near": "Around the node", "all": "Whole"}
     part = context.choice("rel.part", "", parts, "How much to draw", "near" if graph.num_nodes > WHOLE_UP_TO else "all")
     scene = around(graph, node, NEAR) if part.value == "near" and graph.num_nodes > NEAR else scene_of(graph, node)
-    drawn, colour = scene.graph, relation_colours(context)
+    drawn = scene.graph
+    colour = relation_colours(context)
     shown = (relations_of(drawn).values == only) | (only < 0)
     shown &= (types_of(drawn).values[drawn.edges] == kind).any(axis=0) | (kind < 0)
     if only >= 0 and colour[only] == FAINT:
@@ -79,8 +105,9 @@ def graph_card(context: PageContext, only: int = -1, kind: int = -1) -> Card:
     return Card("typed", graph.name, figure, part if graph.num_nodes > NEAR else "", footer, grow=1.7)
 
 
-def graph_board(context: PageContext) -> Board:
-    graph, colour = context.source, relation_colours(context)
+def board(context: PageContext) -> Board:
+    graph = context.source
+    colour = relation_colours(context)
     relations, types = relations_of(graph), types_of(graph)
     crowded = is_typed(graph) and graph.num_edges > CROWDED * graph.num_nodes
     only = context.number(
@@ -99,15 +126,22 @@ def graph_board(context: PageContext) -> Board:
         Card("schema", "Schema", schema_figure(graph, chosen, rings, colour), note, grow=1.15),
         Card("relation-list", "Relations", _relation_list(graph, colour, only), "click one to see it alone"),
     ]
-    tools = [kind] * (len(types.classes) > 1) + way_in(context)
+    tools = [kind, *way_in(context)] if len(types.classes) > 1 else way_in(context)
     return Board(_headline(context, only), [Row([graph_card(context, only, kind.value), Column(side)])], tools)
 
 
 def _headline(context: PageContext, only: int) -> str:
     graph = context.source
-    relations, alike, kinds = relations_of(graph), same_class(graph), len(types_of(graph).classes)
+    relations = relations_of(graph)
+    alike = same_class(graph)
+    kinds = len(types_of(graph).classes)
     if not is_typed(graph):
-        return html("{} has <b>one kind of edge</b>, so R-GCN is the same as GraphSAGE with the mean.", graph.name)
+        return html(
+            "{} has <b>one kind of edge</b>, so {} is the same as {} with the mean.",
+            graph.name,
+            typed_layer().title,
+            UNTYPED.title,
+        )
     if only >= 0:
         count = sizes(relations)[only]
         text = "<b>{}</b> has {:,} edges, <b>{:.1%}</b> of all."

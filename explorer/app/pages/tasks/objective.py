@@ -4,12 +4,14 @@ import numpy as np
 
 from explorer.analysis.predictions import number_text, predictions
 from explorer.analysis.tasks import results
-from explorer.app.pages.playground.cards import answers_card, curve_cards, legend, loss_card, scale, things, when
-from explorer.app.pages.tasks.results import item_key, item_table, role_choice, unscored
+from explorer.app.pages.playground.cards import answers_card, legend, scale, things, when
+from explorer.app.pages.playground.curves import curve_cards, loss_card
+from explorer.app.pages.tasks.items import item_key, item_table, role_choice, unscored
 from explorer.app.pages.tasks.splits import PHASES, setting
-from explorer.app.ui.board import Board, Card, Column, Row, html
+from explorer.app.ui.board import Board, Card, Column, Row, html, joined
 from explorer.app.ui.context import PageContext
-from explorer.experiment import Experiment
+from explorer.experiment import Experiment, shown
+from explorer.experiment.task_specs import LINK, NODE
 from explorer.figures.predictions import label_colours
 from explorer.figures.tasks.results import loss_bars, loss_figure
 from explorer.graphs.graph import Role
@@ -26,7 +28,7 @@ CLUSTER_LOSS = "L<sub>link</sub>(A, SS<sup>⊤</sup>) + λ <span>mean</span><sub
 
 def equations(experiment: Experiment) -> tuple[str, str, str]:
     """The head and the loss as markup, and the loss's name."""
-    if experiment.task == "cluster":
+    if experiment.task_spec.finds_clusters:
         return f"s<sub>v</sub> = <span>softmax</span>(W {V})", f"L = {CLUSTER_LOSS}", "link and entropy losses"
     i = {"node": "v", "edge": "uv", "graph": "G"}[experiment.level]
     z, y = f"{'ŷ' if experiment.target == 'number' else 'z'}<sub>{i}</sub>", f"y<sub>{i}</sub>"
@@ -39,40 +41,55 @@ def equations(experiment: Experiment) -> tuple[str, str, str]:
     head = (inside, f"W {inside} + b", f"<span>MLP</span>({inside})")[min(experiment.after, 2)]
     head = f"{z} = {PAIR_HEADS[experiment.edge_head] if experiment.level == 'edge' else head}"
     mean = f"<span>mean</span><sub>{i}</sub>"
-    if experiment.task == "link":
+    if experiment.task_spec.draws_non_edges:
         loss = f"−{mean} [ y <span>log</span> σ(z) + (1 − y) <span>log</span> σ(−z) ]"
         return head, f"L = {loss}", "binary cross-entropy, against non-edges"
     if experiment.target == "number":
         return head, f"L = {mean} ({z} − {y})²", "squared error"
+    if experiment.class_weights == "balanced":
+        return head, f"L = −{mean} w[{y}] <span>log softmax</span>({z})[{y}]", "cross-entropy; w evens out the classes"
     return head, f"L = −{mean} <span>log softmax</span>({z})[{y}]", "cross-entropy"
 
 
 def equation_card(context: PageContext) -> Card:
-    head, loss, name = equations(context.experiment)
-    line = '<dt>{}</dt><dd class="maths">{}</dd>'
-    body = html('<dl class="equations">{}{}</dl>', html(line, "Head", html(head)), html(line, "Loss", html(loss)))
-    more = context.experiment.task == "graph" and context.experiment.has_clusters
-    return Card(
-        "equation", "The objective", body, name, "Training adds DiffPool's link and entropy losses." * more, grow=0
-    )
+    experiment = context.experiment
+    head, loss, name = equations(experiment)
+    lines = {"Loss": loss} if context.own_run else {"Head": head, "Loss": loss}
+    rows = (html('<dt>{}</dt><dd class="maths">{}</dd>', title, html(maths)) for title, maths in lines.items())
+    footer = ""
+    if context.own_run:
+        footer = "This is the usual loss for your labels. Your own loop may minimise another."
+    elif experiment.level == "graph" and experiment.has_clusters:
+        footer = "Training adds DiffPool's link and entropy losses."
+    elif experiment.class_weights == "balanced" and shown("class_weights").when(experiment):
+        footer = "The curves and shares here are of the loss without w."
+    return Card("equation", "The objective", html('<dl class="equations">{}</dl>', joined(rows)), name, footer, grow=0)
 
 
 def without_labels(context: PageContext) -> Board:
-    task = "node" if context.run.graph.node_labels else "link"
-    switch = context.switch("Label nodes" if task == "node" else "Predict links", task=task)
-    side = Column([equation_card(context), *curve_cards(context, None)], 1.2, merged=True)
+    if context.own_run:
+        sentence = "Your data has no labels that fit the model's output, so there is no split and no loss to trace."
+        return Board(sentence, [Row([answers_card(context), Column(curve_cards(context), 1.2, merged=True)])])
+    task = NODE if context.run.graph.node_labels else LINK
+    side = Column([equation_card(context), *curve_cards(context)], 1.2, merged=True)
     return Board(
         "Clustering needs no labels, so nothing is held out and there is no split.",
         [Row([answers_card(context), side])],
-        [switch],
+        [context.switch(task.title, task=task.name)],
     )
 
 
 def board(context: PageContext) -> Board:
+    if context.view.task.labels is None:
+        return without_labels(context)
     if (choice := role_choice(context, "loss of", Role.TRAIN)) is None:
         return unscored(context)
-    view, experiment, role = context.view, context.experiment, choice.value
-    answers, part = predictions(view), PHASES[role].lower()
+    view = context.view
+    experiment = context.experiment
+    links = experiment.task_spec.draws_non_edges
+    role = choice.value
+    answers = predictions(view)
+    part = PHASES[role].lower()
     assert answers.truth is not None
     items = results.worst(answers, answers.roles == role)
     total = max(float(answers.losses[items].sum()), 1e-300)
@@ -82,11 +99,11 @@ def board(context: PageContext) -> Board:
         bars = loss_bars(
             top, share[top], label_colours(answers.truth[top], scale(context)), context.member, item_key(context)
         )
-        shown = answers_card(context)
-        shown.footer = ""
+        graph = answers_card(context)
+        graph.footer = ""
         key = legend(answers.truth, scale(context))
         main: Card | Column = Column(
-            [Card("bars", "Each graph's share of the loss", bars, "in its true colour; click one", key), shown], 1.45
+            [Card("bars", "Each graph's share of the loss", bars, "in its true colour; click one", key), graph], 1.45
         )
     else:
         here = results.placed(view, context.scene)
@@ -95,9 +112,9 @@ def board(context: PageContext) -> Board:
             context.scene, here, share[here.items], 1 / len(items), context.node, here.items < context.source.num_edges
         )
         note = f"{'larger' if experiment.level == 'node' else 'wider'}: a greater share; grey: not in this loss"
-        footer = "Dotted: non-edges. Training samples new ones each epoch; these stay fixed." * (
-            experiment.task == "link"
-        )
+        footer = "Dotted: non-edges." if links else ""
+        if links and not context.own_run:
+            footer += " Training samples new ones each epoch; these stay fixed."
         main = Card("where", "Where the loss sits", figure, note, f"{footer} {context.scene.note}".strip(), grow=1.45)
     half = min(int(np.searchsorted(np.cumsum(share[items]), 0.5)) + 1, len(items))
     headline = html(
@@ -108,10 +125,10 @@ def board(context: PageContext) -> Board:
             number_text(total / len(items)),
             half,
             len(items),
-            "pairs" if experiment.task == "link" else things(view),
+            "pairs" if links else things(view),
         ),
     )
     largest = Card("largest", "Largest shares", item_table(context, items, total), "click to find one", grow=1.25)
     side = Column([equation_card(context), loss_card(context, 1), largest], merged=True)
-    head = {"edge": "edge_head", "graph": "pool"}.get(experiment.level)
+    head = None if context.own_run else {"edge": "edge_head", "graph": "pool"}.get(experiment.level)
     return Board(headline, [Row([main, side])], [choice, *([setting(context, head, "Head")] if head else [])])

@@ -8,15 +8,19 @@ import numpy as np
 from explorer.analysis.predictions import METRICS, score_text
 from explorer.analysis.scene import scene_of
 from explorer.analysis.tasks import phases
-from explorer.app.pages.playground.cards import TEAL, legend, scale, things
+from explorer.app.pages.playground.cards import legend, scale, things
+from explorer.app.pages.playground.curves import TEAL
+from explorer.app.pages.score_card import score_strip
 from explorer.app.pages.stepping import counted
+from explorer.app.pages.tasks.events import SetSetting, ShowNode
 from explorer.app.ui.board import Board, Card, Row, html, joined, message, swatch
 from explorer.app.ui.context import PageContext
 from explorer.app.ui.controls import Control
-from explorer.experiment import Experiment, shown
+from explorer.experiment import Experiment, bounds, shown
 from explorer.figures.tasks.splits import NON_EDGES_UP_TO, phase_figure
 from explorer.figures.theme import ACCENT, ACCENT_PALE, CLASSES, FAINT, MUTED, WARM, palette
 from explorer.graphs.graph import Role
+from explorer.graphs.splits.roles import given_splits
 
 PHASES = {Role.TRAIN: "Training", Role.VAL: "Validation", Role.TEST: "Test"}
 FATES = {"cut": WARM, "message only": FAINT, "supervision only": ACCENT_PALE, "validation": TEAL, "test": ACCENT}
@@ -34,46 +38,52 @@ SEALED = {  # by whether the task is about links, and the split
 
 def setting(context: PageContext, key: str, label: str, percent: bool = False) -> Control[Any]:
     """A control on the stage for one of the experiment's settings."""
-    value, about = getattr(context.experiment, key), Experiment.model_fields[key].description or ""
-    name = context.on(f"set {key}", lambda text: context.visit.change(**{key: float(text) / 100 if percent else text}))
+    value = getattr(context.experiment, key)
+    about = Experiment.model_fields[key].description or ""
+    name = context.on(f"set {key}", SetSetting(key, percent))
     if isinstance(value, str):
         return context.choice(name, label, shown(key).labels, about, value)
     if percent:
         return context.number(name, f"{label} %", about, round(100 * value), 0, 90, 5)
-    return context.number(name, label, about, value, 0, 2**31 - 1)
+    return context.number(name, label, about, value, *bounds(key))
 
 
 def controls(context: PageContext) -> list[Any]:
     experiment = context.experiment
-    found: list[Any] = [] if experiment.task == "graph" else [setting(context, "split", "")]
-    if experiment.task == "node" and context.run.graph.node_roles is not None and not experiment.folds:
-        key = context.on("set own_split", lambda text: context.visit.change(own_split=text))
+    found: list[Any] = [setting(context, "split", "")] if shown("split").when(experiment) else []
+    if given := given_splits(context.run.graph, experiment.model_copy(update={"own_split": True})):
+        key = context.on("set own_split", SetSetting("own_split"))
         found.append(context.toggle(key, "The graph's own split", "Untick to choose shares.", experiment.own_split))
         if experiment.own_split:
-            return found
+            return [*found, setting(context, "given_split", f"Split (of {len(given)})")] if len(given) > 1 else found
     found.append(setting(context, "val_share", "Validation", True))
     found.append(setting(context, "fold", "Fold") if experiment.folds else setting(context, "test_share", "Test", True))
-    if experiment.task == "link":
+    if shown("supervision_share").when(experiment):
         found.append(setting(context, "supervision_share", "Supervision", True))
     return [*found, setting(context, "split_seed", "Seed")]
 
 
 def headline(context: PageContext) -> str:
-    task, graph = context.view.task, context.source
-    train, val, test = phases.shares(task)[:, -1] if task.metric == "auc" else phases.shares(task).sum(axis=1)
-    cut, noun = phases.edge_fates(task).get("cut", 0), things(context.view)
+    task = context.view.task
+    graph = context.source
+    sides = phases.sides_of(task)
+    train, val, test = (
+        phases.shares(task)[:, -1] if task.experiment.task_spec.draws_non_edges else phases.shares(task).sum(axis=1)
+    )
+    cut = phases.edge_fates(task).get("cut", 0)
+    noun = things(context.view)
     if context.visit.applied_to is not None:
         return html("Nothing of {} was trained on: <b>{:,} {}</b> are scored as a test.", graph.name, test, noun)
-    if task.split.sides is not None and graph.num_graphs > 1:
-        sizes = np.bincount(task.split.sides[graph.starts[:-1]], minlength=4)[1:]
+    if sides is not None and graph.num_graphs > 1:
+        sizes = np.bincount(sides[graph.starts[:-1]], minlength=4)[1:]
         text = "Whole graphs are dealt out: <b>{:,}</b> to train on, <b>{:,}</b> to validate and <b>{:,}</b> to test."
         return html(text, *sizes)
-    if task.split.sides is not None:
+    if sides is not None:
         text = (
             "The split <b>cuts {:,} of {:,} edges</b>, so that no message passes between training, validation and test."
         )
         return html(text, cut, graph.num_edges)
-    if task.metric == "auc":
+    if task.experiment.task_spec.draws_non_edges:
         text = (
             "Of {:,} edges, <b>{:,}</b> are held out to validate and <b>{:,}</b> to test. "
             "The model must find them from the <b>{:,}</b> that carry messages."
@@ -87,24 +97,24 @@ def headline(context: PageContext) -> str:
 
 
 def phase_card(context: PageContext, role: Role) -> Card:
-    view, task, graph = context.view, context.view.task, context.source
-    key, counts, links = f"phase-{role.name.lower()}", phases.shares(task)[role - 1], task.metric == "auc"
+    view = context.view
+    task = view.task
+    graph = context.source
+    key = f"phase-{role.name.lower()}"
+    counts = phases.shares(task)[role - 1]
+    sides = phases.sides_of(task)
+    links = task.experiment.task_spec.draws_non_edges
     if not counts.any():
         absent = "There is no validation set, so the last epoch counts." if role == Role.VAL else "Nothing is scored."
         return Card(key, PHASES[role], message("" if context.visit.applied_to else absent), grow=0.5)
 
-    def show(text: str) -> None:
-        member = int(np.searchsorted(graph.starts, int(text), side="right")) - 1
-        if 0 <= member < graph.num_graphs:
-            context.visit.show_member(member)
-            context.visit.node = int(text) - int(graph.starts[member])
-
-    first, (nodes, edges) = int(graph.starts[context.member]), phases.in_view(task, role)
+    first = int(graph.starts[context.member])
+    nodes, edges = phases.in_view(task, role)
     sees = f"{nodes:,} nodes, {edges:,} edges"
-    if graph.num_graphs > 1 and task.split.sides is not None and (scene := phases.samples(task, role)):
+    if graph.num_graphs > 1 and sides is not None and (scene := phases.samples(task, role)):
         phase = phases.phase(task, role, scene, 0)
-        figure = phase_figure(phase, scale(context), links, first + context.node, context.on("show node", show))
-        sees = f"{(task.split.sides[graph.starts[:-1]] == role).sum():,} graphs; {scene.graph.num_graphs} are drawn"
+        figure = phase_figure(phase, scale(context), links, first + context.node, context.on("show node", ShowNode()))
+        sees = f"{(sides[graph.starts[:-1]] == role).sum():,} graphs; {scene.graph.num_graphs} are drawn"
     else:
         scene = scene_of(context.original, min(context.node, context.original.num_nodes - 1))
         figure = phase_figure(phases.phase(task, role, scene, first), scale(context), links, context.node)
@@ -128,24 +138,30 @@ def stroke(colour: str, text: str, style: str = "solid", width: int = 2) -> str:
 def key_card(context: PageContext) -> Card:
     task = context.view.task
     assert task.labels is not None
-    links, inductive = task.metric == "auc", task.split.sides is not None
-    parts: list[str] = [
-        swatch(FAINT, "seen"),
-        *[html("<span>○ not seen</span>")] * (inductive and task.original.num_graphs == 1),
-    ]
+    links = task.experiment.task_spec.draws_non_edges
+    inductive = task.split.sides is not None
+    parts: list[str] = [swatch(FAINT, "seen")]
+    if inductive and task.original.num_graphs == 1:
+        parts.append(html("<span>○ not seen</span>"))
     parts.append(stroke(MUTED, "carries messages", width=1))
     if not task.split.messages.all():
         parts.append(stroke(WARM, "cut" if inductive else "held out", "dotted"))
     if links:
         parts.append(stroke(ACCENT, "scored edge", width=3))
-        parts += [stroke(ACCENT, "scored non-edge", "dotted")] * int(0 < phases.shares(task)[-1, 0] <= NON_EDGES_UP_TO)
+        if 0 < phases.shares(task)[-1, 0] <= NON_EDGES_UP_TO:
+            parts.append(stroke(ACCENT, "scored non-edge", "dotted"))
     else:
         parts += [html("<span>Scored:</span>"), legend(task.labels, scale(context))]
     return Card("split-key", body=html('<div class="note">{}</div>', joined(parts)))
 
 
 def sealed_card(context: PageContext) -> Card:
-    text = SEALED[context.experiment.task == "link", context.experiment.split]
+    if context.own_run:
+        text = "This split is the one that your data gives. The explorer cannot see what your loop trains on."
+        if shared := context.view.info.shared_nodes:
+            text += f" More than one mask holds {counted(shared, 'node')}; each counts with its earliest part."
+        return Card("sealed", "What could leak", html("<p>{}</p>", text))
+    text = SEALED[context.experiment.task_spec.draws_non_edges, context.experiment.split]
     return Card("sealed", "What cannot leak", html("<p>{}</p>", text.format(things=things(context.view))))
 
 
@@ -161,10 +177,10 @@ def bar(parts: Mapping[str, int], colours: list[str], whole: int) -> str:
 def shares_card(context: PageContext) -> Card:
     task = context.view.task
     assert task.labels is not None
-    counts, names = phases.shares(task), task.labels.classes or (task.labels.name,)
-    colours = (
-        [ACCENT_PALE, ACCENT] if task.metric == "auc" else palette(len(names)) if task.labels.classes else [CLASSES[4]]
-    )
+    counts = phases.shares(task)
+    names = task.labels.classes or (task.labels.name,)
+    links = task.experiment.task_spec.draws_non_edges
+    colours = [ACCENT_PALE, ACCENT] if links else palette(len(names)) if task.labels.classes else [CLASSES[4]]
     rows = (
         html(
             "<span>{}</span>{}<b>{:,}</b>",
@@ -174,12 +190,13 @@ def shares_card(context: PageContext) -> Card:
         )
         for title, row in zip(PHASES.values(), counts, strict=True)
     )
-    key = joined(map(swatch, colours, ("non-edges", "edges"))) if task.metric == "auc" else ""
+    key = joined(map(swatch, colours, ("non-edges", "edges"))) if links else ""
     return Card("shares", "What is scored", html('<div class="bars">{}</div>', joined(rows)), key)
 
 
 def fates_card(context: PageContext) -> Card:
-    fates, total = phases.edge_fates(context.view.task), context.source.num_edges
+    fates = phases.edge_fates(context.view.task)
+    total = context.source.num_edges
     colours = [next((colour for word, colour in FATES.items() if word in name), MUTED) for name in fates]
     rows = (
         html("<span>{}</span><b>{:,}</b>", swatch(c, name), n)
@@ -192,5 +209,6 @@ def fates_card(context: PageContext) -> Card:
 def board(context: PageContext) -> Board:
     panels = [phase_card(context, role) for role in PHASES]
     below = [shares_card(context), fates_card(context), sealed_card(context)]
-    rows = [Row(panels, 0.7), Row([key_card(context)], 0), Row(below, 0.26)]
-    return Board(headline(context), rows, [] if context.visit.applied_to else controls(context))
+    rows = [Row(panels, 0.66), Row([key_card(context)], 0), Row(below, 0.26), Row(score_strip(context), 0)]
+    is_fixed = context.own_run or context.visit.applied_to is not None
+    return Board(headline(context), rows, [] if is_fixed else controls(context))

@@ -6,14 +6,18 @@ import streamlit as st
 
 from explorer.analysis.predictions import METRICS, predictions, score_text
 from explorer.analysis.scene import default_node, member_of, scene_of
+from explorer.analysis.scores.judgement import judge
 from explorer.analysis.tasks.transfer import applied_view, check_fit
 from explorer.analysis.view import ModelView, view_of
-from explorer.app.pages.playground.cards import answers_legend, scale, verdict, when
+from explorer.app.pages.playground.cards import answers_legend, scale, when
+from explorer.app.pages.playground.sentences import verdict_on_new_graph
+from explorer.app.session.events import Event, Nothing
 from explorer.app.session.owners import Owner, State
 from explorer.app.session.visit import Visit
 from explorer.app.ui.board import Board, Card, Row, html, message
 from explorer.app.ui.context import PageContext
 from explorer.errors import Refusal
+from explorer.experiment.task_specs import NODE
 from explorer.figures.predictions import answers_figure
 from explorer.graphs import readers, uploads
 from explorer.graphs.catalog import gallery
@@ -27,6 +31,21 @@ DRAW = "a new draw"
 class Upload(State):
     owner = Owner.PAGE
     asked_for: bool = False  # the dialog opens once, on the page's next run
+
+
+@dataclass(frozen=True)
+class AskForFile(Event):
+    def apply(self, visit: Visit, value: str) -> None:
+        visit.kept(Upload).asked_for = True
+        visit.changed = True
+
+
+@dataclass(frozen=True)
+class ApplyTo(Event):
+    graph: Graph
+
+    def apply(self, visit: Visit, value: str) -> None:
+        visit.apply_to(self.graph)
 
 
 @memo(3)
@@ -44,24 +63,33 @@ def side(context: PageContext, key: str, title: str, view: ModelView) -> Card:
         if not shown and trace.get("meta", {}).get("nodes"):  # its nodes are not those of the other pages
             trace |= {
                 "customdata": -1 - trace["customdata"],
-                "meta": trace["meta"] | {"send": context.on("nothing", str)},
+                "meta": trace["meta"] | {"send": context.on("nothing", Nothing())},
             }
-    metric, graph = view.task.metric, view.run.graph
+    metric = view.task.metric
+    graph = view.run.graph
     note = (
         html("<span>{} on test: <b>{}</b></span>", METRICS[metric], score_text(metric, view.metrics["test"]))
         if metric and "test" in view.metrics
         else ""
     )
     size = f"graph {view.member} of {graph.num_graphs:,}" if graph.num_graphs > 1 else f"{graph.num_nodes:,} nodes"
-    return Card(key, title, figure, note, answers_legend(context, view) + html("<span>· {}</span>", scene.note or size))
+    footer = answers_legend(context, view) + html("<span>· {}</span>", scene.note or size)
+    if found := judge(view):
+        low, high = map(found.text, found.interval)
+        text = '<span class="whole-line">{:,} scored, 95% interval {}–{}; {} {}</span>'
+        footer += html(text, found.size, low.rstrip("%"), high, found.majority.label, found.text(found.majority.score))
+    return Card(key, title, figure, note, footer)
+
+
+def own_model(context: PageContext) -> Board:
+    text = "Your model is shown on the data that you gave. For another graph, call explore(model, other_data)."
+    return Board(
+        "The same weights can run on any graph with the same features.", [Row([Card("new", body=message(text))], 0.4)]
+    )
 
 
 def board(context: PageContext) -> Board:
     visit, run = context.visit, context.run
-
-    def ask_for_file() -> None:
-        visit.kept(Upload).asked_for = True
-        visit.changed = True
 
     others = {name: graph for name, graph in visit.uploads.items() if graph is not visit.graph}
     toolbar = []
@@ -72,7 +100,7 @@ def board(context: PageContext) -> Board:
     if others:
         choice = context.choice("apply to", "Apply to", others.keys(), "A graph with the same features")
         other, toolbar = others[choice.value], [choice, *([number] if choice.value == DRAW else [])]
-    toolbar.append(context.button("upload", "Upload…", ask_for_file, "Apply the weights to a graph of your own"))
+    toolbar.append(context.button("upload", "Upload…", AskForFile(), "Apply the weights to a graph of your own"))
 
     trained = side(
         context,
@@ -85,29 +113,33 @@ def board(context: PageContext) -> Board:
             raise Refusal(f"{run.graph.name} cannot be drawn again. Upload a graph with the same features.")
         view = applied_view(run, other, context.epoch, min(visit.member, other.num_graphs - 1))
     except Refusal as refusal:
-        switch = context.switch("Try it on Communities", "communities", task="node", features="raw", augment="")
+        switch = context.switch("Try it on Communities", "communities", task=NODE.name, features="raw", augment="")
         headline = "The same weights can run on any graph with the same features, whatever its size."
         return Board(
             headline, [Row([trained, Card("applied", "Another graph", message(str(refusal), switch))])], toolbar
         )
 
-    def apply() -> None:
-        visit.apply_to(other)
-
     if visit.applied_to is None:
-        toolbar.append(context.button("apply", "Show it on every page", apply, "Until you go back", primary=True))
+        toolbar.append(
+            context.button("apply", "Show it on every page", ApplyTo(other), "Until you go back", primary=True)
+        )
     elif visit.applied_to.digest != other.digest:
-        apply()
+        context.follow_up(ApplyTo(other))
         context.waiting = True
-    with view.network() as model:
-        count = sum(weights.numel() for weights in model.parameters())
+    count = sum(weights.size for weights in view.model.parameters().values())
     headline = html("Without retraining, the same {:,} weights ", count) + "give answers on a graph they never saw."
     if predictions(view).count(Role.TEST):
-        said = verdict(view, Role.TEST, "hidden" if run.metric == "auc" else "new")
+        said = verdict_on_new_graph(view)
         headline = html(
             "{}, with the same <b>{:,} weights</b> and no retraining, the model {}.", when(context), count, said
         )
     return Board(headline, [Row([trained, side(context, "applied", f"Applied to {other.name}", view)])], toolbar)
+
+
+def widgets(visit: Visit) -> None:
+    if (upload := visit.kept(Upload)).asked_for:
+        upload.asked_for = False
+        upload_dialog(visit)
 
 
 @st.dialog("Apply the weights to your own graph")
@@ -130,5 +162,5 @@ def upload_dialog(visit: Visit) -> None:
             name += "′"
         visit.notice = ""
         visit.keep_graph(name, graph)
-        visit.controls["apply to"] = name
+        visit.set_controls({"apply to": name})
     st.rerun()
