@@ -11,12 +11,12 @@ from pathlib import Path
 
 from filelock import FileLock
 
+from explorer.analysis.checkup import run_file
 from explorer.analysis.earlier import HEADERS, EarlierOutput
 from explorer.analysis.tables import table_files, table_names
 from explorer.errors import Refusal
 from explorer.experiment import Experiment
 from explorer.files import check_writable, reported_as, write_draft
-from explorer.inspection import files
 from explorer.training import saved
 from explorer.training.run import Run
 
@@ -136,7 +136,7 @@ class OutFolder:
 def _contents(run: Run, with_run: bool) -> Iterator[tuple[str, bytes]]:
     yield from table_files(run, run.best)
     if with_run:
-        yield RUN, files.to_bytes(run)
+        yield RUN, run_file(run)
 
 
 def _same_file(one: Path, other: Path) -> bool:

@@ -66,15 +66,17 @@ def _record(run: ForeignRun, arrays: Arrays) -> dict[int, dict[str, str]]:
     """Add the values of the latest epoch, and of as many others, evenly spread, as the budget has room for."""
     from explorer.inspection.recorded import record
 
+    models = {epoch: run.source.at(epoch) for epoch in run.stops}  # now, as training may drop some meanwhile
+
     def add(epoch: int) -> dict[str, str]:
         keys = {}
-        for name, array in record(run.source.at(epoch), run.source.info).items():
+        for name, array in record(models[epoch], run.source.info).items():
             array = np.ascontiguousarray(array)
             keys[name] = hashlib.sha256(f"{array.shape}".encode() + array.tobytes()).hexdigest()[:24]
             arrays[keys[name]] = array
         return keys
 
-    kept = sorted(run.snapshots)
+    kept = sorted(models)
     epochs = {kept[-1]: add(kept[-1])}
     size = sum(array.nbytes for array in arrays.values())
     if size > limit("file_mb") * 2**20:

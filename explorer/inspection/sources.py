@@ -27,7 +27,8 @@ class ForeignRun(Run):
 
     source: ModelSource
     finished: bool = True  # no worker is ever to take it up
-    findings: tuple[Finding, ...] | None = None  # a recording's, since a check-up needs the model
+    live: bool = False  # its owner may log more epochs
+    findings: tuple[Finding, ...] = ()  # a recording's, of its latest epoch: some of them need the model
 
     def __repr__(self) -> str:
         return f"<Run of {self.source.info.name} on {self.graph.name!r}, at epoch {self.epoch}>"

@@ -8,6 +8,7 @@ from typing import Any
 
 import streamlit as st
 
+from explorer.analysis.checkup import run_file
 from explorer.analysis.export import table_files
 from explorer.app.export.animation import Film
 from explorer.app.export.standalone import standalone
@@ -39,7 +40,7 @@ def _files(visit: Visit, registry: Registry, run: Run) -> None:
     shown = links.place(visit)
     holds = "curves and results, without the model's code" if visit.own_run else "settings, curves and weights"
     with _line("Saved run", f"The graph, {holds}, to epoch {run.epoch}."):
-        _download("run.zip", lambda: files.to_bytes(registry.copy(run), shown), type="primary")
+        _download("run.zip", lambda: run_file(registry.copy(run), shown), type="primary")
     with _line("Tables", f"Predictions, attention, embeddings and more, at epoch {epoch}."):
         _download("tables.zip", lambda: _tables(run, epoch))
     _animation(visit, registry, run)

@@ -1,4 +1,4 @@
-"""The sidebar: one control for each setting of Experiment that matters now."""
+"""The sidebar: one control for each setting of Experiment that matters now, or the layers of an own model."""
 
 from collections.abc import Callable
 from typing import Any
@@ -6,6 +6,7 @@ from typing import Any
 import streamlit as st
 
 from explorer.app.session.visit import Visit
+from explorer.app.ui.model_layers import model_layers
 from explorer.experiment import Experiment, bounds, options, shown
 from explorer.experiment.presets import PRESETS
 from explorer.graphs.catalog.gallery import GALLERY
@@ -28,6 +29,17 @@ def _bound(key: str, value: Any, change: Callable[[Any], object]) -> dict[str, A
 
 
 def sidebar(visit: Visit) -> None:
+    if visit.own_run is None:
+        _settings(visit)
+    else:
+        st.html(model_layers(visit.own_run))
+        if not visit.hosted and st.button("Close this run", width="stretch", help="Go back to the built-in models."):
+            visit.close_own_run()
+            st.rerun()
+    visit.changed = False
+
+
+def _settings(visit: Visit) -> None:
     titles = {name: entry.title for name, entry in GALLERY.items()} | {name: name for name in visit.uploads}
     about = "The graph to learn on. Published data sets are downloaded on first use."
     st.selectbox(
@@ -44,7 +56,6 @@ def sidebar(visit: Visit) -> None:
                 if group == "training":
                     _presets(visit)
                 controls(visit, experiment, group)
-    visit.changed = False
 
 
 def _presets(visit: Visit) -> None:

@@ -81,7 +81,9 @@ def _on_a_path(part: Part) -> tuple[Part, list[int]]:
     if len(nodes) < 2:
         return part, list(_far_corners(part))
     steps = torch.stack([nodes[:-1], nodes[1:]])
-    path = torch.cat([steps, steps.flip(0)], dim=1)
+    last = torch.full((2, 1), part.num_nodes - 1, device="cpu")  # `to_dense_adj` counts the nodes by their edges
+    path = torch.cat([steps, steps.flip(0), last], dim=1)
+    path = path[:, path[1].argsort(stable=True)]  # an LSTM aggregator needs its edges in the order of their targets
     borrowed = torch.arange(path.shape[1], device="cpu") % part.data.edge_index.shape[1]  # their edge features
     return part.with_edges(lambda store: borrowed, path), nodes[[0, 1, -2, -1]].tolist()
 

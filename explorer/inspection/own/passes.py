@@ -11,6 +11,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from explorer.inspection.own import attention
 from explorer.inspection.own.calling import Forward, main_tensor
 from explorer.inspection.own.data import Part
 from explorer.inspection.own.layers import GlobalLayer, Layer, MessageLayer
@@ -65,6 +66,11 @@ class Runner:
         values = _pooled(recording.poolings, part) if pools else {}
         for number, layer in enumerate(self.layers, start=1):
             found = _read(layer, asked[number], recording, part)
+            if edits and isinstance(layer, GlobalLayer) and "weights" in found:  # they were computed afresh
+                receivers = found["edges"][1]
+                found["weights"], found["scores"] = attention.edited(
+                    found["weights"], found["scores"], receivers, edits, number
+                )
             values |= {f"layers.{number}.{name}": value for name, value in found.items()}
         if "nodes" in keep:
             rows = node_rows(main_tensor(recording.output), part, self.node_type) if self.per_node else None
@@ -141,8 +147,6 @@ def as_logits(scores: Tensor, ending: str, classes: int) -> Tensor:
 def ending_of(output: Tensor) -> str:
     """The word softmax or sigmoid, if that is the last thing done to it; else empty."""
     step: Any = output.grad_fn
-    while step is not None and step.name().startswith(
-        ("ModelView", "Reshape", "Squeeze", "Unsqueeze", "Index", "Clone")
-    ):
+    while step is not None and step.name().startswith(("View", "Reshape", "Squeeze", "Unsqueeze", "Index", "Clone")):
         step = step.next_functions[0][0]
     return next((name for name in ("softmax", "sigmoid") if step and step.name().lower().startswith(name)), "")

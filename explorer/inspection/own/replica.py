@@ -75,6 +75,12 @@ def random_state_restored(device: torch.device | None) -> Iterator[None]:
         np.random.set_state(numpy)
 
 
+def shared_streams() -> tuple[Any, ...]:
+    """The states of Python's and numpy's generators, which unlike torch's cannot be replaced for one thread."""
+    _, keys, position, *_ = np.random.get_state()
+    return random.getstate(), np.asarray(keys).tobytes(), position
+
+
 class PrivateRandomness(TorchDispatchMode):
     """Gives every random operation a generator of ours, with a fixed seed.
 

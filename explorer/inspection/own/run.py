@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 from torch import nn
 
@@ -21,9 +21,10 @@ MOST_SNAPSHOTS = 500
 class OwnRun(ForeignRun):
     source: OwnSource
     model: nn.Module
+    live: bool = True
 
     @classmethod
-    def of(cls, model: nn.Module, data: Any, forward: Forward | None = None) -> "OwnRun":
+    def of(cls, model: nn.Module, data: Any, forward: Forward | None = None) -> Self:
         """With the model's weights now as epoch 0."""
         with random_state_restored(device_of(model) if isinstance(model, nn.Module) else None):
             source = OwnSource(model, data, forward)
@@ -33,8 +34,13 @@ class OwnRun(ForeignRun):
         run._keep(_copied(weights_of(source.runner.replica)), {})
         return run
 
-    def log(self, **numbers: Any) -> None:
+    @property
+    def stops(self) -> list[int]:
+        return self.source.offer_epochs()
+
+    def log(self, /, **numbers: Any) -> None:
         """Add one epoch: these numbers, and the model's weights as they are now."""
+        numbers.pop("epoch", None)  # other loggers want it, but here each call is one epoch
         self._keep(_copied(weights_of(self.model)), {name: _number(name, value) for name, value in numbers.items()})
 
     def _keep(self, weights: Weights, numbers: dict[str, float]) -> None:
@@ -44,9 +50,11 @@ class OwnRun(ForeignRun):
         snapshots: dict[int, Any] = {**self.snapshots, epoch: weights}
         while len(snapshots) > room:
             del snapshots[_least_missed(list(snapshots))]
-        self.source.snapshots = self.snapshots = snapshots
+        # Pages read all this from other threads. The numbers come first, so that no kept epoch is without them.
         self.metrics.append(numbers)
-        self.schedule, self.best = tuple(snapshots), epoch
+        self.source.snapshots = self.snapshots = snapshots
+        self.schedule = tuple(snapshots)
+        self.best = epoch
 
 
 def _least_missed(epochs: list[int]) -> int:

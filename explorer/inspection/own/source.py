@@ -1,8 +1,10 @@
 """Get to know somebody's model, once: how to call it, its layers, its task, and what it offers."""
 
+from collections import deque
 from collections.abc import Mapping
 from functools import partial
 from typing import Any
+from weakref import WeakValueDictionary
 
 import numpy as np
 import torch
@@ -14,17 +16,22 @@ from explorer.inspection.own import hops
 from explorer.inspection.own.calling import USE_FORWARD, Forward, main_tensor, ways_to_call
 from explorer.inspection.own.data import OwnData, Part, has_float_features, label_store
 from explorer.inspection.own.discovery import EVERYTHING, MOST_GLOBAL_NODES, layers_in
-from explorer.inspection.own.layers import GlobalLayer
+from explorer.inspection.own.layers import GlobalLayer, Layer
 from explorer.inspection.own.model import OwnModel
 from explorer.inspection.own.passes import Runner, ending_of
 from explorer.inspection.own.places import node_rows
 from explorer.inspection.own.recorder import Recorder, Recording
-from explorer.inspection.own.replica import PrivateRandomness, Weights, replica_of
+from explorer.inspection.own.replica import PrivateRandomness, Weights, replica_of, shared_streams
 from explorer.inspection.own.task import masks_of, problem_of
 from explorer.inspection.seam import LayerInfo, ModelInfo, Offer, names
 from explorer.training.tasks import TASKS
 
 SAMPLED = 4  # graphs of a collection that the model is studied on
+OFFERS_HELD = 4
+DRAWS_SHARED = (
+    "It draws from `random` or `numpy.random` even in eval mode. So its pictures vary, "
+    "and looking at it changes the numbers that your training draws next."
+)
 LACKS = {
     Offer.MESSAGES: "None of this model's layers is a MessagePassing module, so its messages cannot be seen.",
     Offer.VECTORS: "This model's layers never make their messages one by one, so their numbers cannot be seen.",
@@ -45,6 +52,8 @@ class OwnSource:
             raise Refusal(f"explore takes a torch.nn.Module as it was written, and this is a {type(model).__name__}.")
         self.data = OwnData(given, device_of(model))
         self.snapshots: Mapping[int, Weights] = {}
+        self._offered: deque[Mapping[int, Weights]] = deque(maxlen=OFFERS_HELD)
+        self._in_use: WeakValueDictionary[int, OwnModel] = WeakValueDictionary()
         self.loaded: Weights | None = None
         sizes = np.diff(self.data.graph.starts)
         sample = self.data.part(np.sort(np.argsort(-sizes, kind="stable")[:SAMPLED]).tolist())
@@ -60,8 +69,21 @@ class OwnSource:
         with torch.no_grad():
             self.info = self._describe(type(self.runner.replica).__name__, recording, sample, reads_x)
 
+    def offer_epochs(self) -> list[int]:
+        """The kept epochs. Training may drop one before a page asks for it, so the last few lists stay valid."""
+        snapshots = self.snapshots
+        if not self._offered or self._offered[-1] is not snapshots:
+            self._offered.append(snapshots)
+        return list(snapshots)
+
     def at(self, epoch: int) -> OwnModel:
-        return OwnModel(self, self.snapshots[epoch])
+        if model := self._in_use.get(epoch):
+            return model
+        for snapshots in (self.snapshots, *self._offered.copy()):
+            if epoch in snapshots:
+                model = self._in_use[epoch] = OwnModel(self, snapshots[epoch])
+                return model
+        raise Refusal(f"The weights of epoch {epoch} have made room for later ones. Choose another epoch.")
 
     def _read_output(self, recording: Recording, sample: Part) -> Tensor:
         """Settle what the output's rows are about, and so the task."""
@@ -102,6 +124,8 @@ class OwnSource:
         outputs = self._outputs
         follows_edges = _follows_edges(outputs, sample)
         reaches = hops.measure(outputs, sample, follows_edges)
+        if not follows_edges:  # it was measured on its own graphs, which may have no node that is out of reach
+            reaches = _with_global_layers(reaches, runner.layers)
         layers = []
         for number, (layer, reach) in enumerate(zip(runner.layers, reaches, strict=False), start=1):
             found, output = layer.messages(recording, sample), layer.output(recording, sample)
@@ -121,7 +145,7 @@ class OwnSource:
         }
         offered = {offer for offer, has in has_offer.items() if has}.union(*(layer.offers for layer in layers))
         lacks = {offer: why for offer, why in LACKS.items() if offer not in offered}
-        shared = sum(int((sum(masks_of(store).values(), np.zeros(1)) > 1).sum()) for store in sample.data.node_stores)
+        shared = sum(map(_in_several_masks, self.data.whole.data.node_stores))
         return ModelInfo(name, tuple(layers), *reaches[-1], lacks, tuple(self.data.notes), shared)
 
     def _outputs(self, part: Part, nodes: Tensor | None) -> list[Tensor]:
@@ -145,6 +169,7 @@ def _runner(model: nn.Module, forward: Forward | None, sample: Part, data: OwnDa
         try:
             with torch.no_grad():
                 way(replica, sample.data.clone())
+                streams = shared_streams()
                 with PrivateRandomness() as randomness:
                     way(replica, sample.data.clone())
         except Exception as error:
@@ -156,12 +181,25 @@ def _runner(model: nn.Module, forward: Forward | None, sample: Part, data: OwnDa
             data.notes.append("Its lazy layers had no weights yet, so epoch 0 has first weights of our own drawing.")
         if randomness.used:
             data.notes.append("It draws random numbers even in eval mode. They are the same in every picture.")
+        if streams != shared_streams():
+            data.notes.append(DRAWS_SHARED)
         for parameter in replica.parameters():
             if parameter.is_floating_point() and not nn.parameter.is_lazy(parameter):
                 parameter.requires_grad_()  # a frozen layer's attention is learnt too
         return Runner(replica, way, Recorder(replica), randomness.used)
     call = "forward(model, data)" if forward else ways[0]
     raise Refusal(f"{call} fails with {type(errors[0]).__name__}: {errors[0]}\n{USE_FORWARD}") from errors[0]
+
+
+def _with_global_layers(reaches: list[hops.Reach], layers: list[Layer]) -> list[hops.Reach]:
+    """From the first layer of global attention on, every node is in view."""
+    first = next((at for at, layer in enumerate(layers) if isinstance(layer, GlobalLayer)), len(reaches))
+    return reaches[:first] + [reach._replace(sees_all=True) for reach in reaches[first:]]
+
+
+def _in_several_masks(store: Any) -> int:
+    masks = list(masks_of(store).values())
+    return int((np.sum(masks, axis=0) > 1).sum())
 
 
 def _reads_features(output: Tensor, sample: Part) -> bool:
@@ -171,9 +209,18 @@ def _reads_features(output: Tensor, sample: Part) -> bool:
     return any(slope is not None for slope in torch.autograd.grad(output.sum(), leaves, allow_unused=True))
 
 
+def _half_of_the_edges(store: Any) -> Tensor:
+    """With one edge of the last node among them, since `to_dense_adj` counts the nodes by their edges."""
+    ends = store.edge_index.cpu()
+    kept = torch.arange(ends.shape[1], device="cpu") % 2 == 0
+    if len(kept):
+        kept[ends.amax(dim=0).argmax()] = True
+    return kept.nonzero()[:, 0]
+
+
 def _follows_edges(outputs: hops.Outputs, sample: Part) -> bool:
     """Whether it reads its edges from the data, rather than from an adjacency that it keeps for itself."""
-    fewer = sample.with_edges(lambda store: torch.arange(0, store.edge_index.shape[1], 2, device="cpu"))
+    fewer = sample.with_edges(_half_of_the_edges)
     try:
         return not all(map(partial(torch.allclose, equal_nan=True), outputs(sample, None), outputs(fewer, None)))
     except (RuntimeError, IndexError):  # it holds a weight of its own for each edge

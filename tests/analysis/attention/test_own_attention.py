@@ -42,7 +42,7 @@ def test_even_heads_give_what_the_model_gives_with_its_scores_zeroed():
     assert ablate(view, changes).after.tolist() == expected.argmax(1).tolist()
 
 
-@pytest.mark.parametrize("name", ["gat", "signed", "typed", "relations"])
+@pytest.mark.parametrize("name", ["gat", "signed", "typed", "relations", "global"])
 def test_heads_are_made_even_and_switched_off(name):
     view = view_of(own_run(name), 0)
     heads = frozenset(heads_of(view))

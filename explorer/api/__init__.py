@@ -6,22 +6,20 @@ from collections.abc import Callable, Sequence
 from dataclasses import fields
 from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from explorer.api.runs import PublicRun, RecordedRun
 from explorer.errors import Refusal
 from explorer.experiment import Experiment
-from explorer.files import write_whole
 from explorer.graphs import loading
 from explorer.graphs.experiments.defaults import experiment_for
 from explorer.graphs.graph import Graph
-from explorer.training import saved
+from explorer.inspection import files
+from explorer.inspection.sources import ForeignRun
 from explorer.training.run import Run
 
-if TYPE_CHECKING:
-    from explorer.app.export.notebook import Shown
 
-
-class TrainedRun(Run):
+class TrainedRun(PublicRun):
     """A run that a notebook shows as the app's Playground, with a slider over its epochs."""
 
     device_notes: tuple[str, ...] = ()
@@ -30,34 +28,6 @@ class TrainedRun(Run):
     def notes(self) -> tuple[str, ...]:
         """Settings that had no effect, and why a GPU was not used."""
         return (*super().notes, *self.device_notes)
-
-    def summary(self, without_edges: bool = True) -> dict[str, Any]:
-        """The scores, their interval, their baselines and any warnings, as `gnn-explorer train --json` gives them.
-
-        The first call trains the model without edges, unless `without_edges` is False.
-        """
-        from explorer.analysis.scores.summary import summary_of
-
-        return summary_of(self, train=without_edges)
-
-    def show(self, page: str = "playground", *, epoch: int | None = None, node: str | None = None) -> "Shown":
-        """A page of the app, for a notebook to display or to `save`: at one epoch, or else with a slider."""
-        from explorer.app.export.notebook import shown
-
-        return shown(self, page, epoch, node)
-
-    def figures(self, page: str = "playground", *, epoch: int | None = None, node: str | None = None) -> dict[str, Any]:
-        """That page's Plotly figures by name, at the best epoch unless another is given."""
-        from explorer.app.export.notebook import figures
-
-        return figures(self, page, self.best if epoch is None else epoch, node)
-
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write a run.zip, which the app and `open_run` open."""
-        write_whole(path, saved.to_bytes(self))
-
-    def _repr_html_(self) -> str:
-        return self.show()._repr_html_()
 
 
 def load_graph(
@@ -69,6 +39,7 @@ def load_graph(
     ends: Sequence[str] | None = None,
     weight: str | None = None,
     features: Sequence[str] | None = None,
+    edge_features: Sequence[str] | None = None,
     no_label: Sequence[str] | None = None,
     exact_names: bool = False,
 ) -> Graph:
@@ -79,6 +50,7 @@ def load_graph(
     `read_as` is the table's shape, such as "edges" or "matrix".
     `ends` are the source and the target column, and `weight` is the weight column, or "" for none.
     `features` are the node columns to use as features, and `no_label` the values that mean "no label".
+    `edge_features` are the edge columns to use as features.
     With `exact_names`, names that differ only in case, spaces or dots stay apart.
     """
     return loading.load(
@@ -89,6 +61,7 @@ def load_graph(
         ends=ends,
         weight=weight,
         features=features,
+        edge_features=edge_features,
         no_label=no_label,
         exact_names=exact_names,
     )
@@ -147,7 +120,8 @@ def trained(run: TrainedRun, device: str, progress: Callable[[Run], None] | None
     return run
 
 
-def open_run(path: str | os.PathLike[str]) -> TrainedRun:
-    """The run saved in a run.zip, with its graph, settings, curves and weights. Nothing is trained."""
-    run = saved.from_file(Path(path))
-    return TrainedRun(**{item.name: getattr(run, item.name) for item in fields(run)})
+def open_run(path: str | os.PathLike[str]) -> PublicRun:
+    """The run saved in a run.zip: a built-in model's, or a recording of your own. Nothing is trained."""
+    run = files.from_file(Path(path))
+    kind = RecordedRun if isinstance(run, ForeignRun) else TrainedRun
+    return kind(**{item.name: getattr(run, item.name) for item in fields(run)})

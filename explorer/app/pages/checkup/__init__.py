@@ -1,0 +1,12 @@
+"""The Check-up page: is anything wrong with my model or its data?"""
+
+from explorer.app.pages.spec import PageSpec, Tab, own_only
+
+PAGE = PageSpec(
+    __name__,
+    url="checkup",
+    title="Check-up",
+    order=5,
+    tabs=(Tab("findings", "Findings", "findings:draw"),),
+    listed=own_only,
+)
