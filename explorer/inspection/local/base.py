@@ -70,7 +70,7 @@ class Local:
 
     @cached_property
     def scores(self) -> np.ndarray:
-        return self.whole_without(self.edges[:0])
+        return self.whole_without(np.zeros(0, dtype=np.int64))
 
     def without(self, cuts: Sequence[Cut]) -> np.ndarray:
         edges = [self.edges[np.asarray(cut, dtype=np.int64)] for cut in cuts]
