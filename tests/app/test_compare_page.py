@@ -52,7 +52,7 @@ def click(registry, visit, key, value="", page="compare"):
         ("karate", {"task": "link"}, "pairs at the first seed"),
         ("karate", {"task": "cluster"}, "no score to rank"),
         ("friends-and-foes", {"task": "edge"}, "edges at the first seed"),
-        ("community-shapes", {"epochs": 1}, "graphs at the first seed"),
+        pytest.param("community-shapes", {"epochs": 1}, "graphs at the first seed", marks=pytest.mark.slow),
     ],
 )
 def test_an_offer_fills_the_page(registry, graph, settings, said):

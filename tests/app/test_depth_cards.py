@@ -69,10 +69,11 @@ def check_thumbnails(run, **state):
 @pytest.mark.parametrize(
     ("graph", "member", "settings"),
     [
-        ("karate", 0, {"depth": 64}),
+        pytest.param("karate", 0, {"depth": 64}, marks=pytest.mark.slow),
         ("karate", 0, {"layer": "mlp", "depth": 1}),
         ("karate", 0, {"task": "link", "augment": "virtual-node"}),
         ("karate", 0, {"task": "cluster", "norm": "pair", "augment": "virtual-edges"}),
+        ("karate", 0, {"layer": "gps", "split": "inductive"}),
         ("directed", 0, {"layer": "gcn-mean", "self_loops": False}),
         ("edgeless", 0, {"layer": "gat"}),
         ("friends-and-foes", 0, {"task": "edge"}),

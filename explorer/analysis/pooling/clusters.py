@@ -160,7 +160,7 @@ def why_collapsed(view: ModelView, clusters: Clusters) -> str:
     if not (x.max(axis=0) - x.min(axis=0)).count_nonzero():
         return "all nodes have the same features, so little tells them apart"
     if not view.info.offers(Offer.RETRAINING):  # its epoch 0 may be a trained model, and its losses are not known
-        return "it gives all nodes nearly the same scores; see whether its loss includes the pooling's own losses"
+        return "it may be untrained, or lack the pooling's own losses"
     experiment = view.settings
     if view.epoch == 0:
         return "it is untrained"

@@ -52,7 +52,7 @@ def shares(norms: np.ndarray) -> np.ndarray:
 
 def by_hop(share: np.ndarray, distances: np.ndarray, depth: int) -> np.ndarray:
     """[depth + 2]: the sum at 0, 1 … depth hops, and then from outside the field."""
-    return np.bincount(np.minimum(distances, depth + 1).astype(int), share, depth + 2)
+    return np.bincount(np.fmin(distances, depth + 1).astype(int), share, depth + 2)
 
 
 def carriers(share: np.ndarray, part: float = 0.9) -> int:

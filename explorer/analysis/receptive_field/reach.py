@@ -49,6 +49,18 @@ def hops(graph: Graph, node: int) -> np.ndarray:
     return search(graph, node)[0]
 
 
+def sides(view: ModelView) -> np.ndarray | None:
+    """[N]: the parts of an inductive split of one graph, which even a model that sees all keeps apart."""
+    return view.task.sides if view.info.sees_all and view.task.graph.num_graphs == 1 else None
+
+
+def distances_to(view: ModelView, node: int) -> np.ndarray:
+    """`hops` in the graph that is shown, with NaN for nodes that not even an infinite radius takes in."""
+    side = sides(view)
+    found = hops(view.graph, node)
+    return found if side is None else np.where(side == side[node], found, np.nan)
+
+
 def farthest(distances: np.ndarray) -> int:
     """The hop after which the field stops growing."""
     return int(distances[np.isfinite(distances)].max())
@@ -90,15 +102,18 @@ def sample(count: int, most: int) -> np.ndarray:
     return np.sort(np.random.default_rng(0).choice(count, min(most, count), replace=False))
 
 
-def sizes_within(graph: Graph, nodes: np.ndarray, radii: np.ndarray) -> np.ndarray:
-    """[nodes, radii]: `growth` for each of these nodes. An infinite radius takes in all of a node's own graph."""
+def sizes_within(view: ModelView, nodes: np.ndarray, radii: np.ndarray) -> np.ndarray:
+    """[nodes, radii]: `growth` for each of these nodes of the task's graph, which may be a collection."""
     hops = np.where(np.isinf(radii), 0, radii).astype(int)
-    return np.where(np.isinf(radii), _graph_sizes(graph, nodes), sizes(graph, nodes, hops.max())[:, hops])
+    return np.where(np.isinf(radii), _everyone(view, nodes), sizes(view.task.graph, nodes, hops.max())[:, hops])
 
 
-def _graph_sizes(graph: Graph, nodes: np.ndarray) -> np.ndarray:
-    """[nodes, 1]: the size of the graph that each is in."""
-    return np.diff(graph.starts)[np.searchsorted(graph.starts, nodes, side="right") - 1, None]
+def _everyone(view: ModelView, nodes: np.ndarray) -> np.ndarray:
+    """[nodes, 1]: how many nodes each would hear with an infinite radius: its own graph, or its side of it."""
+    if (side := sides(view)) is not None:
+        return np.bincount(side)[side[nodes], None]
+    starts = view.task.graph.starts
+    return np.diff(starts)[np.searchsorted(starts, nodes, side="right") - 1, None]
 
 
 def _affordable(graph: Graph) -> np.ndarray:
@@ -112,16 +127,16 @@ def _usual_sizes(graph: Graph) -> np.ndarray:
     return sizes(graph, _affordable(graph), MOST_HOPS)
 
 
-def spread(graph: Graph, radii: np.ndarray) -> np.ndarray:
-    """[nodes, radii]: `growth` for every node of one graph, or for a sample of a large one."""
-    return np.where(np.isinf(radii), graph.num_nodes, _usual_sizes(graph)[:, np.minimum(radii, MOST_HOPS).astype(int)])
+def spread(view: ModelView, radii: np.ndarray) -> np.ndarray:
+    """[nodes, radii]: `growth` for every node of the graph that is shown, or for a sample of a large one."""
+    everyone = _everyone(view, view.task.graph.starts[view.member] + _affordable(view.graph))
+    return np.where(np.isinf(radii), everyone, _usual_sizes(view.graph)[:, np.minimum(radii, MOST_HOPS).astype(int)])
 
 
 def coverage(view: ModelView) -> np.ndarray:
     """[depth + 1]: the share of its graph that the median node hears, at the input and after each layer."""
-    graph = view.task.graph
-    nodes = _affordable(graph)
-    return np.median(sizes_within(graph, nodes, layer_radii(view.info)) / _graph_sizes(graph, nodes), axis=0)
+    nodes = _affordable(view.task.graph)
+    return np.median(sizes_within(view, nodes, layer_radii(view.info)) / _everyone(view, nodes), axis=0)
 
 
 def whole_graph_layer(view: ModelView) -> int | None:
@@ -199,7 +214,7 @@ def tables(view: ModelView) -> dict[str, pd.DataFrame]:
     columns = {
         "node": np.repeat(graph.ids[nodes], len(layers)),
         "layer": np.tile(layers, len(nodes)),
-        "size": sizes_within(graph, nodes, layer_radii(view.info)).ravel(),
+        "size": sizes_within(view, nodes, layer_radii(view.info)).ravel(),
         "name": np.repeat(graph.captions[nodes], len(layers)),
     }
     return {"receptive_field.csv": pd.DataFrame(columns)}

@@ -65,11 +65,11 @@ def unroll(graph: Graph, node: int, depth: int, loops: bool = True) -> Branch:
     return tree([senders(graph, loops)] * depth, node, widths(graph, node, depth, loops))
 
 
-def everyone(graph: Graph, node: int) -> Branch:
-    """The tree of one layer that reads every node. The node itself comes first."""
-    shown = [node, *(other for other in range(min(graph.num_nodes, MOST_LEAVES)) if other != node)]
-    shown = shown if graph.num_nodes <= MOST_LEAVES else shown[: 2 * MOST_CHILDREN]
-    return Branch(node, 0, [Branch(child, 1) for child in shown], graph.num_nodes - len(shown))
+def one_step(node: int, heard: np.ndarray) -> Branch:
+    """The tree of one step that reads all these nodes. The node itself comes first."""
+    ordered = heard[np.argsort(heard != node, kind="stable")]
+    shown = ordered if len(heard) <= MOST_LEAVES else ordered[: 2 * MOST_CHILDREN]
+    return Branch(node, 0, [Branch(int(child), 1) for child in shown], len(heard) - len(shown))
 
 
 def tree(hops: Sequence[sparse.csr_array], node: int, sizes: np.ndarray) -> Branch:

@@ -41,7 +41,7 @@ def ramp(stops: tuple[str, ...], at: np.ndarray) -> np.ndarray:
 
 def hop_colours(distances: np.ndarray) -> np.ndarray:
     """[N]: a colour for each node's hop. The first four rings have their own, and the others share the rest."""
-    at = np.interp(distances, [1, 4, max(farthest(distances), len(HOPS))], [0, 3 / (len(HOPS) - 1), 1])
+    at = np.interp(np.nan_to_num(distances), [1, 4, max(farthest(distances), len(HOPS))], [0, 3 / (len(HOPS) - 1), 1])
     return np.where(distances == 0, INK, np.where(np.isinf(distances), NO_ROUTE, ramp(HOPS, at)))
 
 

@@ -58,7 +58,7 @@ def test_hops_sizes_and_rings_equal_networkx(seed, directed, node):
     radii = np.array([0, 3, 1, np.inf])
     sizes = [1, len(upstream(graph, node, 3)), len(upstream(graph, node, 1)), 70]
     assert reach.growth(reach.hops(graph, node), radii).tolist() == sizes
-    assert reach.sizes_within(graph, np.array([node]), radii).tolist() == [sizes]
+    assert reach.sizes(graph, np.array([node]), 3)[0, [0, 3, 1]].tolist() == sizes[:3]
     scene = reach.in_rings(graph, node, 4)
     assert np.hypot(*scene.xy.T) == pytest.approx([expected[v] for v in sorted(upstream(graph, node, 4))])
     assert len(np.unique(scene.xy.round(4), axis=0)) == len(scene.nodes)
@@ -116,6 +116,16 @@ def test_a_linear_gcn_s_influence_is_a_power_of_the_adjacency(monkeypatch):
     monkeypatch.setattr(builtin, "DENSE_CELLS", 0)
     found = influence.measure(ModelView(view.run, 1, 0), 5)
     assert found.only_non_zero and ((found.norms > 0) == (walks > 0)).all()
+
+
+@pytest.mark.parametrize("split", ["transductive", "inductive"])
+def test_the_field_of_global_attention_is_what_has_influence(split):
+    view = view_for(untidy(2, False), layer="gps", depth=1, norm="batch", split=split)
+    sizes = reach.tables(view)["receptive_field.csv"].query("layer == 1")["size"].to_numpy()
+    assert (sizes == 70).all() == (split == "transductive") and reach.whole_graph_layer(view) == 1
+    for node in (0, 69):  # the last has no edge
+        field = reach.distances_to(view, node) <= reach.radius(view.info)
+        assert field.tolist() == (influence.influence(view, node) > 0).tolist() and field.sum() == sizes[node]
 
 
 def test_pairnorm_lets_in_the_whole_graph():

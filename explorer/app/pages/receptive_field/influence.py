@@ -22,7 +22,7 @@ def does_reach(context: PageContext) -> Board:
     graph, node = context.graph, context.node
     info = context.view.info
     radius = reach.radius(info)
-    distances = reach.hops(graph, node)
+    distances = reach.distances_to(context.view, node)
     passes = min(context.view.node_outputs.shape[1], influence.MOST_PASSES)
     found = context.compute(influence.measure, node, seconds=context.seconds(passes)).value
     toolbar = [_demonstration(context)] if info.offers(Offer.RETRAINING) and graph.recipe != "barbell" else []
@@ -70,7 +70,7 @@ def _demonstration(context: PageContext) -> str:
 
 
 def _headline(context: PageContext, share: np.ndarray, heard: np.ndarray, tight: influence.Bottleneck | None) -> str:
-    distances = reach.hops(context.graph, context.node)
+    distances = reach.distances_to(context.view, context.node)
     size = int((distances <= reach.radius(context.view.info)).sum())
     name = capital(context.node_name)
     if not share.any():

@@ -56,7 +56,7 @@ def two_nodes(context: PageContext) -> Board:
     other = _second(context)
     depth = context.view.info.depth
     pair = context.node, other.value
-    first, second = (reach.hops(graph, node) for node in pair)
+    first, second = (reach.distances_to(context.view, node) for node in pair)
     layers, radii = layer_slider(context, first, second)
     now = layers.value
     last = len(radii) - 1
@@ -85,8 +85,9 @@ def two_nodes(context: PageContext) -> Board:
     fields = Card("fields", "Two fields", figure, "click a node to compare with it", legend, 1.5)
     stack = Card("shared", "Nodes heard", bars(groups, "layers", stacked=True))
     cosines = {k: similarity(context.view.embedding(k), np.array(pair))[0, 1] for k in range(depth + 1)}
+    usual = radii if reach.sides(context.view) is None else radii[np.isfinite(radii)]  # it knows nothing of sides
     lines = [
-        Series("usual overlap", dict(enumerate(reach.usual_overlap(graph, tuple(radii)))), MUTED, "dot"),
+        Series("usual overlap", dict(enumerate(reach.usual_overlap(graph, tuple(usual)))), MUTED, "dot"),
         Series("cosine", {k: value for k, value in cosines.items() if k <= last}, CLASSES[2], "dash", "diamond"),
         Series("overlap", dict(enumerate(share)), draw.BOTH),
     ]

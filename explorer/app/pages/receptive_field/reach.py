@@ -76,6 +76,8 @@ def _sees_all(context: PageContext) -> str:
     """A sentence on where the model first reads the whole graph."""
     first = next((layer for layer in context.view.info.layers if layer.sees_all), None)
     who = f"Layer {first.number} ({first.kind})" if first else "The model's last step"
+    if reach.sides(context.view) is not None:
+        return f"{who} reads every node on its side of the split at once."
     return f"{who} reads every node at once, with or without a route."
 
 
@@ -91,12 +93,12 @@ def _without_loops(context: PageContext, layers: int, field: int) -> str:
 
 def can_reach(context: PageContext) -> Board:
     graph, node = context.graph, context.node
-    distances = reach.hops(graph, node)
+    distances = reach.distances_to(context.view, node)
     layers, radii = layer_slider(context, distances)
     now = layers.value
     radius = radii[now]
     grown = reach.growth(distances, radii)
-    others = reach.spread(graph, radii)
+    others = reach.spread(context.view, radii)
     ever = int(np.isfinite(distances).sum())
     if np.isinf(radius):
         remark = _sees_all(context)
@@ -115,7 +117,7 @@ def can_reach(context: PageContext) -> Board:
     figure, layout, left_out = field_drawing(context, extent, lambda scene: draw.rings(scene, distances, radius, node))
     colour = draw.hop_colours(distances)
     field = Card("rings", "Who can reach it", figure, layout, joined([_key(distances, colour, radius), left_out]), 1.5)
-    tree = _tree(context, radii[: now + 1], colour, grown[now])
+    tree = _tree(context, radii[: now + 1], colour, np.flatnonzero(distances <= radius))
     return Board(headline, [Row([field, _growth(context, grown, others, now)], 0.63), Row([tree], 0.37)], [layers])
 
 
@@ -147,19 +149,19 @@ def _key(distances: np.ndarray, colour: np.ndarray, radius: float) -> str:
     return joined(keys)
 
 
-def _tree(context: PageContext, radii: np.ndarray, colour: np.ndarray, distinct: int) -> Card:
+def _tree(context: PageContext, radii: np.ndarray, colour: np.ndarray, field: np.ndarray) -> Card:
     """The computation tree of the layers that have these radii, the input's first."""
     graph, node = context.graph, context.node
     if np.isinf(radii[-1]):
-        root = unrolled.everyone(graph, node)
-        figure = computation_tree(root, graph, colour, np.array([1, graph.num_nodes]), "step")
-        note = f"one step reads all {counted(graph.num_nodes, 'node')}"
+        root = unrolled.one_step(node, field)
+        figure = computation_tree(root, graph, colour, np.array([1, len(field)]), "step")
+        note = f"one step reads all {counted(len(field), 'node')}"
     else:
         about = graph, node, int(radii[-1]), unrolled.hears_itself(context.view)
         root = unrolled.unroll(*about)
         widths = unrolled.widths(*about)
         figure = computation_tree(root, graph, colour, widths, "layer" if (np.diff(radii) == 1).all() else "hop")
-        note = f"inputs: {count_text(widths[-1])}, from a field of {counted(distinct, 'node')}"
+        note = f"inputs: {count_text(widths[-1])}, from a field of {counted(len(field), 'node')}"
         if not context.view.info.offers(Offer.RETRAINING):
             note += " · drawn as if every hop has self-loops"
     if any(branch.folded for branch in root.walk()):
@@ -168,7 +170,7 @@ def _tree(context: PageContext, radii: np.ndarray, colour: np.ndarray, distinct:
 
 
 def thumbnail(context: PageContext) -> Card:
-    distances = reach.hops(context.graph, context.node)
+    distances = reach.distances_to(context.view, context.node)
     radius = reach.radius(context.view.info)
     heard = int((distances <= radius).sum())
     footer = f"{capital(context.node_name)} can hear {heard:,} of {context.graph.num_nodes:,} nodes"
