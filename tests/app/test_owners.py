@@ -8,7 +8,7 @@ import pytest
 
 from explorer import load_graph, train
 from explorer.app.session import links, pins
-from explorer.app.session.events import handle
+from explorer.app.session.events import Event, handle
 from explorer.app.session.own_graphs import MOST_UPLOADS
 from explorer.app.session.owners import Owner, State
 from explorer.app.session.visit import Visit
@@ -152,11 +152,12 @@ def test_a_saved_run_opens_without_the_heads_that_were_switched_off_in_another()
 
 
 def test_an_action_that_is_refused_says_why():
-    def refuse(text):
-        raise Refusal(f"Not {text}.")
+    class Refuse(Event):
+        def apply(self, visit, value):
+            raise Refusal(f"Not {value}.")
 
-    visit = Visit(handlers={"act": refuse})
-    handle(visit, {}, "act", "this")
+    visit = Visit()
+    handle(visit, {"act": Refuse()}, "act", "this")
     assert visit.notice == "Not this."
 
 

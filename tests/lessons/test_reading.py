@@ -28,7 +28,7 @@ def test_the_manuals_example_reads_as_a_windows_editor_saves_it(mine):
     found = library()
     assert not found.faults and list(found.lessons)[-1] == "own-mine"
     (step,) = found.lessons["own-mine"].steps
-    assert step.options[step.expected] == "Two layers" and step.setup.then.controls == {"reach.tab": "does"}
+    assert step.options[step.expected] == "Two layers" and step.setup.then.controls == {"receptive-field.tab": "does"}
     assert [(e.depth, e.epochs) for _, e in trained_in(found.lessons["own-mine"])] == [(2, 40), (1, 40)]
 
 
@@ -46,9 +46,9 @@ def test_the_manuals_example_reads_as_a_windows_editor_saves_it(mine):
         ("{one.test}", "{two.test}", "needs a companion run"),
         ("{field}", "{fields}", "no measure 'fields'"),
         ("test > one.test", "__import__('os').getcwd()", "is not a comparison"),
-        ("reach.tab", "reach.tba", "control 'reach.tba'. Did you mean 'reach.tab'?"),
-        ("then.show.reach.tab", "show.attention_view", "No page has a control 'attention_view'"),
-        ('"does"', '"dose"', "reach.tab has no tab 'dose'"),
+        ("receptive-field.tab", "reach.tba", "control 'reach.tba'. Did you mean 'reach.tab'?"),
+        ("then.show.receptive-field.tab", "show.attention_view", "No page has a control 'attention_view'"),
+        ('"does"', '"dose"', "receptive-field.tab has no tab 'dose'"),
         ("[x]", "[ ]", "tick exactly one"),
         ("### ", "", "asks nothing"),
     ],

@@ -53,6 +53,7 @@ class Job:
     result: Any = None
     result_epoch: int | None = None
     failed: bool = False
+    error: Exception | None = None  # what the work itself raised
 
     def collect(self) -> None:
         if self.future is None or not self.future.done():
@@ -64,9 +65,8 @@ class Job:
             self.result = future.result()
         except (BrokenExecutor, MemoryError):
             self.failed = True
-        except Exception:
-            self.asked_epoch = None  # or the next frame would wait for a result that never comes
-            raise
+        except Exception as error:
+            self.error = error
         else:
             self.result_epoch = self.asked_epoch
 
@@ -75,9 +75,12 @@ class Job:
         self.collect()
         if self.future is None and self.asked_epoch != epoch:
             self.asked_epoch = epoch
+            self.error = None
             self.began = time.monotonic()
             self.future = start()
             self.collect()
+        if self.error is not None:
+            raise self.error
         earlier = None if self.result_epoch == epoch else self.result_epoch
         if self.future is None:
             return Computed(self.result, False, earlier)

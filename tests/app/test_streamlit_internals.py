@@ -1,0 +1,43 @@
+"""Streamlit's private names: each is still there, and they are used in one place only."""
+
+import re
+from functools import cache
+from pathlib import Path
+
+import streamlit
+from streamlit.web import cli
+
+from explorer.app.ui.streamlit_internals import font_files, serve_folder
+from explorer.resources import ASSETS
+
+SOURCE = Path(__file__).parents[2] / "explorer"
+IN_THE_BROWSER = re.compile(r"\bst[A-Z]\w+|data-test-[a-z-]+|data-stale|data-collapsed|st-key-")
+IN_PYTHON = re.compile(r"(?:from|import) streamlit\.\w|\bst\.(?:runtime|_\w)")
+
+
+@cache
+def frontend():
+    scripts = (Path(streamlit.__file__).parent / "static").rglob("*.js")
+    return "".join(script.read_text(encoding="utf-8") for script in scripts)
+
+
+def used_in(path):
+    return set(IN_THE_BROWSER.findall(path.read_text(encoding="utf-8")))
+
+
+def test_the_frontend_still_has_every_name_that_we_use():
+    names = used_in(ASSETS / "keep.js") | used_in(ASSETS / "shell.css")
+    assert len(names) > 20
+    assert [name for name in names if not re.search(name if name.endswith("-") else rf"{name}\b", frontend())] == []
+
+
+def test_the_python_names_still_work():
+    assert "run" in cli.main.commands and font_files()
+    assert re.fullmatch(r"[\w.]+\.scripts-\w{8}", serve_folder("scripts", ASSETS / "stage"))
+
+
+def test_they_are_used_nowhere_else():
+    browser = [path.name for path in ASSETS.rglob("*") if path.suffix in (".js", ".css") and used_in(path)]
+    assert sorted(browser) == ["keep.js", "shell.css"]
+    python = [path.name for path in SOURCE.rglob("*.py") if IN_PYTHON.search(path.read_text(encoding="utf-8"))]
+    assert python == ["streamlit_internals.py"]
