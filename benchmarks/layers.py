@@ -20,7 +20,11 @@ def main() -> None:
     for choice in CHOICES:
         runs = [train(graph, seed=seed, **choice) for seed in range(seeds)]
         val, test = ([run.metrics[run.best][split] for run in runs] for split in ("val", "test"))
-        name = f"`{choice['layer']}`" + f", {choice['aggregate']}" * (len(LAYER_SPECS[choice["layer"]].aggregates) > 1)
+        name = f"`{choice['layer']}`"
+        if LAYER_SPECS[choice["layer"]].sees_all:  # Cora is too large for it
+            continue
+        if len(LAYER_SPECS[choice["layer"]].aggregates) > 1:
+            name += f", {choice['aggregate']}"
         print(f"| {name} | {statistics.mean(val):.3f} | {statistics.mean(test):.3f} | {min(test):.3f} |", flush=True)
 
 

@@ -29,7 +29,7 @@ MODULES = {"np": "import numpy as np", "torch": "import torch", "F": "import tor
 NAMES = {
     "safetensors.torch": "load_file",
     "sklearn.metrics": "balanced_accuracy_score f1_score roc_auc_score",
-    "torch": "nn",
+    "torch": "Tensor nn",
     "torch_geometric.data": "Data",
     "torch_geometric.loader": "DataLoader",
     "torch_geometric.nn": "MLP BatchNorm GATConv GATv2Conv GCN2Conv GCNConv GINConv GINEConv GPSConv GraphConv "

@@ -12,6 +12,9 @@ from scipy import sparse
 from torch import Tensor
 
 from explorer.graphs.splits.roles import Split
+from explorer.inspection.anatomy import parts_of
+from explorer.inspection.inside import Part, Steps
+from explorer.inspection.replay import layer_pass, replay
 from explorer.inspection.seam import (
     WHOLE,
     Edits,
@@ -118,11 +121,14 @@ class BuiltinModel:
         return {name: float(value) for name, value in metrics.items()}
 
     def score_pairs(self, pairs: np.ndarray, kinds: np.ndarray | None = None, inputs: Inputs = WHOLE) -> np.ndarray:
+        return self.score_embeddings(self.trace(inputs, ["nodes"])["nodes"], pairs, kinds)
+
+    def score_embeddings(self, nodes: np.ndarray, pairs: np.ndarray, kinds: np.ndarray | None) -> np.ndarray:
         task = self.source.task
         assert isinstance(task, EdgeTask)
         question = tensor(pairs, CPU), None if kinds is None else tensor(kinds, CPU)
         with self.network() as network:
-            return task.scores(network, network(self.source.batch(inputs)), question).numpy()
+            return task.scores(network, torch.from_numpy(nodes), question).numpy()
 
     def gradients(self, inputs: Inputs, node: int, directions: np.ndarray) -> Iterator[Matrix]:
         batch, rows = self.source.batch(inputs), []
@@ -152,6 +158,14 @@ class BuiltinModel:
 
         return BuiltinLocal(self, item)
 
+    def replay(self, inputs: Inputs, number: int, node: int, order: np.ndarray | None = None) -> Steps:
+        with self.network() as network:
+            return replay(network, self.source.batch(inputs), number, node, _layer_pass(self, inputs, number), order)
+
+    def parts(self, inputs: Inputs) -> list[Part]:
+        with self.network() as network:
+            return parts_of(network, self.source.task, len(self.source.batch(inputs).graph_of))
+
     def parameters(self) -> Mapping[str, np.ndarray]:
         with self.network() as network:
             return {name: value.numpy().copy() for name, value in network.named_parameters()}
@@ -160,6 +174,12 @@ class BuiltinModel:
     def _nodes(self) -> str:
         """The network's own name for the seam's `nodes`."""
         return "embedding" if self.source.task.experiment.level == "graph" else "output"
+
+
+@memo(1)
+def _layer_pass(model: BuiltinModel, inputs: Inputs, number: int) -> dict[str, Tensor]:
+    with model.network() as network:
+        return layer_pass(network, model.source.batch(inputs), number)
 
 
 def _probe(keep: Collection[str], edits: Edits, stop_early: bool = False) -> Probe:

@@ -1,178 +1,73 @@
 """What one layer does to one node, read from the model's own forward pass."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, TypeAlias
 
 import numpy as np
-import torch
-from scipy import sparse
-from torch import Tensor
 
 from explorer.analysis.view import ModelView
-from explorer.experiment import Experiment
+from explorer.inspection.inside import Replayable, Steps
+from explorer.inspection.seam import Trace, names
 from explorer.memo import memo
-from explorer.nn.probe import Edits, Probe
-from explorer.nn.sparse import Rows, SparseMatrix
-from explorer.nn.wiring import Batch
 
-Matrix: TypeAlias = np.ndarray | sparse.csr_array
+OF_THE_NODE = ("aggregate", "output", "activation")
 
 
-@dataclass(frozen=True, eq=False)
-class Steps:
-    """The m messages that reach `node` in layer `number`, and each vector that the node then holds."""
-
-    experiment: Experiment
-    number: int
-    node: int
-    gives_scores: bool
-    own: np.ndarray  # [F]: the node's vector going in
-    sources: np.ndarray  # [m]; for an LSTM, in the order of reading
-    vectors: Matrix  # [m, F]: theirs
-    messages: list[Matrix]  # [m, F′] for each head
-    weights: np.ndarray  # [m, H]
-    scores: np.ndarray | None  # [m, H], where the layer attends
-    relation: np.ndarray | None  # [m], for R-GCN
-    recorded: Mapping[str, np.ndarray]  # the node's row of each value that `Probe` names, and the skip's `carried`
-
-    @property
-    def heads(self) -> int:
-        return len(self.messages)
-
-    @property
-    def reduce(self) -> str:
-        """How the weighted messages are combined: by sum, max or lstm. A mean is a sum with weights 1/m."""
-        return "sum" if self.experiment.reduce == "mean" else self.experiment.reduce
-
-    @property
-    def concatenates(self) -> bool:
-        """Whether the self message stands beside the aggregate."""
-        return self.experiment.concatenates and not self.gives_scores
-
-    def chain(self, head: int = 0) -> dict[str, np.ndarray]:
-        """The vectors from the aggregate on, in order. `mapped` joins the heads or applies GraphSAGE's A."""
-        found, chain = self.recorded, {}
-        if "aggregate" in found:
-            chain["aggregate"] = found.get("gathered", found["aggregate"]).reshape(self.heads, -1)[head]
-            if self.heads > 1 or ("gathered" in found and self.scores is None):
-                chain["mapped"] = found["aggregate"]
-        finishes = self.experiment.layer_spec.finish(self.experiment, self.gives_scores) is not None
-        later = ["self", "bias", *["summed"] * (finishes or not self.gives_scores), *["combined"] * finishes]
-        later += ["norm", "activation", "gate", "carried", "output"]
-        return chain | {name: found[name] for name in later if name in found}
-
-    def shares(self, head: int = 0) -> np.ndarray:
-        """[m], summing to 1: each message's part by its weighted length, or for max by the entries that it wins."""
-        sent = sparse.csr_array(self.messages[head]).astype(np.float64)
-        if self.reduce == "max":
-            entries = sent.tocoo()
-            wins = entries.data == self.chain(head)["aggregate"][entries.col]
-            size = np.bincount(entries.row[wins], minlength=len(self.sources)).astype(float)
-        else:
-            size = np.sqrt(sent.multiply(sent).sum(axis=1)) * self.weights[:, head]
-        return size / (size.sum() or 1)
-
-    def largest(self, most: int, head: int = 0, relation: int | None = None) -> tuple[np.ndarray, np.ndarray]:
-        """The messages to show, in a steady order, and the rest. An LSTM shows those that it reads last."""
-        count = len(self.sources)
-        size = np.arange(count) if self.reduce == "lstm" else self.shares(head)
-        if relation is not None and self.relation is not None:
-            size = size + 2 * (self.relation == relation)
-        ranked = np.argsort(-size, kind="stable")
-        shown, rest = map(np.sort, np.split(ranked, [most if count <= most else most - 1]))
-        return shown if self.relation is None else shown[np.argsort(self.relation[shown], kind="stable")], rest
-
-    def together(self, index: np.ndarray, head: int = 0) -> np.ndarray:
-        """What these messages give between them: their weighted sum, or their max."""
-        sent = self.messages[head][index]
-        return flat(sent.max(axis=0)) if self.reduce == "max" else sent.T @ self.weights[index, head]
-
-    def by_relation(self) -> dict[int, np.ndarray]:
-        """Each relation's part of the aggregate."""
-        present = [] if self.relation is None else np.unique(self.relation).tolist()
-        return {r: self.together(np.flatnonzero(self.relation == r)) for r in present}
-
-
-def flat(row: Any) -> np.ndarray:
-    return (row.toarray() if sparse.issparse(row) else row).ravel()
-
-
-def layer_pass(model: Any, batch: Batch, number: int) -> dict[str, Tensor]:
-    """The fused pass, with what goes into and comes out of this layer."""
-    wanted = ("before", f"layers.{number}.", f"layers.{number - 1}.output", "output")
-    probe = Probe(readable=False, keep=lambda name: name.startswith(wanted))
-    with torch.no_grad():
-        model(batch, probe)
-    return probe.trace
-
-
-def record(
-    model: Any, batch: Batch, number: int, node: int, trace: Mapping[str, Tensor], edits: Edits | None = None
-) -> Steps:
-    """Run the layer's readable route on the edges that matter to this node, beside the whole pass in `trace`."""
-    block, wiring, prefix = model.stack.blocks[number - 1], batch.wiring, f"layers.{number}."
-    experiment, first = block.experiment, trace.get("before", batch.x)
-    h = trace.get(f"layers.{number - 1}.output", first)
-    kept = wiring.target == node
-    if experiment.layer_spec.reads_degrees:
-        kept |= torch.isin(wiring.target, wiring.source[kept])
-    probe = Probe(edits=edits or {}, keep=lambda name: True)
-    with torch.no_grad():
-        probe("combined", block.layer(h, wiring.select(kept), probe))
-    inner = {name: value.numpy() for name, value in probe.trace.items()}
-
-    edges = inner.get("edges", np.zeros((2, 0), dtype=np.int64))
-    mine = np.flatnonzero(edges[1] == node)
-    vectors, own = _rows(h, edges[0, mine]), flat(_rows(h, np.array([node])))
-    values: dict[str, np.ndarray] = {
-        name: inner[name][node] for name in ("gathered", "aggregate", "self", "summed", "combined") if name in inner
-    }
-    values["bias"] = inner["bias"]
-    for name in ("norm", "activation", "gate", "output"):
-        if prefix + name in trace:
-            values[name] = trace[prefix + name][node].numpy()
-    if experiment.skip in ("residual", "gated", "initial") and not block.gives_scores:
-        values["carried"] = flat(_rows(first, np.array([node]))) if experiment.skip == "initial" else own
-    if "gathered.cells" in inner:
-        (row, column), values["gathered"] = inner["gathered.cells"], np.zeros_like(own)
-        values["gathered"][column[row == node]] = inner["gathered.values"][row == node]
-
-    messages = list(inner["messages"][mine].swapaxes(0, 1)) if "messages" in inner else [vectors]
-    weights = inner.get("weights", np.zeros((0, 1)))[mine]
-    scores, relation = (inner[name][mine] if name in inner else None for name in ("scores", "relation"))
-    values = {name: value.copy() for name, value in values.items()}  # a row would keep its whole matrix alive
-    return Steps(
-        experiment,
-        number,
-        node,
-        block.gives_scores,
-        own,
-        edges[0, mine],
-        vectors,
-        messages,
-        weights,
-        scores,
-        relation,
-        values,
-    )
-
-
-def _rows(h: Rows, nodes: np.ndarray) -> Matrix:
-    if not isinstance(h, SparseMatrix):
-        return h.numpy()[nodes]
-    entry, owner = h.pattern.entries_of(torch.as_tensor(nodes, device=h.values.device))
-    cells = owner.numpy(), h.pattern.col[entry].numpy()
-    return sparse.csr_array((h.values[entry].numpy(), cells), shape=(len(nodes), h.shape[1]))
-
-
-@memo(1)
-def trace_of(view: ModelView, number: int) -> dict[str, Tensor]:
-    with view.network() as model:
-        return layer_pass(model, view.batch, number)
+def has_steps(view: ModelView) -> bool:
+    """Whether the layer's equation is known. Of any other layer, `heard_by` tells what can be seen."""
+    return isinstance(view.model, Replayable)
 
 
 @memo(4)
 def steps_of(view: ModelView, number: int, node: int) -> Steps:
-    with view.network() as model:
-        return record(model, view.batch, number, node, trace_of(view, number))
+    assert isinstance(view.model, Replayable)
+    return view.model.replay(view.inputs, number, node)
+
+
+@dataclass(frozen=True, eq=False)
+class Heard:
+    """The m messages that reach a node in a layer of somebody's own model."""
+
+    sources: np.ndarray  # [m]
+    weights: np.ndarray  # [m, H]
+    scores: np.ndarray | None  # [m, H]
+    sent: np.ndarray | None  # [m, H, F], as the layer's `message` returned them
+    vectors: dict[str, np.ndarray]  # the node's own, of those in OF_THE_NODE
+
+    def shares(self, head: int = 0) -> np.ndarray:
+        """[m], summing to 1: each message's part by its length, or where that is not seen by its weight."""
+        size = abs(self.weights[:, head]) if self.sent is None else np.linalg.norm(self.sent_by(head), axis=1)
+        return size / (size.sum() or 1)
+
+    def sent_by(self, head: int) -> np.ndarray:
+        """[m, F]. Messages that do not divide into heads are shown whole."""
+        assert self.sent is not None
+        return self.sent[:, min(head, self.sent.shape[1] - 1)]
+
+    @property
+    def reduce(self) -> str | None:
+        """Which of sum, mean, max and min gives the aggregate from the messages, if just one does."""
+        aggregate = self.vectors.get("aggregate")
+        if self.sent is None or aggregate is None or not len(self.sent) or self.sent[0].size != aggregate.size:
+            return None
+        results = {name: getattr(self.sent, name)(axis=0).ravel() for name in ("sum", "mean", "max", "min")}
+        fitting = [name for name, result in results.items() if np.allclose(result, aggregate, rtol=1e-3, atol=1e-5)]
+        return fitting[0] if len(fitting) == 1 else None
+
+
+@memo(1)
+def _layer_trace(view: ModelView, number: int) -> Trace:
+    found = view.record(names([number], "edges", "weights", "scores", "sent", *OF_THE_NODE))
+    return {name.rpartition(".")[2]: value for name, value in found.items()}
+
+
+def heard_by(view: ModelView, number: int, node: int) -> Heard:
+    trace = _layer_trace(view, number)
+    edges = trace.get("edges", np.zeros((2, 0), dtype=np.int64))
+    mine = edges[1] == node
+    return Heard(
+        edges[0, mine],
+        trace.get("weights", np.zeros((0, 1)))[mine],
+        trace["scores"][mine] if "scores" in trace else None,
+        trace["sent"][mine] if "sent" in trace else None,
+        {name: trace[name][node].ravel() for name in OF_THE_NODE if name in trace},
+    )

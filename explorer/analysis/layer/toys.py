@@ -4,23 +4,17 @@ import math
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import cycle
 from typing import Any
 
 import numpy as np
-import torch
 
-from explorer.analysis.layer.anatomy import layer_weights
-from explorer.analysis.layer.steps import Steps, layer_pass, record
-from explorer.analysis.view import CPU
 from explorer.errors import Refusal
 from explorer.experiment import Experiment
 from explorer.experiment.layers import LAYER_SPECS
 from explorer.graphs.graph import Graph, Labels
-from explorer.nn.aggregators import aggregated
-from explorer.nn.models import NodeModel
-from explorer.nn.wiring import Wiring
-from explorer.training.batches import batch_of, tensor
-from explorer.training.devices import RandomState
+from explorer.inspection.inside import Steps
+from explorer.inspection.replay import replay_with
 
 MOST_NEIGHBOURS = 12
 LARGEST = 1e6
@@ -49,22 +43,24 @@ class Tiny:
 
 def tiny(kind: str, node: int, value: Callable[[str, int, int, int], int] = lambda *place: place[-1]) -> Tiny:
     """One layer of this kind on TINY. `value(name, row, column, usual)` gives each feature and weight."""
-    with RandomState(0, CPU).active():
-        model = NodeModel(Experiment(depth=1, hidden=2, heads=1, **TINY_LAYERS[kind][1]), 2, 2, relations=2).eval()
-    batch, matrices, values = batch_of(TINY, CPU), iter(_MATRICES), {}
-    assert isinstance(batch.x, torch.Tensor) and TINY.relations is not None
-    block: Any = model.stack.blocks[0]
-    for name, weight in {"x": batch.x, **layer_weights(block, TINY.relations.classes)}.items():
+    matrices = cycle(_MATRICES)
+    values = {}
+
+    def chosen(name: str, shape: tuple[int, ...]) -> np.ndarray:
         if name == "x":
             usual = np.asarray(TINY.x)
-        elif weight.shape == (2, 2):
+        elif shape == (2, 2):
             usual = np.array(next(matrices))
+        elif len(shape) == 2 and shape[0] == 2:
+            usual = np.resize([1, 0, -1], shape)
         else:
-            usual = np.resize([1, 0, 0, -1] if name == "a" else 0, (1, weight.numel()))
-        chosen = [value(name, row, column, int(number)) for (row, column), number in np.ndenumerate(usual)]
-        values[name] = np.reshape(chosen, usual.shape)
-        weight.copy_(tensor(values[name], CPU).view(weight.shape))
-    return Tiny(record(model, batch, 1, node, layer_pass(model, batch, 1)), values)
+            usual = np.resize([1, 0, 0, -1] if name == "a" else 0, (1, math.prod(shape)))
+        numbers = [value(name, row, column, int(number)) for (row, column), number in np.ndenumerate(usual)]
+        values[name] = np.reshape(numbers, usual.shape)
+        return values[name]
+
+    experiment = Experiment(depth=1, hidden=2, heads=1, **TINY_LAYERS[kind][1])
+    return Tiny(replay_with(experiment, TINY, node, chosen), values)
 
 
 def neighbourhood(text: str) -> list[float]:
@@ -84,11 +80,8 @@ def neighbourhood(text: str) -> list[float]:
 
 def aggregates(numbers: Sequence[float]) -> dict[str, float]:
     """What a node that hears these numbers gets from each of the layers' aggregators."""
-    count = len(numbers)
-    edges = tensor([range(count), [count] * count], CPU, torch.int64)
-    wiring = Wiring.of(edges, count + 1, torch.ones(count, dtype=torch.float64, device=CPU))
-    z = tensor([*numbers, 0], CPU, torch.float64)[:, None]
-    return {reduce: float(aggregated(z, wiring, reduce)[count]) for reduce in ("sum", "mean", "max")}
+    heard = numbers or [0.0]  # a node that hears nobody gets zeros
+    return {"sum": sum(heard), "mean": sum(heard) / len(heard), "max": max(heard)}
 
 
 def differ(a: float, b: float) -> bool:

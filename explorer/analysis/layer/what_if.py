@@ -1,27 +1,26 @@
 """Change one thing about a node's neighbourhood, run the model again, and see what moves."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
-import torch
 from scipy import sparse
 from scipy.special import softmax
-from torch import Tensor
 
-from explorer.analysis.layer.steps import record, steps_of, trace_of
-from explorer.analysis.view import CPU, ModelView
-from explorer.nn.probe import Edits, Probe
-from explorer.nn.wiring import Batch
-from explorer.training.batches import features, tensor
-from explorer.training.tasks.edge import EdgeTask
+from explorer.analysis.layer.steps import has_steps, steps_of
+from explorer.analysis.view import ModelView
+from explorer.inspection.inside import Replayable
+from explorer.inspection.seam import Edits, Inputs, Offer
 
 ROUNDING = 1e-4  # of a vector's length: a float32 sum in another order differs by less
 
 
 @dataclass(frozen=True)
-class Outcome:
+class Response:
+    """What the model gives in one pass."""
+
     vector: np.ndarray  # the node's, after the layer
-    answer: np.ndarray  # the probability of each class, or one number
+    answer: np.ndarray | None  # the probability of each class, or one number; None if the model predicts neither
 
 
 @dataclass(frozen=True)
@@ -36,92 +35,102 @@ class Question:
     @property
     def classes(self) -> tuple[str, ...]:
         """What the answer's entries are called; none for a number."""
-        labels, experiment = self.view.task.labels, self.view.experiment
-        if experiment.task_spec.finds_clusters:
-            return tuple(f"cluster {k + 1}" for k in range(experiment.clusters))
-        return labels.classes if labels else ()
+        view = self.view
+        if view.experiment.task_spec.finds_clusters and has_steps(view):
+            return tuple(f"cluster {k + 1}" for k in range(view.settings.clusters))
+        return view.task.labels.classes if view.task.labels else ()
 
-    def as_it_is(self) -> Outcome:
-        return self._read(trace_of(self.view, self.number))
+    def as_it_is(self) -> Response:
+        return self._run(self.view.inputs)
 
-    def adding(self, neighbour: int, feature: int, amount: float) -> Outcome:
-        x, batch = self.view.graph.x, self.view.batch
+    def adding(self, neighbour: int, feature: int, amount: float) -> Response:
+        x = self.view.graph.x
         change = sparse.csr_array(([amount], ([neighbour], [feature])), shape=x.shape, dtype=np.float32)
-        wiring = batch.wiring.select(batch.wiring.source >= 0)  # a copy, as it caches what it derives from features
-        return self._run(replace(batch, x=features(x + change, CPU), wiring=wiring))
+        return self._run(replace(self.view.inputs, x=x + change))
 
-    def without(self, neighbour: int) -> Outcome:
+    def without(self, neighbour: int) -> Response:
         """With the neighbour's edges to the node cut."""
-        wiring = self.view.batch.wiring
-        cut = (wiring.source == neighbour) & (wiring.target == self.node)
-        if not self.view.task.original.directed:
-            cut |= (wiring.source == self.node) & (wiring.target == neighbour)
-        return self._run(replace(self.view.batch, wiring=wiring.select(~cut)))
+        return self._run(replace(self.view.inputs, cut=self._edges_from(neighbour).tolist()))
 
-    def shuffled(self, seed: int) -> tuple[np.ndarray, Outcome]:
-        """The sources in another order, and the outcome when the layer gets their messages in that order."""
-        view, count = self.view, len(steps_of(self.view, self.number, self.node).sources)
+    def shuffled(self, seed: int) -> tuple[np.ndarray, Response]:
+        """The sources in another order, and the response when the layer gets their messages in that order."""
+        view = self.view
+        assert isinstance(view.model, Replayable)
+        count = len(steps_of(view, self.number, self.node).sources)
         order = np.random.default_rng(seed).permutation(count)
-        order = np.roll(order, 1) if (order == np.arange(count)).all() else order
-        places: list[Tensor] = []
+        if (order == np.arange(count)).all():
+            order = np.roll(order, 1)
+        steps = view.model.replay(view.inputs, self.number, self.node, order)
 
-        def edges(index: Tensor) -> Tensor:
-            place, mine = torch.arange(index.shape[1], device=CPU), index[1] == self.node
-            place[mine] = place[mine][order]
-            places.append(place)
-            return index[:, place]
+        def with_new_row(h: Any) -> Any:
+            changed = h.clone()
+            changed[self.node] = h.new_tensor(steps.recorded["combined"])
+            return changed
 
-        edits = {"edges": edges} | dict.fromkeys(("weights", "relation"), lambda values: values[places[0]])
-        with view.network() as model:
-            steps = record(model, view.batch, self.number, self.node, trace_of(view, self.number), edits)
-        row, at = tensor(steps.recorded["combined"], CPU), (tensor([self.node], CPU),)
-        return steps.sources, self._run(view.batch, {f"layers.{self.number}.combined": lambda h: h.index_put(at, row)})
+        return steps.sources, self._run(view.inputs, {f"layers.{self.number}.combined": with_new_row})
 
-    def _run(self, batch: Batch, edits: Edits | None = None) -> Outcome:
-        probe = Probe(False, edits or {}, lambda name: name in ("output", f"layers.{self.number}.output"))
-        with self.view.network() as model, torch.no_grad():
-            model(batch, probe)
-        return self._read(probe.trace)
+    def _edges_from(self, neighbour: int) -> np.ndarray:
+        (source, target), edge = self.view.graph.arcs
+        return edge[(source == neighbour) & (target == self.node)]
 
-    def _read(self, trace: dict[str, Tensor]) -> Outcome:
-        task, output = self.view.task, trace["output"]
-        if isinstance(task, EdgeTask):
-            with self.view.network() as model, torch.no_grad():
-                scores = task.scores(model, output, self._pair(task))[0]
-        else:
-            scores = output[0 if task.experiment.level == "graph" else self.node]
-        answer = softmax(scores.double().numpy()) if self.classes else scores.numpy()
-        return Outcome(trace[f"layers.{self.number}.output"][self.node].numpy(), answer)
+    def _run(self, inputs: Inputs, edits: "Edits | None" = None) -> Response:
+        name = f"layers.{self.number}.output"
+        trace = self.view.model.trace(inputs, [name, "nodes"], edits)
+        scores = self._scores(inputs, edits, trace.get("nodes"))
+        if scores is not None and self.classes:
+            scores = softmax(scores.astype(np.float64))
+        return Response(trace[name][self.node], scores)
 
-    def _pair(self, task: EdgeTask) -> tuple[Tensor, Tensor | None]:
+    def _scores(self, inputs: Inputs, edits: "Edits | None", nodes: Any) -> np.ndarray | None:
+        view = self.view
+        model = view.model
+        if view.experiment.level == "edge":
+            if not view.info.offers(Offer.PAIRS):
+                return None
+            if edits and isinstance(model, Replayable):
+                return model.score_embeddings(nodes, *self._pair())[0]
+            return model.score_pairs(*self._pair(), inputs)[0]
+        if view.experiment.level == "graph":
+            return model.predict(inputs, edits)[0]
+        if has_steps(view):  # its rows for the nodes are the scores themselves, also for a virtual node
+            return nodes[self.node]
+        return None if view.task.labels is None else model.predict(inputs, edits)[self.node]
+
+    def _pair(self) -> tuple[np.ndarray, np.ndarray | None]:
         """The pair from `other` to the node. A typed link is asked about the relation that joins them."""
-        pair, kind, wiring = [self.other, self.node], None, self.view.batch.wiring
-        if task.kinds is not None and wiring.relation is not None and task.original.relations is not None:
-            joining = wiring.relation[(wiring.source == self.other) & (wiring.target == self.node)].tolist()
-            inverse, relation = divmod(min(joining, default=0), len(task.original.relations.classes))
-            pair, kind = pair[::-1] if inverse else pair, tensor([relation], CPU)
-        return tensor(pair, CPU)[:, None], kind
+        pair = np.array([[self.other], [self.node]])
+        given = self.view.task.original.relations
+        seen = self.view.graph.relations
+        if getattr(self.view.task, "kinds", None) is None or given is None or seen is None:
+            return pair, None
+        inverse, relation = divmod(min(seen.values[self._edges_from(self.other)], default=0), len(given.classes))
+        return pair[::-1] if inverse else pair, np.array([relation])
 
 
 @dataclass(frozen=True)
 class Trials:
     """The model as it is, and under each change that applies."""
 
-    now: Outcome
-    changed: Outcome
-    removed: Outcome | None
-    shuffled: Outcome | None
-    order: np.ndarray  # the sources, as shuffled
-    alike: bool  # every message is the same, so no order differs from another
+    now: Response
+    changed: Response
+    removed: Response | None = None
+    shuffled: Response | None = None
+    order: np.ndarray | None = None  # the sources, as shuffled
+    alike: bool = False  # every message is the same, so no order differs from another
 
 
 def trials(view: ModelView, number: int, node: int, other: int, change: tuple[int, int, float], seed: int) -> Trials:
     """`change` is a node, one of its features, and how much to add. That node is also the one removed."""
-    question, steps, neighbour = Question(view, number, node, other), steps_of(view, number, node), change[0]
-    order, shuffled = question.shuffled(seed) if len(steps.sources) > 1 else (steps.sources, None)
-    alike = shuffled is not None and not (steps.vectors[1:] != steps.vectors[:-1]).sum()
-    removed = None if neighbour == node else question.without(neighbour)
-    return Trials(question.as_it_is(), question.adding(*change), removed, shuffled, order, alike)
+    question = Question(view, number, node, other)
+    found = Trials(question.as_it_is(), question.adding(*change))
+    if change[0] != node and view.info.offers(Offer.CUTS):
+        found = replace(found, removed=question.without(change[0]))
+    if has_steps(view) and len((steps := steps_of(view, number, node)).sources) > 1:
+        order, shuffled = question.shuffled(seed)
+        inputs = [steps.vectors] if steps.edge_features is None else [steps.vectors, steps.edge_features]
+        alike = not any((rows[1:] != rows[:-1]).sum() for rows in inputs)
+        found = replace(found, shuffled=shuffled, order=order, alike=alike)
+    return found
 
 
 def movement(before: np.ndarray, after: np.ndarray) -> float:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+from explorer.experiment.layers.gine import GINE
 from explorer.experiment.layers.spec import H_U, H_V, LayerSpec, ModelSettings, Step
 
 
@@ -15,12 +16,11 @@ class GPS(LayerSpec):
     aggregate_rule = "sums with weights that it learns"
     attends = True
     sees_all = True
+    local = GINE.name
     keeps_width = True
     adds_unscaled = True
     score = f"(Q {H_V})·(K {H_U}) / √d"
-    score_with_edges = score
-    edge_text = "Only the local layer reads them. The attention over all nodes knows nothing of edges."
-    own_symbol = "(<u>local</u> + 2)"
+    score_with_edges = score  # only the local layer reads them
 
     def defaults(self, chosen: Mapping[str, Any]) -> dict[str, Any]:
         return {"hidden": 8, "norm": "batch" if chosen.get("task") == "graph" else "layer"}
@@ -57,14 +57,18 @@ class GPS(LayerSpec):
         text = "Every node of the graph gets a score, and softmax makes them weights that sum to 1."
         return Step("Weights", "α<sub>vu</sub>", text)
 
+    def own(self, e: ModelSettings, concatenates: bool) -> Step:
+        text = "What the local layer heard along the edges, plus the node's own vector once for each of the two parts."
+        return Step("Local part", f"ℓ<sub>v</sub> + 2{H_V}", text)
+
     def mapped(self, e: ModelSettings) -> Step | None:
         return Step("Global part", "O", "The results of the heads are set end to end, and go through the matrix O.")
 
     def finish(self, e: ModelSettings, gives_scores: bool) -> Step | None:
         text = "The total goes through an MLP, and the result is added to it."
         if gives_scores:
-            return Step("MLP", "S (1 + <u>MLP</u>)", f"{text} The matrix S then gives the scores.")
-        return Step("MLP", "(1 + <u>MLP</u>)", text)
+            return Step("MLP", "S(1+<u>MLP</u>)", f"{text} The matrix S then gives the scores.")
+        return Step("MLP", "(1+<u>MLP</u>)", text)
 
     def examples(self) -> dict[str, tuple[str, dict[str, Any]]]:
         return {}

@@ -21,7 +21,7 @@ class MessageLayer(LayerSpec):
         """A torch module's class, built as `Message(inputs, outputs)`. It turns `x_i` and `x_j` into [M, outputs].
 
         Define it inside this method, and import torch there, so that settings can be read without torch. The
-        exported script holds the class as it is written, so it may use only `torch`, `nn`, `F` and `math`.
+        script that is exported holds the class as written, so it may use only `torch`, `nn`, `F`, `Tensor` and `math`.
         """
         raise NotImplementedError
 

@@ -46,6 +46,7 @@ class LayerSpec:
     attends = False
     ranks_alike = False  # where it attends: every listener ranks the senders in the same order
     sees_all = False  # it attends to every node of the graph, beside a local layer that follows the edges
+    local = ""  # where it sees all: the name of that local layer
     keeps_width = False  # it must read as many numbers as a hidden layer gives
     reads_relations = False
     reads_degrees = False  # a message's weight depends on the sender's degree
@@ -126,6 +127,11 @@ class LayerSpec:
             return Step("Weights", "1/|N(v)|", "A mean: the neighbours share a total weight of 1.")
         text = "A plain sum: each message counts once, or as much as its edge weighs."
         return Step("Weights", "w<sub>vu</sub>", text)
+
+    def own(self, e: ModelSettings, concatenates: bool) -> Step:
+        """The term of the node's own vector."""
+        why = "which is kept apart from what the neighbours sent" if concatenates else "or it would be forgotten"
+        return Step("Self message", f"{self.own_symbol} {H_V}", f"The node's own vector sends a message too, {why}.")
 
     def mapped(self, e: ModelSettings) -> Step | None:
         """The matrix that the aggregate goes through, if there is one."""

@@ -12,7 +12,7 @@ from scipy.special import softmax
 from benchmarks.layers import CHOICES
 from explorer import load_graph, train
 from explorer.analysis.layer.anatomy import parts_of
-from explorer.analysis.layer.steps import flat, steps_of
+from explorer.analysis.layer.steps import steps_of
 from explorer.analysis.layer.toys import TINY_LAYERS, aggregates, neighbourhood, tiny
 from explorer.analysis.layer.what_if import Question, movement
 from explorer.analysis.predictions import predictions
@@ -22,6 +22,9 @@ from explorer.app.pages.layer.flow import flow
 from explorer.app.pages.layer.strips import number, strip
 from explorer.errors import Refusal
 from explorer.graphs.graph import Labels
+from explorer.inspection.builtin import BuiltinModel
+from explorer.inspection.inside import flat
+from explorer.inspection.seam import WHOLE
 from explorer.nn.parts import ACTIVATIONS
 
 KINDS = [
@@ -35,6 +38,8 @@ KINDS = [
     {"layer": "custom", "self_message": "concat", "skip": "initial"},
     {"layer": "custom", "self_message": "none", "norm": "pair"},
     {"layer": "rgcn", "bases": 2, "norm": "batch"},
+    {"layer": "gps", "after": 0, "heads": 1},
+    *({"layer": layer, "edge_features": False} for layer in ("gine", "gat")),
     {"layer": "gcn", "identity": 0.5, "skip": "jumping"},
 ]
 kinds = pytest.mark.parametrize("kind", KINDS, ids=lambda kind: "-".join(map(str, kind.values())))
@@ -43,7 +48,7 @@ HUB, LEAF, ALONE = 11, 2, 0
 
 @cache
 def graph():
-    """Weighted, typed, with sparse features, a hub, a node that hears nobody, and names that look like markup."""
+    """Weighted, typed, with sparse and edge features, a hub, a node that hears nobody, and markup for names."""
     whole = load_graph("les-miserables")
     hub = int(np.bincount(whole.edges.ravel()).argmax())
     order = np.arange(whole.num_nodes)
@@ -51,6 +56,8 @@ def graph():
     whole = whole.subgraph(order)
     whole = whole.with_edges((whole.edges != ALONE).all(axis=0))
     relations = Labels(np.arange(whole.num_edges) % 5, tuple(f"<script>{r}" for r in range(5)))
+    marks = np.eye(3, dtype=np.float32)[np.arange(whole.num_edges) % 3]
+    whole = replace(whole, edge_features=marks, edge_feature_names=("<script>a", "kind = <script>b", "c"))
     return replace(whole, relations=relations, names="<script>" + whole.ids)
 
 
@@ -76,7 +83,7 @@ def worked_out(view, steps):
         if not parts:
             heads.append(np.zeros_like(chain["aggregate"]))
         elif steps.reduce == "lstm":
-            with view.network() as model:
+            with view.model.network() as model:
                 lstm = model.stack.blocks[steps.number - 1].layer.reader.lstm
                 heads.append(lstm(torch.tensor(steps.messages[0]))[0][-1].numpy())
         else:
@@ -85,12 +92,28 @@ def worked_out(view, steps):
         total = shown("aggregate", heads[0])
     if "mapped" in chain:
         join = {"concat": np.concatenate, "sum": np.sum, "mean": np.mean}[experiment.join]
-        total = shown("mapped", join(heads, axis=0) if steps.heads > 1 else weights["A"] @ total)
+        total = join(heads, axis=0)
+        if steps.has_matrix_after:
+            total = weights[{"sage": "A", "gine": "W₁", "gps": "O"}[experiment.layer]] @ total
+        shown("mapped", total)
+    if steps.local:
+        local = steps.local
+        heard = weights["Local W"] @ local.together(np.arange(len(local.sources))) + local.chain()["self"]
+        local_part = weights["Local W₂"] @ np.maximum(heard + weights["Local b"], 0) + weights["Local b₂"]
+        np.testing.assert_allclose(local.chain()["output"], local_part, rtol=1e-3, atol=1e-3)
+        shown("self", local_part + 2 * steps.own)
+    if experiment.layer == "gine" and steps.edge_features is not None:
+        sent = np.maximum(steps.vectors + steps.edge_features @ weights["E"].T + weights["c"], 0)
+        np.testing.assert_allclose(steps.messages[0], sent, atol=1e-5)
     total = np.concatenate([total, chain["self"]]) if steps.concatenates else total + chain.get("self", 0)
     total = total + chain["bias"]
     if "summed" in chain:
         shown("summed", total)
-    if "combined" in chain and experiment.layer == "gin":
+    if "combined" in chain and experiment.layer == "gps":
+        inner = np.maximum(weights["MLP 1"] @ total + weights["Bias of MLP 1"], 0)
+        total = total + weights["MLP 2"] @ inner + weights["Bias of MLP 2"]
+        total = shown("combined", weights["S"] @ total + weights["Bias of S"] if steps.gives_scores else total)
+    elif "combined" in chain and experiment.layer in ("gin", "gine"):
         total = shown("combined", weights["W₂"] @ np.maximum(total, 0) + weights["b₂"])
     elif "combined" in chain:
         total = shown("combined", total / np.linalg.norm(total))
@@ -161,7 +184,7 @@ def test_what_if(kind):
     question, passes = Question(view, 1, HUB, heard[0]), kind["layer"] != "mlp"
     now = question.as_it_is()
     np.testing.assert_allclose(now.answer, predictions(view).probabilities[HUB], rtol=1e-4)
-    assert not movement(now.vector, question.adding(stranger, 3, 5).vector)
+    assert bool(movement(now.vector, question.adding(stranger, 3, 5).vector)) == view.info.sees_all
     if passes:
         steps = steps_of(view, 1, HUB)
         loud = max(heard, key=lambda u: steps.shares()[steps.sources == u].sum())
@@ -180,7 +203,9 @@ def test_removing_a_neighbour_equals_the_model_on_the_graph_without_that_edge():
     view, u = viewed(**CHOICES[0]), graph().adjacency[[HUB]].indices[0]
     cut = graph().with_edges(~np.isin(graph().edges, [u, HUB]).all(axis=0))
     other = view_of(train(cut, view.experiment, epochs=1), 0)
-    expected = view.forward(batch=other.batch)["layers.2.output"][HUB]
+    expected = BuiltinModel(other.model.source, view.model.weights).trace(WHOLE, ["layers.2.output"])[
+        "layers.2.output"
+    ][HUB]
     np.testing.assert_allclose(Question(view, 2, HUB, u).without(u).vector, expected, atol=1e-6)
 
 
@@ -204,9 +229,15 @@ def test_every_task_has_an_answer_and_parts_that_hold_every_parameter(settings):
         item = np.flatnonzero(([u, v] == view.task.pairs.T).all(axis=1))[0]
     expected = (answers.probabilities if question.classes else answers.scores)[item]
     np.testing.assert_allclose(question.as_it_is().answer, expected, rtol=1e-4)
-    with view.network() as model:
+    with view.model.network() as model:
         total = sum(parameter.numel() for parameter in model.parameters())
     parts = parts_of(view)
+    traced = view.record(["layers.1.output", "output"])
+    shapes = {part.key: part.shape for part in parts}
+    assert (
+        shapes["1"] == traced["layers.1.output"].shape
+        and shapes.get("after", traced["output"].shape) == traced["output"].shape
+    )
     assert sum(part.parameters for part in parts) == total == sum(w.size for p in parts for w in p.weights.values())
 
 

@@ -7,10 +7,11 @@ from functools import cached_property
 import numpy as np
 from markupsafe import Markup
 
-from explorer.analysis.layer.steps import Steps, flat
 from explorer.app.pages.layer.strips import number
 from explorer.app.pages.layer.terms import Term, terms
 from explorer.app.ui.board import html, joined
+from explorer.experiment.layers.spec import E_VU
+from explorer.inspection.inside import Steps, flat
 
 WRITTEN_OUT = 4  # messages
 
@@ -42,10 +43,11 @@ class Focus:
 
     def entries(self, name: str) -> list[int]:
         """Where the entry in focus is, in this vector of the chain."""
-        steps, width = self.steps, len(self.chain[name])
+        steps = self.steps
+        width = len(self.chain[name])
         part = steps.messages[0].shape[1]
         place = self.entry
-        if steps.heads > 1 and steps.experiment.join == "concat" and name != "aggregate":
+        if steps.heads_end_to_end and name != "aggregate":
             place += self.head * part
         if steps.concatenates and width == 2 * len(self.chain["self"]):
             return [place, width // 2 + place]
@@ -57,7 +59,7 @@ class Focus:
 
     def lit(self, name: str, inner: str) -> Markup:
         template = '<span class="term t-{}{}" data-send="{}term" data-value="{}">{}</span>'
-        return html(template, name, " now" * (name == self.step), self.prefix, name, inner)
+        return html(template, name, " now" if name == self.step else "", self.prefix, name, inner)
 
 
 def symbolic(focus: Focus) -> Markup:
@@ -76,9 +78,10 @@ def symbolic(focus: Focus) -> Markup:
             heard = html("{}({})", symbol("mapped"), heard)
     line = html("{} = {}", symbol("output"), _around(focus, heard, symbol, ""))
     if spec.score:
-        score = html("α<sub>vu</sub> = <u>softmax</u><sub>u</sub> {}", Markup(spec.score))
+        scored = Markup(spec.score_with_edges if "edge" in found else spec.score)
+        score = html("α<sub>vu</sub> = <u>softmax</u><sub>u</sub> {}", scored)
         line += html('<span class="where">{}</span>', focus.lit("weights", score))
-    return line
+    return line.replace(Markup(E_VU), symbol("edge")) if "edge" in found else line
 
 
 def numeric(focus: Focus) -> Markup:
@@ -91,14 +94,15 @@ def numeric(focus: Focus) -> Markup:
 
     heard = _heard(focus) if "aggregate" in focus.chain else Markup("")
     steps = focus.steps
-    if "mapped" in focus.chain and not (steps.heads > 1 and steps.experiment.join == "concat"):
+    if "mapped" in focus.chain and (steps.has_matrix_after or not steps.heads_end_to_end):
         heard = html("{}({}, …)", focus.lit("mapped", focus.terms["mapped"].written()), heard)
     return html("{} = {}", value("output"), _around(focus, heard, value, ", …"))
 
 
 def _around(focus: Focus, heard: Markup, value: Callable[[str], Markup], others: str) -> Markup:
     """Everything that follows the aggregate."""
-    found, experiment = focus.terms, focus.steps.experiment
+    found = focus.terms
+    experiment = focus.steps.experiment
     if focus.steps.concatenates:
         line = html("[{} <u>‖</u> {}]", heard, value("self"))
     else:
@@ -106,7 +110,9 @@ def _around(focus: Focus, heard: Markup, value: Callable[[str], Markup], others:
     line += " + " + value("bias")
     for name in ("combined", "norm", "activation"):
         if name in found and found[name].symbol:
-            line = html("{}({}{})", focus.lit(name, found[name].written()), line, others * (name != "activation"))
+            line = html(
+                "{}({}{})", focus.lit(name, found[name].written()), line, "" if name == "activation" else others
+            )
     if "carried" not in found:
         return line
     if experiment.skip == "residual":
@@ -119,7 +125,8 @@ def _around(focus: Focus, heard: Markup, value: Callable[[str], Markup], others:
 
 
 def _heard(focus: Focus) -> Markup:
-    steps, head = focus.steps, focus.head
+    steps = focus.steps
+    head = focus.head
     if not len(steps.sources):
         return focus.lit("aggregate", "0")
     shown, rest = steps.largest(WRITTEN_OUT, head)
@@ -137,7 +144,7 @@ def _heard(focus: Focus) -> Markup:
     if steps.reduce == "sum":
         return joined(parts, " + ")
     name = focus.lit("aggregate", focus.terms["aggregate"].written())
-    return html("{}({}{})", name, "…, " * (steps.reduce == "lstm"), joined(parts, ", "))
+    return html("{}({}{})", name, "…, " if steps.reduce == "lstm" else "", joined(parts, ", "))
 
 
 def _signed(text: str) -> str:

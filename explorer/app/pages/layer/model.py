@@ -1,66 +1,95 @@
 """The Model tab: every part in a diagram, and the chosen part's weights as they train."""
 
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from markupsafe import Markup
 
-from explorer.analysis.layer.anatomy import Part, parts_of
-from explorer.app.pages.layer.strips import scale, sentences, strip
-from explorer.app.ui.board import Board, Card, Row, html, joined
+from explorer.analysis.layer.anatomy import OTHER, parameter_count, parts_of
+from explorer.analysis.layer.steps import has_steps
+from explorer.app.pages.layer.common import layer_choice
+from explorer.app.pages.layer.strips import classes, scale, sentences, strip
+from explorer.app.pages.stepping import counted
+from explorer.app.session.events import Event
+from explorer.app.session.visit import Visit
+from explorer.app.ui.board import Board, Card, Row, html, joined, message
 from explorer.app.ui.context import PageContext
 from explorer.experiment.model import SKIPS
 from explorer.figures.weights import MOST_CELLS, matrix
+from explorer.inspection.inside import Part
+from explorer.inspection.seam import Offer
 
 MOST_LAYERS = 5
 MOST_MATRICES = 4
+MOST_VECTORS = 6
 
 
-def board(context: PageContext, number: int) -> Board:
-    parts, controls = parts_of(context.view), context.visit.controls
-    by_key = {part.key: part for part in parts if part.weights}
+@dataclass(frozen=True)
+class SelectPart(Event):
+    """The value is the part's key. It is kept with the layer that was chosen, so that choosing another lets it go."""
 
-    def select(key: str) -> None:
-        controls["part"] = f"{key} {key if key.isdigit() else number}"
-        controls["inside.layer"] = key if key.isdigit() else str(number)
+    layer: int
 
-    context.on("select-part", select)
-    key, _, beside = controls.get("part", "").partition(" ")
-    part = by_key.get(key if beside == str(number) else "", by_key[str(number)])  # choosing a layer lets go of a part
+    def apply(self, visit: Visit, value: str) -> None:
+        layer = value if value.isdigit() else str(self.layer)
+        visit.set_controls({"part": f"{value} {layer}", "inside.layer": layer})
+
+
+def board(context: PageContext) -> Board:
+    layer = layer_choice(context)
+    parts = parts_of(context.view)
+    context.on("select-part", SelectPart(layer.value))
+    key, _, beside = context.controls.get("part", "").partition(" ")
+    by_key = {part.key: part for part in parts}
+    part = by_key[str(layer.value)]
+    if beside == str(layer.value) and key in by_key and by_key[key].weights:
+        part = by_key[key]
+    skip = context.view.settings.skip if has_steps(context.view) else "none"
+    notes = [] if skip == "none" else [f"Skips: {SKIPS[skip].lower()}"]
+    if any(each.weights for each in parts):
+        notes.append("Click a part to see its weights")
+    diagram = Card("diagram", "The whole model", _diagram(parts, part, layer.value, skip), sentences(*notes) + scale())
+    toolbar: list[Any] = [layer]
+    if not part.weights:
+        why = context.view.info.why_not(Offer.EDITS) or f"{part.title} has no parameters of its own."
+        headline = html(
+            "The model has <b>{}</b>, shown in the order in which they ran.", counted(context.view.info.depth, "layer")
+        )
+        return Board(headline, [Row([diagram], 0.45), Row([Card("vectors", body=message(why))], 0.3)], toolbar)
+
     first = next(each for each in parts_of(context.view_at(0)) if each.key == part.key)
     changes = {name: value - first.weights[name] for name, value in part.weights.items()}
     since = context.toggle("since", "Show the change since epoch 0", "Subtract the weights that training started from")
+    toolbar.append(since)
     weights = changes if since.value else part.weights
-
     matrices = [name for name, value in weights.items() if value.ndim > 1]
-    toolbar: list[Any] = [since]
     if len(matrices) > MOST_MATRICES:
         pages = {k: f"from {matrices[k]}" for k in range(0, len(matrices), MOST_MATRICES)}
         toolbar.append(page := context.choice("matrices", "Matrices", pages, "Which of this part's matrices to show"))
         matrices = matrices[page.value : page.value + MOST_MATRICES]
-    cards = [_matrix_card(place, part, name, weights[name]) for place, name in enumerate(matrices)]
-    if vectors := [(name, value) for name, value in weights.items() if value.ndim == 1][:6]:
+    cards = [_matrix_card(place, name, weights[name]) for place, name in enumerate(matrices)]
+    if vectors := [(name, value) for name, value in weights.items() if value.ndim == 1][:MOST_VECTORS]:
         strips = joined(html("<div><b>{}</b>{}</div>", name, strip(v, 16, upright=True)) for name, v in vectors)
         cards.append(Card("vectors", body=html('<div class="biases">{}</div>', strips), grow=0))
-
-    skip = context.experiment.skip
-    note = sentences(f"Skips: {SKIPS[skip].lower()}" * (skip != "none"), "Click a part to see its weights") + scale()
-    diagram = Card("diagram", "The whole model", _diagram(parts, part, number, skip), note)
-    return Board(_headline(context, parts, part, changes), [Row([diagram], 0.45), Row(cards, 0.55)], toolbar)
+    return Board(_headline(context, part, changes), [Row([diagram], 0.45), Row(cards, 0.55)], toolbar)
 
 
-def _headline(context: PageContext, parts: list[Part], part: Part, changes: dict[str, np.ndarray]) -> str:
-    total = sum(each.parameters for each in parts)
-    text = html("The model has <b>{:,} parameters</b>, {:,} of them in <b>{}</b>.", total, part.parameters, part.title)
+def _headline(context: PageContext, part: Part, changes: dict[str, np.ndarray]) -> str:
+    total = parameter_count(context.view)
+    where = html("<b>outside its layers</b>") if part.key == OTHER else html("in <b>{}</b>", part.title)
+    text = html("The model has <b>{:,} parameters</b>, {:,} of them {}.", total, part.parameters, where)
     if context.epoch == 0:
-        return text + " They are still as first drawn: press Play to watch them train."
+        return text if context.own_run else text + " They are still as first drawn: press Play to watch them train."
     moved = np.concatenate([np.abs(change).ravel() for change in changes.values()]).mean()
     return text + html(" Since epoch 0 those have moved by <b>{:.2g}</b> on average.", moved)
 
 
-def _matrix_card(place: int, part: Part, name: str, weights: np.ndarray) -> Card:
+def _matrix_card(place: int, name: str, weights: np.ndarray) -> Card:
     rows, columns = weights.shape
-    note = f"{rows:,} × {columns:,}" + f", the first {MOST_CELLS} shown" * (max(rows, columns) > MOST_CELLS)
+    note = f"{rows:,} × {columns:,}"
+    if max(rows, columns) > MOST_CELLS:
+        note += f", the first {MOST_CELLS} shown"
     return Card(f"matrix-{place}", name, matrix(weights), note, grow=0.6 if rows * 4 <= columns <= 32 else 1)
 
 
@@ -75,7 +104,7 @@ def _diagram(parts: list[Part], chosen: Part, number: int, skip: str) -> Markup:
             hidden.append(part)
             continue
         if hidden:
-            text = f"{len(hidden)} more layer{'s' * (len(hidden) > 1)}"
+            text = counted(len(hidden), "more layer")
             boxes.append(_box(Part("", "⋯", (text,), hidden[-1].shape, sum(p.parameters for p in hidden)), False))
             keys.append("0")
             hidden = []
@@ -91,11 +120,11 @@ def _box(part: Part, chosen: bool) -> Markup:
     click = (
         html(' data-send="select-part" data-value="{}" role="button" tabindex="0"', part.key) if part.weights else ""
     )
-    kinds = "passes " * part.key.isdigit() + "chosen " * chosen + "fixed" * (not part.weights)
+    kinds = classes(passes=part.key.isdigit(), chosen=chosen, fixed=not part.weights)
+    shape = " × ".join(f"{size:,}" for size in part.shape)
     return html(
-        '<div class="slot"><div class="part {}"{}><b>{}</b><ul>{}</ul>{}</div>'
-        '<span class="shape">{:,} × {:,}</span></div>',
-        *(kinds, click, part.title, inside, count, *part.shape),
+        '<div class="{}"><div class="part {}"{}><b>{}</b><ul>{}</ul>{}</div><span class="shape">{}</span></div>',
+        *(classes(slot=True, aside=part.key == OTHER), kinds, click, part.title, inside, count, shape),
     )
 
 

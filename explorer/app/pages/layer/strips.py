@@ -23,6 +23,11 @@ def number(value: float) -> str:
     return text.replace("-", "−")
 
 
+def classes(**wanted: object) -> str:
+    """The CSS classes whose conditions hold."""
+    return " ".join(name for name, holds in wanted.items() if holds)
+
+
 def strip(
     values: np.ndarray, numbers_up_to: int = 8, marked: Collection[int] = (), send: str = "", upright: bool = False
 ) -> Markup:
@@ -31,17 +36,19 @@ def strip(
     run = -(-count // MOST_CELLS)
     runs = np.pad(values, (0, -count % run)).reshape(-1, run)
     entries = run * np.arange(len(runs)) + np.abs(runs).argmax(axis=1)
-    written, lit, cells = count <= numbers_up_to, {entry // run for entry in marked}, []
+    written = count <= numbers_up_to
+    lit = {entry // run for entry in marked}
+    cells = []
     shown = values[entries]
     for entry, value, level in zip(entries.tolist(), shown.tolist(), heat(shown).tolist(), strict=True):
-        kinds = "on " * (entry // run in lit) + "deep" * (written and abs(level) > 0.7)
+        kinds = classes(on=entry // run in lit, deep=written and abs(level) > 0.7)
         click = f' data-send="{send}" data-value="{entry + 1}"' if send else ""
         text = number(value)
-        inside = f"<b>{text}</b>" * written
+        inside = f"<b>{text}</b>" if written else ""
         cells.append(
             f'<i style="--v:{level:.2f}" class="{kinds}" title="entry {entry + 1}: {text}"{click}>{inside}</i>'
         )
-    kind = "strip" + " upright" * upright + " written" * written + " fine" * (len(cells) > (32 if upright else 16))
+    kind = classes(strip=True, upright=upright, written=written, fine=len(cells) > (32 if upright else 16))
     return Markup(f'<span class="{kind}" style="--cells:{len(cells)}">{"".join(cells)}</span>')
 
 

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 from markupsafe import Markup
 
-from explorer.analysis.layer.steps import Steps
-from explorer.experiment.layers.spec import H_U, H_V
+from explorer.experiment.layers.spec import E_VU, H_U, H_V
 from explorer.experiment.model import ACTIVATIONS, NORMS
+from explorer.inspection.inside import Steps
 
 NORM_TEXTS = {
     "batch": "Each entry is centred and scaled by its mean and spread over all nodes, as gathered in training.",
@@ -32,13 +32,21 @@ class Term:
 
 def terms(steps: Steps, head: int = 0) -> dict[str, Term]:
     """The steps that this layer has, in order."""
-    experiment, found = steps.experiment, {}
+    experiment = steps.experiment
+    spec = experiment.layer_spec
+    found = {}
     came = "features" if steps.number == 1 and len(steps.own) and not experiment.layers_before else "vectors"
-    if experiment.layer_spec.passes_messages:
+    if spec.sees_all:
+        found["vectors"] = Term(f"All nodes' {came}", H_U, f"The {came} of every node of the graph.")
+    elif spec.passes_messages:
         found["vectors"] = Term(f"Neighbours' {came}", H_U, f"The {came} of the nodes that have an edge into this one.")
+    if steps.edge_features is not None:
+        loop = " A loop gets the mean of the other edges'." if experiment.loops else ""
+        found["edge"] = Term("Edge features", E_VU, spec.edge_text + loop)
+    if spec.passes_messages:
         found["messages"] = _message(steps)
         if steps.reduce == "sum":
-            found["weights"] = Term(*experiment.layer_spec.weight(experiment))
+            found["weights"] = Term(*spec.weight(experiment))
     everything = _later(steps, head)
     return found | {name: everything[name] for name in steps.chain(head)}
 
@@ -48,7 +56,24 @@ def _message(steps: Steps) -> Term:
     if experiment.identity and not steps.gives_scores:
         text = "Identity mapping keeps the matrix close to the one that changes nothing."
         return Term("Messages", "((1 − β)I + βW) {}", text)
-    return Term(*experiment.layer_spec.message(experiment))
+    spec = experiment.layer_spec
+    return Term(*(spec.message(experiment) if steps.edge_features is None else spec.message_with_edges(experiment)))
+
+
+def _mapped(steps: Steps) -> Term:
+    experiment = steps.experiment
+    if matrix := experiment.layer_spec.mapped(experiment):
+        return Term(*matrix)
+    join = {"concat": "set end to end", "sum": "added", "mean": "averaged"}[experiment.joining]
+    return Term("All heads", f"<u>{experiment.joining}</u>", f"The results of the {steps.heads} heads are {join}.")
+
+
+def _output(steps: Steps) -> Term:
+    if steps.is_local:
+        return Term("Local part", "ℓ<sub>v</sub>", "What the local layer adds to the attention over all nodes.")
+    if steps.gives_scores:
+        return Term("Output", "h′<sub>v</sub>", "What the model gives for this node.")
+    return Term("New vector", "h′<sub>v</sub>", "What the node carries out of this layer.")
 
 
 def _later(steps: Steps, head: int) -> dict[str, Term]:
@@ -59,18 +84,12 @@ def _later(steps: Steps, head: int) -> dict[str, Term]:
         "max": ("<u>max</u>", "Each entry keeps its largest value among the messages. The others leave no trace."),
         "lstm": ("<u>LSTM</u>", "An LSTM reads the messages from top to bottom, so their order matters."),
     }[steps.reduce]
-    join = {"concat": "set end to end", "sum": "added", "mean": "averaged"}[experiment.join]
-    own = "The node's own vector sends a message too, or it would be forgotten."
-    if steps.concatenates:
-        own = "The node's own vector sends a message too, which is kept apart from what the neighbours sent."
     finish = spec.finish(experiment, steps.gives_scores)
     activation = ACTIVATIONS[experiment.activation]
     return {
         "aggregate": Term(f"Head {head + 1}" if steps.heads > 1 else "Aggregate", *how),
-        "mapped": Term("All heads", f"<u>{experiment.join}</u>", f"The results of the {steps.heads} heads are {join}.")
-        if steps.heads > 1
-        else Term("Times A", "A", "The aggregate goes through A, the neighbours' half of GraphSAGE's matrix."),
-        "self": Term("Self message", f"{spec.own_symbol} {H_V}", own),
+        "mapped": _mapped(steps),
+        "self": Term(*spec.own(experiment, steps.concatenates)),
         "bias": Term("Bias", spec.bias_symbol, "A learnt vector, the same for every node."),
         "summed": Term("Total", "", "Everything so far, put together."),
         **({"combined": Term(*finish)} if finish else {}),
@@ -88,9 +107,5 @@ def _later(steps: Steps, head: int) -> dict[str, Term]:
             "h<sub>v</sub><sup>(0)</sup>" if experiment.skip == "initial" else H_V,
             SKIP_TEXTS.get(experiment.skip, ""),
         ),
-        "output": Term(
-            "Output" if steps.gives_scores else "New vector",
-            "h′<sub>v</sub>",
-            "What the model gives for this node." if steps.gives_scores else "What the node carries out of this layer.",
-        ),
+        "output": _output(steps),
     }

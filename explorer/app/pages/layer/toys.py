@@ -11,6 +11,7 @@ from explorer.analysis.scene import scene_of
 from explorer.app.pages.layer.flow import flow
 from explorer.app.pages.layer.steps import equation_card, focus_on
 from explorer.app.pages.layer.strips import number
+from explorer.app.session.events import SetControls
 from explorer.app.ui.board import Board, Card, Row, html, joined, message
 from explorer.app.ui.context import PageContext
 from explorer.app.ui.controls import Control
@@ -32,14 +33,12 @@ KEEPS = {
 
 
 def aggregators(context: PageContext) -> Board:
-    def use(left: str, right: str) -> None:
-        context.visit.controls.update({"left": left, "right": right})
-
     examples = [
-        context.button(f"example {name}", name, lambda pair=pair: use(*pair), " against ".join(pair))  # type: ignore[misc]
-        for name, pair in EXAMPLES.items()
+        context.button(f"example {name}", name, SetControls({"left": left, "right": right}), f"{left} against {right}")
+        for name, (left, right) in EXAMPLES.items()
     ]
-    cards, heard = [], []
+    cards = []
+    heard = []
     for key, usual, colour in zip(("left", "right"), EXAMPLES["Twice as many"], CLASSES, strict=False):
         field = context.text(key, f"The {key} node hears", "Numbers between commas, one for each neighbour", usual)
         try:
@@ -73,7 +72,8 @@ def _set(numbers: Sequence[float]) -> str:
 
 def _star(numbers: Sequence[float], colour: str) -> Markup:
     """Equal numbers stand out by being equally deep in colour."""
-    shapes, values = [], sorted(set(numbers))
+    shapes = []
+    values = sorted(set(numbers))
     for place, value in enumerate(numbers):
         angle = math.pi * (1 + 2 * place / len(numbers))
         x, y = 165 * math.cos(angle), 100 * math.sin(angle)
@@ -109,7 +109,7 @@ def _verdict(name: str, heard: list[list[float]], left: float, right: float) -> 
     ]
     return html(
         '<div class="verdict"><div>{}<b>{}</b>{}</div><strong class="{}">{}</strong><p>{}</p></div>',
-        *(sides[0], "≠" if apart else "=", sides[1], "apart" * apart),
+        *(sides[0], "≠" if apart else "=", sides[1], "apart" if apart else ""),
         *("✓ Tells them apart" if apart else "✗ Cannot tell them apart", KEEPS[name]),
     )
 
@@ -121,7 +121,7 @@ def _typed_edges() -> list[Trace]:
 
 
 def on_paper(context: PageContext) -> Board:
-    controls, fields = context.visit.controls, {}
+    fields = {}
     titles = {key: title for key, (title, _) in TINY_LAYERS.items()}
     kind = context.choice("tiny-layer", "Layer", titles, "Which layer to work through", default="sum")
     node = context.choice("tiny-node", "Node", dict(enumerate(TINY.ids)), "Whose new vector to work out")
@@ -132,10 +132,6 @@ def on_paper(context: PageContext) -> Board:
         field: Control[int] = context.number(key, "", label, usual, -99, 99)
         fields[name, row, column] = field
         return field.value
-
-    def restore() -> None:
-        for key in [key for key in controls if key.startswith("tiny.")]:
-            del controls[key]
 
     worked = tiny(kind.value, node.value, value)
 
@@ -151,7 +147,8 @@ def on_paper(context: PageContext) -> Board:
         for name, values in worked.values.items()
         if name != "x"
     )
-    steps, colour = worked.steps, np.array(palette(TINY.num_nodes), dtype=object)
+    steps = worked.steps
+    colour = np.array(palette(TINY.num_nodes), dtype=object)
     under = _typed_edges() if steps.experiment.layer_spec.reads_relations else []
     figure = network(scene_of(TINY), colour, selected=node.value, under=under)
     figure["layout"]["meta"] = {"fit": (330, 190)}
@@ -161,6 +158,7 @@ def on_paper(context: PageContext) -> Board:
         if trace.get("meta", {}).get("nodes"):
             trace["meta"]["send"] = "tiny-node"
     focus = focus_on(context, steps, prefix="tiny-")
+    restore = SetControls({key: None for key in context.controls if key.startswith("tiny.")})
     reset = context.button("tiny-reset", "Restore", restore, "Put the first features and weights back")
     top = [
         Card("tiny-graph", body=figure, grow=0.9),
