@@ -19,7 +19,7 @@ from explorer.errors import Refusal
 from explorer.inspection.own.replica import PrivateRandomness
 from explorer.inspection.seam import LocalModel
 
-SETTINGS = {"epochs": 100, "lr": 0.1, "edge_size": 0.05, "edge_ent": 0.0}
+SETTINGS = {"epochs": 60, "lr": 0.1, "edge_size": 0.05, "edge_ent": 0.0}
 START = 3.0  # added to the logits of PyG's first mask: an edge begins at 0.95
 FEWEST_NODES = 1_000  # that mask is the noisier the fewer nodes there are, and a receptive field has few
 

@@ -9,8 +9,8 @@ from explorer.analysis.scene import Scene
 from explorer.graphs.layout import layout
 from explorer.inspection.local.region import Region
 
-NEAREST = 16  # nodes
-WHOLE_UP_TO = 36  # nodes of a receptive field
+NEAREST = 10  # nodes
+WHOLE_UP_TO = 18  # nodes of a receptive field
 MOST_OF_A_GRAPH = 150  # nodes, where the prediction is about all of them
 
 
@@ -19,6 +19,13 @@ class Neighbourhood:
     scene: Scene
     edges: np.ndarray  # for each of the scene's edges, its position among those that were weighed
     roots: np.ndarray  # positions among the scene's nodes; none for a whole graph
+
+    def upright(self) -> "Neighbourhood":
+        """Turned by a right angle if it is wider than high, for a narrow card."""
+        width, height = np.ptp(self.scene.xy, axis=0)
+        if width <= height:
+            return self
+        return replace(self, scene=replace(self.scene, xy=self.scene.xy[:, ::-1] * np.float32([-1, 1])))
 
 
 def neighbourhood(region: Region, edges: np.ndarray, strongest: Iterable[np.ndarray]) -> Neighbourhood:

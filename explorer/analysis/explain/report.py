@@ -15,7 +15,7 @@ from explorer.errors import Refusal
 from explorer.graphs.graph import Role
 from explorer.memo import memo
 
-SURVEYED = 10  # predictions
+SURVEYED = 8  # predictions
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,0 +1,5 @@
+"""Where is the model wrong, and what made it say this?"""
+
+from explorer.app.ui.live import show_page
+
+show_page("explain")
