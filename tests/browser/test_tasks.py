@@ -62,3 +62,11 @@ def test_a_missing_link_clicks_through_to_its_score(app):
     expect(app.headline).to_contain_text(pair)
     expect(app.headline).to_contain_text("No edge joins them")
     expect(app.card("pair")).to_contain_text(chance)
+
+
+def test_a_score_stands_beside_its_baselines_and_its_repeats(app):
+    app.open("/?graph=communities&epochs=5&repeats=2&epoch=5")
+    strip = app.card("score-strip")
+    expect(strip).to_contain_text(re.compile(r"on \d+ nodes, 95% interval"))
+    expect(strip).to_contain_text("mean of 2 seeds")
+    expect(strip).to_contain_text(re.compile(r"commonest class \d+%\s*without edges \d+%"))

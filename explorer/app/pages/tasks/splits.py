@@ -209,6 +209,6 @@ def fates_card(context: PageContext) -> Card:
 def board(context: PageContext) -> Board:
     panels = [phase_card(context, role) for role in PHASES]
     below = [shares_card(context), fates_card(context), sealed_card(context)]
-    rows = [Row(panels, 0.66), Row([key_card(context)], 0), Row(below, 0.26), Row(score_strip(context), 0)]
+    rows = [Row(panels, 0.66), Row([key_card(context)], 0), Row(score_strip(context), 0), Row(below, 0.25)]
     is_fixed = context.own_run or context.visit.applied_to is not None
     return Board(headline(context), rows, [] if is_fixed else controls(context))
