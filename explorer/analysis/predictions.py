@@ -110,7 +110,8 @@ def _classes(view: ModelView, width: int) -> tuple[str, ...]:
 @memo(1)
 def _answered(view: ModelView) -> np.ndarray:
     """Somebody's model of a typed graph answers for the type of node that has labels, and for no other."""
-    labels, types = view.task.labels, view.task.graph.node_types
+    labels = view.task.labels
+    types = view.task.graph.node_types
     if isinstance(view.run, ForeignRun) and view.experiment.level == "node" and labels and types:
         return np.isin(types.values, types.values[labels.known])
     return np.ones(len(view.task.roles), dtype=bool)

@@ -44,7 +44,8 @@ def schema(graph: Graph) -> np.ndarray:
 @memo(1)
 def same_class(graph: Graph) -> np.ndarray:
     """For each relation, the share of its edges between labelled nodes that stay in one class; NaN if it has none."""
-    relations, labels = relations_of(graph), graph.node_labels
+    relations = relations_of(graph)
+    labels = graph.node_labels
     count = len(relations.classes)
     if not (labels and labels.classes):
         return np.full(count, np.nan)

@@ -83,7 +83,8 @@ def backdrop(scene: Scene, selected: int | None, traces: Sequence[Trace], marks:
 
 def answers_figure(view: ModelView, scene: Scene, selected: int | None, span: Span | None = None) -> Figure:
     """What the model says about the scene, whatever the task."""
-    answers, here = predictions(view), placed(view, scene)
+    answers = predictions(view)
+    here = placed(view, scene)
     span = span or span_of(answers.truth)
     if view.experiment.level != "edge":
         drawn = answers[here.items]
@@ -97,9 +98,11 @@ def answers_figure(view: ModelView, scene: Scene, selected: int | None, span: Sp
         links = here[answers.truth.values[here.items] == 1]
         rank = np.digitize(beaten(answers, links.items), [0.9, 0.5])
         return backdrop(scene, selected, strokes(scene, links.at, np.array([*RANKS.values()], dtype=object)[rank], 3))
-    wrong, marks = drawn.wrong, []
+    wrong = drawn.wrong
+    marks = []
     if wrong.any():
-        middle, colour = scene.xy[here.at[:, wrong]].mean(axis=0), colours(answers.truth.values[here.items][wrong])
+        middle = scene.xy[here.at[:, wrong]].mean(axis=0)
+        colour = colours(answers.truth.values[here.items][wrong])
         marks = _mistakes(middle, colour, 40 if len(middle) <= 60 else len(scene.nodes), np.zeros(2))
     return backdrop(scene, selected, strokes(scene, here.at, label_colours(drawn.predicted, span), 2.6), marks)
 

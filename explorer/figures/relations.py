@@ -32,8 +32,10 @@ HALO = ", ".join([f"0 0 3px {PAPER}"] * 4)
 
 def typed_graph(scene: Scene, node_colour: Any, edge_colours: np.ndarray, shown: np.ndarray, selected: int) -> Figure:
     """The `shown` edges in their relations' colours. Nodes that none of them touches are pale."""
-    graph, relation = scene.graph, relations_of(scene.graph).values
-    count, traces = int(shown.sum()), []
+    graph = scene.graph
+    relation = relations_of(scene.graph).values
+    count = int(shown.sum())
+    traces = []
     width = 1.8 if count < 150 else 1.1 if count < 1000 else 0.6
     for colour in sorted(set(edge_colours), key=lambda each: (each != FAINT, each)):
         edges = graph.edges[:, shown & (edge_colours == colour)[relation]]
@@ -50,15 +52,21 @@ def typed_graph(scene: Scene, node_colour: Any, edge_colours: np.ndarray, shown:
 
 def schema_figure(graph: Graph, triples: np.ndarray, type_colours: np.ndarray, edge_colours: np.ndarray) -> Figure:
     """A disc for each node type in `triples`, and a named curve for each of them. A click on a name picks it."""
-    types, names = types_of(graph), relations_of(graph).classes
+    types = types_of(graph)
+    names = relations_of(graph).classes
     present = np.unique(triples[:, [0, 2]]) if len(triples) else np.arange(1)
     turn = np.exp(1j * np.pi * (0.5 + 0.5 * (len(present) == 2) + 2 * np.arange(len(present)) / len(present)))
     place = dict(zip(present.tolist(), turn * (len(present) > 1), strict=True))
     pairs = [tuple(sorted(pair)) for pair in triples[:, [0, 2]].tolist()]
-    totals, seen = Counter(pairs), Counter[tuple[int, ...]]()
-    t, traces, spots = np.linspace(0, 1, 41), [], []
+    totals = Counter(pairs)
+    seen = Counter[tuple[int, ...]]()
+    t = np.linspace(0, 1, 41)
+    traces = []
+    spots = []
     for (source, relation, target, _), pair in zip(triples.tolist(), pairs, strict=True):
-        a, b, total = place[pair[0]], place[pair[1]], totals[pair]
+        a = place[pair[0]]
+        b = place[pair[1]]
+        total = totals[pair]
         offset = seen[pair] - (total - 1) / 2
         seen[pair] += 1
         if source == target:  # a petal, which points away from the middle
@@ -76,7 +84,8 @@ def schema_figure(graph: Graph, triples: np.ndarray, type_colours: np.ndarray, e
         curve = {"type": "scatter", "mode": "lines+markers", "x": path.real, "y": path.imag, "hoverinfo": "skip"}
         traces.append(curve | {"line": line, "marker": marker})
 
-    centres, labels = np.array(list(place.values()), dtype=complex), np.array(spots, dtype=complex)
+    centres = np.array(list(place.values()), dtype=complex)
+    labels = np.array(spots, dtype=complex)
     xy = np.column_stack([centres.real, centres.imag])
     traces.append(points(xy, GRID, 58, line={"color": type_colours[present], "width": 3}))
     traces.append(_words(centres, [f"<b>{plain(types.classes[k][:12])}</b><br>{sizes(types)[k]:,}" for k in present]))
@@ -84,7 +93,8 @@ def schema_figure(graph: Graph, triples: np.ndarray, type_colours: np.ndarray, e
     picks = {"customdata": triples[:, 1], "meta": {"send": "rel.only"}, "hoverinfo": "text", "hovertext": tips}
     traces.append(_words(labels, [plain(names[relation][:20]) for relation in triples[:, 1]]) | picks)
     every = np.concatenate([centres, labels])
-    across, up = max(abs(every.real).max(), 0.9) + 0.45, 0.3 + 0.5 * (np.ptp(every.imag) < 1)
+    across = max(abs(every.real).max(), 0.9) + 0.45
+    up = 0.3 + 0.5 * (np.ptp(every.imag) < 1)
     return figure(
         traces,
         xaxis=hidden_axis(-across, across, fixedrange=True),
@@ -112,7 +122,8 @@ def senders(
     for at, colour in enumerate(colours):
         edges = [(each, len(y) + at) for each in np.flatnonzero(owner == at)] + [(len(y) + at, len(xy) - 1)]
         traces.append(lines(xy, np.array(edges).T, colour, 1.8))
-    nodes, ends = np.concatenate([*groups, [node]]).astype(np.int64), xy[[*range(len(y)), -1]]
+    nodes = np.concatenate([*groups, [node]]).astype(np.int64)
+    ends = xy[[*range(len(y)), -1]]
     dots = points(ends, np.array([*(colours[at] for at in owner.tolist()), ACCENT], dtype=object), [11] * len(y) + [24])
     traces += [points(xy[len(y) : -1], list(colours), 12, among=1, symbol="square"), ring(xy[-1:], 24)]
     traces.append(pickable(dots, Scene(graph.subgraph(nodes), nodes, ends)))
@@ -164,8 +175,12 @@ def terms_figure(terms: np.ndarray, names: Sequence[str], colours: Sequence[str]
 def matrices_figure(weights: np.ndarray, names: Sequence[str], most: float) -> Figure:
     """[M, in, out] matrices in a grid, on one colour scale."""
     columns = min(len(weights), 3 if len(weights) <= 6 else 4)
-    rows, (height, width) = -(-len(weights) // columns), weights.shape[1:]
-    dx, dy, traces, notes = 0.92 / width, (1 - 0.055 * rows) / height, [], []
+    rows = -(-len(weights) // columns)
+    (height, width) = weights.shape[1:]
+    dx = 0.92 / width
+    dy = (1 - 0.055 * rows) / height
+    traces = []
+    notes = []
     for at, (matrix, name) in enumerate(zip(weights, names, strict=True)):
         row, column = divmod(at, columns)
         top = row + 0.05 * rows

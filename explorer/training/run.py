@@ -124,11 +124,15 @@ class Run:
             best = part.best if part.best in snapshots else self.best  # a replay on another device may differ
             kept = {*part.schedule, best, last}
             self.snapshots = {epoch: weights for epoch, weights in snapshots.items() if epoch in kept}
-            self.schedule, self.best, self.metric, self.device = part.schedule, best, part.metric, part.device
+            self.schedule = part.schedule
+            self.best = best
+            self.metric = part.metric
+            self.device = part.device
             self.metrics = self.metrics + new
             self.seconds += part.seconds * len(new) / len(part.metrics)
         self.checkpoint = None if part.finished else part.checkpoint or self.checkpoint
-        self.finished, self.failure = part.finished, part.failure
+        self.finished = part.finished
+        self.failure = part.failure
 
     def at(self, epoch: int) -> "Run":
         """A light copy with only that epoch's weights, to send to a worker."""

@@ -33,7 +33,8 @@ class Record(NamedTuple):
     def after(self, epoch: int, metrics: Metrics, metric: str | None) -> "Record":
         if epoch == 0 or metric is None or "val" not in metrics:
             return self._replace(epoch=epoch, improved=epoch)
-        score, loss = metrics["val"] * METRIC_SPECS[metric].sign, metrics["val_loss"]
+        score = metrics["val"] * METRIC_SPECS[metric].sign
+        loss = metrics["val_loss"]
         improved = epoch if score > self.score or loss < self.lowest_loss else self.improved
         best = (epoch, score, loss) if (score, -loss) > (self.score, -self.loss) else self[:3]
         return Record(*best, min(loss, self.lowest_loss), improved)
@@ -41,13 +42,16 @@ class Record(NamedTuple):
 
 class Trainer:
     def __init__(self, graph: Graph, experiment: Experiment, device: torch.device, scrubbable: bool = True) -> None:
-        self.experiment, self.device = experiment, device
+        self.experiment = experiment
+        self.device = device
         self.task = TASKS[experiment.task](graph, experiment, device)
         self.random = RandomState(experiment.seed, device)
         with self.random.active(), torch.device("cpu"):
             self.model = self.task.build().to(device)
-        self.weights, self.parameters = self.model.weights(), list(self.model.parameters())
-        self.modules, self.nbytes = list(self.model.modules()), sum(w.nbytes for w in self.weights)
+        self.weights = self.model.weights()
+        self.parameters = list(self.model.parameters())
+        self.modules = list(self.model.modules())
+        self.nbytes = sum(w.nbytes for w in self.weights)
         later = self.model.stack.later_parameters()
         later_ids = set(map(id, later))
         groups: list[dict[str, Any]] = [
@@ -56,7 +60,8 @@ class Trainer:
         ]
         self.optimiser = torch.optim.Adam(groups, experiment.lr, weight_decay=experiment.weight_decay, fused=True)
         self.schedule = schedule(experiment.epochs, self.nbytes) if scrubbable else (0,)
-        self.epoch, self.record = -1, Record()
+        self.epoch = -1
+        self.record = Record()
         self.pace = math.inf  # seconds an epoch, once one has been timed
 
     @property
@@ -70,14 +75,16 @@ class Trainer:
         kept: dict[int, Tensor] = {}  # the scheduled epochs, the best and the last
         with self.random.active():
             while self.epoch < until and not (self.finished or part.failure) and part.seconds < seconds:
-                start, untrained = time.perf_counter(), self.epoch < 0
+                start = time.perf_counter()
+                untrained = self.epoch < 0
                 count = 1 if untrained else self._burst(until, seconds - part.seconds)
                 self._take([self._epoch(self.epoch + 1 + k) for k in range(count)], part, kept)
                 if not untrained:
                     part.seconds += (spent := time.perf_counter() - start)
                     self.pace = spent / count
         part.snapshots = {epoch: weights.cpu().numpy() for epoch, weights in kept.items()}
-        part.best, part.finished = self.record.epoch, self.finished
+        part.best = self.record.epoch
+        part.finished = self.finished
         if checkpoint and not (part.finished or part.failure):
             part.checkpoint = self.checkpoint()
         return part
@@ -117,7 +124,8 @@ class Trainer:
                 part.failure = why_not_a_number(self.task, self.epoch + 1)
                 return
             self.epoch += 1
-            former, self.record = self.record.epoch, self.record.after(self.epoch, metrics, self.task.metric)
+            former = self.record.epoch
+            self.record = self.record.after(self.epoch, metrics, self.task.metric)
             part.metrics.append(metrics)
             for passed in {former, self.epoch - 1} - scheduled - {self.record.epoch}:
                 kept.pop(passed, None)
@@ -143,7 +151,8 @@ class Trainer:
                 case ["random", kind] if kind in self.random.states:
                     self.random.states[kind] = value
         self.optimiser.load_state_dict(optimiser)
-        self.epoch, self.record = checkpoint.epoch, Record(*checkpoint.record)
+        self.epoch = checkpoint.epoch
+        self.record = Record(*checkpoint.record)
 
 
 def train_here(run: Run, device: str, progress: Callable[[Run], None] | None = None) -> None:

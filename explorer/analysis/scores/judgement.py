@@ -83,7 +83,8 @@ def judge(view: ModelView, without_edges: float | None = None) -> Judgement | No
 
     `without_edges` is the score there of the model without edges, which the caller trains or cuts: see `retrains`.
     """
-    task, role = view.task, scored_role(view.task)
+    task = view.task
+    role = scored_role(view.task)
     if not role:
         return None
     answers = predictions(view)[task.roles == role]

@@ -12,7 +12,8 @@ from explorer.training.tasks import Task
 from explorer.training.tasks.edge import EdgeTask
 
 ROLES = (Role.TRAIN, Role.VAL, Role.TEST)
-SAMPLES, ACROSS = 6, 3  # graphs drawn for each side of a collection
+SAMPLES = 6  # graphs drawn for each side of a collection
+ACROSS = 3
 SAMPLE_NODES = 200
 
 
@@ -41,7 +42,8 @@ def sides_of(task: Task) -> np.ndarray | None:
 @memo(6)
 def phase(task: Task, role: Role, scene: Scene, first: int) -> Phase:
     """`scene` is of one of the original's graphs, whose nodes begin at `first`."""
-    graph, split = task.original, task.split
+    graph = task.original
+    split = task.split
     nodes = scene.nodes + first
     place = np.full(graph.num_nodes, -1)
     place[nodes] = np.arange(len(nodes))
@@ -63,7 +65,8 @@ def phase(task: Task, role: Role, scene: Scene, first: int) -> Phase:
         removed &= split.roles != role
     elif labels is not None:
         items = task.own[nodes] if task.experiment.level == "node" else _members(graph)[nodes]
-        labels, scored = labels[items], task.roles[items] == role
+        labels = labels[items]
+        scored = task.roles[items] == role
     kept, removed = (
         graph.edges[:, drawn(graph.edges, mask)] for mask in (split.messages & sees[graph.edges[0]], removed)
     )
@@ -97,7 +100,8 @@ def samples(task: Task, role: Role) -> Scene | None:
 @memo(3)
 def in_view(task: Task, role: Role) -> tuple[int, int]:
     """How many nodes the model sees in this phase, and how many edges carry its messages."""
-    graph, split = task.original, task.split
+    graph = task.original
+    split = task.split
     if (sides := sides_of(task)) is None:
         return graph.num_nodes, int(split.messages.sum())
     sees = sides == role
@@ -107,9 +111,11 @@ def in_view(task: Task, role: Role) -> tuple[int, int]:
 @memo(1)
 def edge_fates(task: Task) -> dict[str, int]:
     """What becomes of each of the graph's edges."""
-    graph, split = task.original, task.split
+    graph = task.original
+    split = task.split
     if task.experiment.task_spec.draws_non_edges:
-        train, unused = split.roles == Role.TRAIN, split.roles == Role.UNUSED
+        train = split.roles == Role.TRAIN
+        unused = split.roles == Role.UNUSED
         fates = {
             "message only": unused & split.messages,
             "message and supervision": train & split.messages,

@@ -58,7 +58,8 @@ def whereabouts(task: Task, item: int) -> tuple[int, list[int]]:
 def confusion(answers: Predictions, role: Role) -> np.ndarray:
     """[true class, predicted class] counts."""
     assert answers.truth is not None
-    count, chosen = len(answers.truth.classes), answers.roles == role
+    count = len(answers.truth.classes)
+    chosen = answers.roles == role
     cells = answers.truth.values[chosen] * count + answers.predicted.values[chosen]
     return np.bincount(cells, minlength=count**2).reshape(count, count)
 
@@ -76,8 +77,10 @@ class Roc:
 def roc_curves(answers: Predictions, role: Role, most: int = 10) -> list[Roc]:
     """One curve for two classes, else one for each of the first classes that this split has and does not only have."""
     assert answers.truth is not None
-    chosen, count = answers.roles == role, len(answers.truth.classes)
-    truth, curves = answers.truth.values[chosen], []
+    chosen = answers.roles == role
+    count = len(answers.truth.classes)
+    truth = answers.truth.values[chosen]
+    curves = []
     scores = answers.probabilities[chosen] if count != 2 else np.diff(answers.scores[chosen]) * [-1, 1]
     for label in [1] if count == 2 else range(min(count, most)):
         if 0 < (truth == label).sum() < len(truth):

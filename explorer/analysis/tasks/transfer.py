@@ -23,7 +23,9 @@ ASKED = 0.2  # the share of the new graph's edges that are hidden and asked abou
 def applied_view(run: Run, graph: Graph, epoch: int, member: int = 0) -> ModelView:
     """Every labelled item of `graph` is a test item. A Refusal says why the weights do not fit it."""
     applied = _applied(run, graph)
-    applied.snapshots, applied.metrics, applied.best = run.snapshots, run.metrics, run.best
+    applied.snapshots = run.snapshots
+    applied.metrics = run.metrics
+    applied.best = run.best
     return view_of(applied, epoch, member)
 
 

@@ -61,7 +61,8 @@ def rivals(context: PageContext, key: str, changes: Mapping[str, Mapping[str, An
 
     A quick rival is the very run that the sidebar or a lesson would give. A slow one keeps fewer of its weights.
     """
-    graph, experiment = context.run.graph, context.experiment
+    graph = context.run.graph
+    experiment = context.experiment
     slow = (graph.num_nodes + graph.num_edges) * experiment.epochs > QUICK
     if slow and context.state(Asked).about.get(key) != (graph.digest, experiment):
         return None

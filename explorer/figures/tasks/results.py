@@ -32,8 +32,8 @@ def confusion_figure(counts: np.ndarray, classes: Sequence[str], send: str, chos
         "zmax": 1,
         "colorscale": [[0, WARM], [0.5, GRID], [1, ACCENT]],
         "showscale": False,
-        "xgap": 2 * (size <= 24),
-        "ygap": 2 * (size <= 24),
+        "xgap": 2 if size <= 24 else 0,
+        "ygap": 2 if size <= 24 else 0,
         "customdata": np.arange(size**2).reshape(size, size),
         "text": [[f"{counts[t, p]:,} of {names[t]}<br>called {names[p]}" for p in range(size)] for t in range(size)],
         "hoverinfo": "text",
@@ -141,7 +141,8 @@ def loss_figure(scene: Scene, here: Placed, share: np.ndarray, even: float, sele
 
     Pairs that are not `real` edges are dotted.
     """
-    count, weight = len(scene.nodes), np.sqrt(np.clip(share / min(6 * even, 1), 0, 1))
+    count = len(scene.nodes)
+    weight = np.sqrt(np.clip(share / min(6 * even, 1), 0, 1))
     if here.at.ndim == 2:
         step = np.ceil(5 * weight**2).astype(int)
         traces = [
@@ -151,9 +152,13 @@ def loss_figure(scene: Scene, here: Placed, share: np.ndarray, even: float, sele
             for trace in strokes(scene, here.at[:, kind & (step == k)], WARM, 0.2 + 1.1 * k, dash)
         ]
         return backdrop(scene, selected, traces)
-    colour, size, part = np.full(count, FAINT, dtype=object), np.full(count, 0.62), np.full(count, np.nan)
+    colour = np.full(count, FAINT, dtype=object)
+    size = np.full(count, 0.62)
+    part = np.full(count, np.nan)
     opacity = np.ones(count)
-    colour[here.at], part[here.at], opacity[here.at] = WARM, 100 * share, 0.3 + 0.7 * weight
+    colour[here.at] = WARM
+    part[here.at] = 100 * share
+    opacity[here.at] = 0.3 + 0.7 * weight
     size[here.at] = 0.62 + weight * (0.9 if count <= SVG_UP_TO else 2.4)
     tips = {"share of the loss, %": part}
     return network(
@@ -172,7 +177,7 @@ def loss_bars(items: np.ndarray, share: np.ndarray, colour: np.ndarray, chosen: 
         "meta": {"send": send},
     }
     yaxis = axis(showgrid=True, tickformat=".1~%", nticks=4)
-    return figure([bars], xaxis=axis(visible=False), yaxis=yaxis, bargap=0.15 * (len(items) < 150), hovermode="x")
+    return figure([bars], xaxis=axis(visible=False), yaxis=yaxis, bargap=0.15 if len(items) < 150 else 0, hovermode="x")
 
 
 def picked_nodes(

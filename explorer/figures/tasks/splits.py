@@ -14,7 +14,9 @@ NON_EDGES_UP_TO = 40  # more of them would hide the graph
 @memo(2)
 def phase_figure(phase: Phase, span: Span, links: bool, selected: int | None, send: str | None = None) -> Figure:
     """What is seen is grey, what is scored is in colour, what is removed is dashed, and the rest is a ghost."""
-    scene, count, labels = phase.scene, len(phase.seen), phase.labels
+    scene = phase.scene
+    count = len(phase.seen)
+    labels = phase.labels
     thin = 1.2 if scene.graph.num_edges < 600 else 0.6
     faded = {"opacity": 0.75 if phase.removed.shape[1] < 120 else 0.3}
     traces = [

@@ -76,7 +76,8 @@ def _read_off(graph: Graph, task: str) -> dict[str, Any]:
     """What the graph itself settles: the kind of target, and a head and a split that suit it."""
     if (spec := TASK_SPECS.get(str(task))) is None:
         return {}
-    labels, found = own_labels(graph, task), {}
+    labels = own_labels(graph, task)
+    found = {}
     if labels is not None and not labels.classes:
         found["target"] = "number"
     if spec.level == "edge" and (spec.labelled or graph.directed or graph.relations):
@@ -87,7 +88,8 @@ def _read_off(graph: Graph, task: str) -> dict[str, Any]:
 
 
 def _check_task(graph: Graph, experiment: Experiment) -> None:
-    spec, single = experiment.task_spec, graph.num_graphs == 1
+    spec = experiment.task_spec
+    single = graph.num_graphs == 1
     if spec.labelled and (not own_labels(graph, spec.name) or (spec.level == "graph" and single)):
         raise Refusal(f"task={spec.name} {spec.without_labels.format(graph.name)}")
     identities = experiment.features == "one-hot" or "one-hot" in experiment.augment

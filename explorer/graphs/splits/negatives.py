@@ -27,7 +27,8 @@ class Corrupter:
     """
 
     def __init__(self, graph: Graph, known: np.ndarray, sides: np.ndarray | None) -> None:
-        self.graph, self.kinds = graph, link_kinds(graph)
+        self.graph = graph
+        self.kinds = link_kinds(graph)
         self.taken = np.sort(self.keys(graph.edges[:, known], known))
         pool = np.zeros(graph.num_nodes, dtype=np.int64)
         for part in (graph.graph_of, sides, graph.node_types.values if graph.node_types else None):
@@ -46,7 +47,9 @@ class Corrupter:
         self, edges: np.ndarray, random: np.random.Generator, distinct: bool = False
     ) -> tuple[np.ndarray, np.ndarray]:
         """[2, P] pairs, and the edge each was made from. An edge that runs out of tries gives none."""
-        taken, found, origins = self.taken, [np.empty((2, 0), dtype=np.int64)], [edges[:0]]
+        taken = self.taken
+        found = [np.empty((2, 0), dtype=np.int64)]
+        origins = [edges[:0]]
         for _ in range(60 if distinct else 4):
             if not len(edges):
                 break

@@ -96,10 +96,14 @@ def dealt(labels: Labels, experiment: Experiment) -> np.ndarray:
         else:
             wanted = round(experiment.test_share * (done + len(members))) - test
             tested = np.arange(len(members)) < min(wanted, len(members) - 1)
-        done, rest = done + len(members), members[~tested]
+        done = done + len(members)
+        rest = members[~tested]
         chosen = rest[: max(0, min(round(experiment.val_share * done) - val, len(rest) - 1))]
-        roles[rest], roles[chosen], roles[members[tested]] = Role.TRAIN, Role.VAL, Role.TEST
-        val, test = val + len(chosen), test + int(tested.sum())
+        roles[rest] = Role.TRAIN
+        roles[chosen] = Role.VAL
+        roles[members[tested]] = Role.TEST
+        val = val + len(chosen)
+        test = test + int(tested.sum())
     return roles
 
 
@@ -127,7 +131,8 @@ def _with_unlabelled(graph: Graph, roles: np.ndarray) -> np.ndarray:
 
     Training comes first, so its graph owes nothing to the edges of held-out nodes.
     """
-    sides, last = roles.copy(), max(roles.max(), Role.TRAIN)
+    sides = roles.copy()
+    last = max(roles.max(), Role.TRAIN)
     for role in range(Role.TRAIN, last):
         free = np.flatnonzero((sides == Role.UNUSED) | (sides == role))
         _, piece = csgraph.connected_components(graph.adjacency[free][:, free], directed=False)
@@ -153,7 +158,9 @@ def _links(graph: Graph, experiment: Experiment) -> Split:
     for role, share in hidden.items():
         if share:
             asked, rest = np.split(members := order[roles[order] == role], [int(np.ceil(share * len(members)))])
-            messages[asked], messages[rest], roles[rest] = False, True, Role.UNUSED
+            messages[asked] = False
+            messages[rest] = True
+            roles[rest] = Role.UNUSED
     roles = roles[pair]
     negatives = scoring_negatives(graph, roles, sides, np.random.default_rng([experiment.split_seed, 2]))
     _check_links(graph, experiment, roles, negatives.roles)

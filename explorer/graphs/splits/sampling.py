@@ -29,11 +29,14 @@ def ranges(first: np.ndarray, last: np.ndarray) -> tuple[np.ndarray, np.ndarray]
 
 def samples(graph: Graph, train: np.ndarray, experiment: Experiment, epoch: int) -> Iterator[Sample]:
     """An epoch's steps: one on the whole graph, or as many subgraphs as add up to its size."""
-    random, size = np.random.default_rng([experiment.seed, epoch]), experiment.subgraph
+    random = np.random.default_rng([experiment.seed, epoch])
+    size = experiment.subgraph
     whole = not 0 < size < graph.num_nodes
     for _ in range(1 if whole else -(-graph.num_nodes // size)):
         if whole:
-            nodes, roots, (arcs, edges) = np.arange(graph.num_nodes), train[:0], graph.arcs
+            nodes = np.arange(graph.num_nodes)
+            roots = train[:0]
+            (arcs, edges) = graph.arcs
         else:
             roots = np.sort(random.choice(train, min(len(train), -(-size // NODES_PER_ROOT)), replace=False))
             nodes = _grown(graph, roots, size, experiment.depth, random)

@@ -62,7 +62,8 @@ def without_answers(graph: Graph, experiment: Experiment) -> Graph:
         return graph
     if answers := own_labels(graph, experiment.task):
         graph = without_leaking_edge_features(without_label_columns(graph, answers), answers)
-    labels, types = graph.edge_labels, graph.relations
+    labels = graph.edge_labels
+    types = graph.relations
     if labels is None:
         typed = own_labels(graph, experiment.task) is types
         return replace(graph, relations=None) if typed else replace(graph, weights=None)

@@ -16,7 +16,8 @@ from explorer.graphs.transforms.prepare import prepare
 
 def visible(graph: Graph, split: Split, experiment: Experiment) -> tuple[Graph, np.ndarray | None]:
     """The prepared graph, whose own nodes keep their order, and if inductive the side of each of its nodes."""
-    graph, sides = without_answers(graph, experiment), split.sides
+    graph = without_answers(graph, experiment)
+    sides = split.sides
     if cut := not split.messages.all():
         graph = graph.with_edges(split.messages)
     if sides is not None:
@@ -67,7 +68,8 @@ def _side_by_side(graph: Graph, sides: np.ndarray, experiment: Experiment) -> tu
     place = np.full(joined.num_nodes, graph.num_nodes)
     place[own_nodes(joined)] = np.argsort(sides, kind="stable")
     order = np.argsort(place, kind="stable")
-    joined, sides = joined.subgraph(order), np.repeat(roles, sizes)[order]
+    joined = joined.subgraph(order)
+    sides = np.repeat(roles, sizes)[order]
     for node in range(graph.num_nodes, joined.num_nodes):
         joined.ids[node] += f" ({Role(sides[node]).name.lower()})"
     return joined, sides

@@ -33,12 +33,15 @@ class Task:
     scorer: Scorer  # where there are labels
 
     def __init__(self, graph: Graph, experiment: Experiment, device: torch.device, split: Split | None = None) -> None:
-        self.original, self.experiment, self.device = graph, experiment, device
+        self.original = graph
+        self.experiment = experiment
+        self.device = device
         self.split = split or split_of(graph, experiment)
         check_metric(graph, experiment, self.split.roles)
         self.graph, self.sides = visible(graph, self.split, experiment)  # as the model sees it when it is scored
         self.own = own_nodes(self.graph)  # where the original's nodes are in it
-        self.labels, self.roles = targets(graph, experiment), self.split.roles
+        self.labels = targets(graph, experiment)
+        self.roles = self.split.roles
         self.metric = self.metric_name()
         self.set_up()
 
@@ -104,5 +107,5 @@ class Task:
 
     def cluster_loss(self, levels: list[Level], epoch: int) -> Tensor | float:
         """DiffPool's own losses. Entropy waits until half way, because from the start it merges clusters."""
-        entropy = self.experiment.entropy_loss * (epoch > self.experiment.epochs // 2)
+        entropy = self.experiment.entropy_loss if epoch > self.experiment.epochs // 2 else 0.0
         return sum((self.experiment.link_loss * level.link + entropy * level.entropy).mean() for level in levels)

@@ -19,7 +19,8 @@ class EdgeTask(Task):
     kinds: np.ndarray | None = None  # [P]: the relation that each pair is asked about, for typed links
 
     def set_up(self) -> None:
-        self.pairs, train = self.original.edges, self.roles == Role.TRAIN
+        self.pairs = self.original.edges
+        train = self.roles == Role.TRAIN
         self.scorer = scorer_for(self.labels, self.roles, self.device, self.experiment)
         self.asked = self.question(self.pairs)
         self.train = tensor(self.places[self.own[self.pairs[:, train]]], self.device)

@@ -23,7 +23,9 @@ class LinkTask(EdgeTask):
         return AUC.name
 
     def set_up(self) -> None:
-        graph, negatives, kinds = self.original, self.split.negatives, link_kinds(self.original)
+        graph = self.original
+        negatives = self.split.negatives
+        kinds = link_kinds(self.original)
         assert negatives is not None
         self.pairs = np.hstack([graph.edges, negatives.ends])
         if kinds is not None and negatives.kinds is not None:

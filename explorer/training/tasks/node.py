@@ -22,12 +22,16 @@ class NodeTask(Task):
         """The items are the nodes of `graph`, where a virtual one has no label and no role."""
         values = np.full(self.graph.num_nodes, -1 if self.labels.classes else np.nan, dtype=self.labels.values.dtype)
         roles = np.full(self.graph.num_nodes, Role.UNUSED, dtype=np.int8)
-        values[self.own], roles[self.own] = self.labels.values, self.roles
-        self.labels, self.roles = replace(self.labels, values=values), roles
+        values[self.own] = self.labels.values
+        roles[self.own] = self.roles
+        self.labels = replace(self.labels, values=values)
+        self.roles = roles
         self.scorer = scorer_for(self.labels, roles, self.device, self.experiment)
         train = np.flatnonzero(roles == Role.TRAIN)
-        self.known, self.answers = self.places[train], values[train]  # in `taught_graph`
-        self.train, self.y = tensor(self.known, self.device), tensor(self.answers, self.device)
+        self.known = self.places[train]  # in `taught_graph`
+        self.answers = values[train]
+        self.train = tensor(self.known, self.device)
+        self.y = tensor(self.answers, self.device)
 
     def network(self) -> NodeModel:
         return NodeModel(

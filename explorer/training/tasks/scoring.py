@@ -20,7 +20,8 @@ class Scorer:
         scored = np.flatnonzero(roles != Role.UNUSED)
         self.splits = [name for name, role in SPLITS.items() if (roles == role).any()]
         member = roles[scored, None] == np.array([SPLITS[name] for name in self.splits], dtype=np.int8)
-        self.scored, self.y = tensor(scored, device), tensor(labels.values[scored], device)
+        self.scored = tensor(scored, device)
+        self.y = tensor(labels.values[scored], device)
         self.member = tensor(member, device, torch.float32)  # [items, splits]
         self.sizes = self.member.sum(0)
 
@@ -56,9 +57,11 @@ class ClassScorer(Scorer):
         self.contests = [self._contests(labels, roles, name) for name in self.splits if metric == AUC.name]
         classes = len(labels.classes)
         self.offset = tensor(np.unique(roles[roles != Role.UNUSED], return_inverse=True)[1] * classes, device)
-        self.cell, self.ones = self.offset + self.y, self.member.sum(1)
+        self.cell = self.offset + self.y
+        self.ones = self.member.sum(1)
         self.zeros = self.ones.new_zeros(len(self.splits) * classes)
-        self.support, self.shape = self.zeros.index_add(0, self.cell, self.ones), (len(self.splits), classes)
+        self.support = self.zeros.index_add(0, self.cell, self.ones)
+        self.shape = (len(self.splits), classes)
 
     def _contests(self, labels: Labels, roles: np.ndarray, split: str) -> list[tuple[int, Tensor, Tensor]]:
         """For each class in this split: the class, its members and the others, as positions among the scored items."""

@@ -103,9 +103,11 @@ def embeddings_card(context: PageContext) -> Card:
         labels = drawn.truth
         square = drawn.roles == Role.TRAIN
     if context.own_run and scene.graph.node_types:  # each of its layers may hold one type of node only
-        h, name = view.node_outputs, "output"
+        h = view.node_outputs
+        name = "output"
     else:
-        h, name = view.embedding(view.info.depth), f"layer {view.info.depth}"
+        h = view.embedding(view.info.depth)
+        name = f"layer {view.info.depth}"
     xy = project(h[scene.nodes], anchors(scene.xy, labels))
     note = f"{name}, PCA"
     if labels:

@@ -71,7 +71,8 @@ def _senders_card(context: PageContext) -> Card:
     graph = context.graph
     arcs, edge = graph.arcs
     mine = slice(*np.searchsorted(arcs[1], [context.node, context.node + 1]))
-    source, relation = arcs[0, mine], relations_of(graph).values[edge[mine]]
+    source = arcs[0, mine]
+    relation = relations_of(graph).values[edge[mine]]
     present, counts = np.unique(relation, return_counts=True)
     order = np.argsort(-counts, kind="stable")[:MOST_TERMS]
     each = max(most for most in range(1, MOST_SENDERS + 1) if np.minimum(counts[order], most).sum() <= MOST_SENDERS)

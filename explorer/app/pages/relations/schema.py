@@ -19,7 +19,10 @@ from explorer.figures.theme import ACCENT_PALE, CLASSES, CLUSTERS, FAINT, MUTED,
 from explorer.graphs.graph import Graph
 
 RELATION_COLOURS = (CLASSES[2], CLASSES[5], CLASSES[6], CLASSES[4], CLASSES[3], CLASSES[7], CLASSES[8], CLASSES[9])
-IN_SCHEMA, LISTED, NEAR, WHOLE_UP_TO = 8, 300, 60, 1_000
+IN_SCHEMA = 8
+LISTED = 300
+NEAR = 60
+WHOLE_UP_TO = 1_000
 UNTYPED = LAYER_SPECS[SAGE.name]  # with the mean, it is the typed layer with one matrix for all edges
 CROWDED = 15  # edges for each node, past which the page opens on one relation
 
@@ -59,7 +62,8 @@ def all_alike() -> str:
 
 def relation_colours(context: PageContext) -> np.ndarray:
     """For each relation that the graph or the model has. Rarer ones are faint; an inverse shares its relation's."""
-    own, seen = relations_of(context.source), relations_of(context.graph).classes
+    own = relations_of(context.source)
+    seen = relations_of(context.graph).classes
     colour = np.full(max(len(own.classes), len(seen)), FAINT, dtype=object)
     first = commonest(own)[: len(RELATION_COLOURS)]
     colour[first] = RELATION_COLOURS[: len(first)] if is_typed(context.source) else MUTED
@@ -108,7 +112,8 @@ def graph_card(context: PageContext, only: int = -1, kind: int = -1) -> Card:
 def board(context: PageContext) -> Board:
     graph = context.source
     colour = relation_colours(context)
-    relations, types = relations_of(graph), types_of(graph)
+    relations = relations_of(graph)
+    types = types_of(graph)
     crowded = is_typed(graph) and graph.num_edges > CROWDED * graph.num_nodes
     only = context.number(
         "rel.only", "", "", int(commonest(relations)[0]) if crowded else -1, -1, len(relations.classes)

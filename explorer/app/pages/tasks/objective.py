@@ -31,7 +31,8 @@ def equations(experiment: Experiment) -> tuple[str, str, str]:
     if experiment.task_spec.finds_clusters:
         return f"s<sub>v</sub> = <span>softmax</span>(W {V})", f"L = {CLUSTER_LOSS}", "link and entropy losses"
     i = {"node": "v", "edge": "uv", "graph": "G"}[experiment.level]
-    z, y = f"{'ŷ' if experiment.target == 'number' else 'z'}<sub>{i}</sub>", f"y<sub>{i}</sub>"
+    z = f"{'ŷ' if experiment.target == 'number' else 'z'}<sub>{i}</sub>"
+    y = f"y<sub>{i}</sub>"
     pooled = (
         "<span>DiffPool</span>(G)"
         if experiment.pool == "diffpool"

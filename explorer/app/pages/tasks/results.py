@@ -84,7 +84,8 @@ def chart_cards(context: PageContext, role: Role, cell: int | None) -> list[Card
 
 def graph_card(context: PageContext, picked: np.ndarray, title: str) -> Card:
     """The picked items on the graph, in their true colours."""
-    view, scene = context.view, context.scene
+    view = context.view
+    scene = context.scene
     if context.experiment.level == "graph":
         return answers_card(context)
     answers = predictions(view)
@@ -117,7 +118,8 @@ def graph_card(context: PageContext, picked: np.ndarray, title: str) -> Card:
 def board(context: PageContext) -> Board:
     if (choice := role_choice(context, "part", Role.TEST)) is None:
         return unscored(context)
-    view, role = context.view, choice.value
+    view = context.view
+    role = choice.value
     toolbar: list[Any] = [choice]
     answers = predictions(view)
     truth = answers.truth
@@ -128,11 +130,13 @@ def board(context: PageContext) -> Board:
     if cell is not None:
         true, said = divmod(cell, len(truth.classes))
         items = results.worst(answers, part & (truth.values == true) & (answers.predicted.values == said))
-        title, list_title = f"{truth.classes[true]}, called {truth.classes[said]}: {len(items):,}", "In this cell"
+        title = f"{truth.classes[true]}, called {truth.classes[said]}: {len(items):,}"
+        list_title = "In this cell"
         toolbar.append(context.button("clear cell", "Show all mistakes", SetControls({"cell": None})))
     elif truth.classes:
         items = results.worst(answers, part & answers.wrong)
-        title, list_title = counted(len(items), "mistake"), "Worst mistakes"
+        title = counted(len(items), "mistake")
+        list_title = "Worst mistakes"
         if len(items) and not context.experiment.task_spec.draws_non_edges:
             cells, counts = np.unique(
                 np.stack([truth.values[items], answers.predicted.values[items]]), axis=1, return_counts=True
@@ -142,7 +146,8 @@ def board(context: PageContext) -> Board:
             headline += html(text, truth.classes[true], truth.classes[said])
     else:
         items = results.worst(answers, part)[: max(LISTED, part.sum() // 10)]
-        title, list_title = f"The {len(items):,} largest errors", "Worst mistakes"
+        title = f"The {len(items):,} largest errors"
+        list_title = "Worst mistakes"
     picked = np.zeros(len(part), dtype=bool)
     picked[items] = True
     body = item_table(context, items) if len(items) else message("There are none.")

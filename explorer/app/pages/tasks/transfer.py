@@ -89,7 +89,8 @@ def own_model(context: PageContext) -> Board:
 
 
 def board(context: PageContext) -> Board:
-    visit, run = context.visit, context.run
+    visit = context.visit
+    run = context.run
 
     others = {name: graph for name, graph in visit.uploads.items() if graph is not visit.graph}
     toolbar = []
@@ -99,7 +100,8 @@ def board(context: PageContext) -> Board:
     other = None
     if others:
         choice = context.choice("apply to", "Apply to", others.keys(), "A graph with the same features")
-        other, toolbar = others[choice.value], [choice, *([number] if choice.value == DRAW else [])]
+        other = others[choice.value]
+        toolbar = [choice, *([number] if choice.value == DRAW else [])]
     toolbar.append(context.button("upload", "Upload…", AskForFile(), "Apply the weights to a graph of your own"))
 
     trained = side(
