@@ -20,7 +20,7 @@ def random_graph() -> Graph:
 def scores(graph: Any, seeds: int = 3, **settings: Any) -> list[float]:
     """Each seed has its own first weights and its own split."""
     runs = (explorer.train(graph, seed=seed, split_seed=seed, **settings) for seed in range(seeds))
-    return [run.summary()["test"] for run in runs]
+    return [run.scores()["test"] for run in runs]
 
 
 def score(graph: Any, seeds: int = 3, **settings: Any) -> float:

@@ -89,9 +89,9 @@ def test_the_reading_options_reach_the_reader(monkeypatch):
     karate, asked = explorer.load_graph("karate"), []
     monkeypatch.setattr("explorer.graphs.loading.load", lambda source, **choices: asked.append(choices) or karate)
     choices = {"read_as": "edges", "ends": ["a", "b"], "weight": "", "features": ["x, cm", "y"], "no_label": []}
-    choices["exact_names"] = True
+    choices |= {"exact_names": True, "edge_features": ["cost"]}
     flags = ["--read-as=edges", "--ends=a, b", "--weight=", '--features="x, cm",y', "--no-label=", "--exact-names"]
-    main(["inspect", "f", *flags])
+    main(["inspect", "f", *flags, "--edge-features=cost"])
     explorer.load_graph("f", **choices)
     assert [each.items() >= choices.items() for each in asked] == [True, True]
 

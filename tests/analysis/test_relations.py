@@ -77,6 +77,7 @@ def test_friends_and_foes_need_their_types(seed):
     assert relations.likeness(relations.matrices(typed, 1)[0])[0, 1] < 0
 
 
+@pytest.mark.slow
 def test_imdb_genres_are_learned(real):
     real("pyg/IMDB")
     view = best("imdb", epochs=15)

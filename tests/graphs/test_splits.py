@@ -3,6 +3,8 @@ from itertools import combinations
 
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from explorer.errors import Refusal
 from explorer.experiment import Experiment
@@ -72,21 +74,22 @@ def test_separate_pieces_stay_whole(graph):
 
 @pytest.mark.parametrize("kind", ["transductive", "inductive"])
 @pytest.mark.parametrize("directed", [False, True])
-def test_links_are_held_out_both_ways_against_fresh_non_edges(kind, directed):
+@settings(max_examples=10, deadline=None)
+@given(seed=st.integers(0, 2**31 - 1))
+def test_links_are_held_out_both_ways_against_fresh_non_edges(kind, directed, seed):
     graph = replace(friends_and_foes(40), relations=None)
     if directed:
         graph = replace(graph, edges=np.hstack([graph.edges, graph.edges[::-1], [[3], [3]]]), directed=True)
-    for seed in range(10):
-        split = split_of(graph, Experiment(task="link", split=kind, split_seed=seed, val_share=0.3, test_share=0.3))
-        held = pairs(graph.edges[:, split.roles >= Role.VAL])
-        assert held and not held & pairs(graph.edges[:, split.messages])
-        others = pairs(split.negatives.ends)
-        assert len(others) == len(split.negatives.roles) and set(map(len, others | held)) == {2}
-        assert not others & pairs(graph.edges)
-        if kind == "inductive":
-            assert (split.sides[split.negatives.ends] == split.negatives.roles).all()
-        else:
-            assert len(held) == 96 and np.bincount(split.negatives.roles)[Role.TEST] == 48 * (1 + directed)
+    split = split_of(graph, Experiment(task="link", split=kind, split_seed=seed, val_share=0.3, test_share=0.3))
+    held = pairs(graph.edges[:, split.roles >= Role.VAL])
+    assert held and not held & pairs(graph.edges[:, split.messages])
+    others = pairs(split.negatives.ends)
+    assert len(others) == len(split.negatives.roles) and set(map(len, others | held)) == {2}
+    assert not others & pairs(graph.edges)
+    if kind == "inductive":
+        assert (split.sides[split.negatives.ends] == split.negatives.roles).all()
+    else:
+        assert len(held) == 96 and np.bincount(split.negatives.roles)[Role.TEST] == 48 * (1 + directed)
 
 
 def test_a_typed_negative_is_a_true_triple_with_another_tail_of_its_type():

@@ -111,3 +111,17 @@ def test_a_collection_keeps_its_own_split():
     )
     assert np.array_equal(split_of(graph, experiment_for(graph, {})).roles, roles)
     assert not np.array_equal(split_of(graph, experiment_for(graph, {"own_split": False})).roles, roles)
+
+
+def test_what_a_graph_sets_for_attention_holds_for_attention_alone():
+    graph = replace(lopsided(), defaults={"layer": "gat", "self_loops": False, "dropout": 0.3})
+    other, plain = (experiment_for(graph, {"layer": layer}) for layer in ("gatv2", "gcn-mean"))
+    assert (other.self_loops, plain.self_loops, plain.dropout) == (False, True, 0.3)
+
+
+def test_edge_features_that_restate_the_edge_labels_never_reach_the_model():
+    graph = lopsided()
+    y = np.arange(graph.num_edges) % 2
+    columns = np.float32(np.column_stack([y, np.random.default_rng(0).normal(size=len(y))]))
+    graph = replace(graph, edge_labels=Labels(y, ("a", "b")), edge_features=columns, edge_feature_names=("y", "noise"))
+    assert view_of(train(graph, task="edge", epochs=1), 0).graph.edge_feature_names == ("noise",)

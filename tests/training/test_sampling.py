@@ -70,10 +70,11 @@ def test_the_page_shows_the_very_nodes_that_the_step_read():
     np.testing.assert_array_equal(sampled.field(sampled.first_step(view), 7), batch.x.grad.abs().sum(1) > 0)
 
 
+@pytest.mark.slow
 def test_sampled_training_on_cora_stays_within_three_points(real):
     real("pyg/Cora")
     full, *others = (
-        train("cora", epochs=epochs, **more).summary()["test"]
+        train("cora", epochs=epochs, **more).scores()["test"]
         for epochs, more in ((60, {}), (60, {"fanout": "5,3"}), (20, {"subgraph": 1000}))
     )
     assert min(others) >= full - 0.03

@@ -75,7 +75,7 @@ def test_macro_f1_by_hand():
 
 def test_a_targets_units_do_not_matter():
     scaled = replace(RINGS, node_labels=Labels(RINGS.node_labels.values * 1000 + 50_000))
-    small, large = (explorer.train(graph, augment="cycles", epochs=10).summary()["test"] for graph in (RINGS, scaled))
+    small, large = (explorer.train(graph, augment="cycles", epochs=10).scores()["test"] for graph in (RINGS, scaled))
     assert large == pytest.approx(1000 * small, rel=0.01)
 
 
@@ -112,17 +112,19 @@ def test_what_does_not_fit_is_refused(graph, settings, words):
         experiment_for(graph, settings)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("task", ["node", "graph"])
 def test_triangles_can_be_counted_only_with_cycle_features(task):
     graph = triangles(80)
     errors = [
-        explorer.train(graph, task=task, epochs=40, augment=augment).summary()["test"] for augment in ("", "cycles")
+        explorer.train(graph, task=task, epochs=40, augment=augment).scores()["test"] for augment in ("", "cycles")
     ]
     answers = predictions(view_of(explorer.train(graph, task=task, epochs=1), 0))
     spread = answers.truth.values[answers.roles == Role.TEST].std()
     assert errors[0] >= 0.999 * spread and errors[1] < spread / 2
 
 
+@pytest.mark.slow
 def test_friends_are_told_from_foes_but_not_by_a_linear_head():
     assert score("friends-and-foes", 2, task="edge", epochs=60) > 0.8
     assert score("friends-and-foes", 1, task="edge", epochs=30, edge_head="concat") < 0.65
@@ -133,15 +135,18 @@ def test_a_random_graph_has_no_links_to_predict(augment):
     assert 0.42 < score(random_graph(), task="link", epochs=12, augment=augment) < 0.58
 
 
+@pytest.mark.slow
 def test_links_of_cora(real):
     real("pyg/Cora")
     assert score("cora", 1, task="link") >= 0.88
 
 
+@pytest.mark.slow
 def test_typed_links_of_umls(real):
     assert score(real("kg/umls/train.txt"), 1, task="link", layer="rgcn", epochs=40) >= 0.8
 
 
+@pytest.mark.slow
 def test_gin_on_mutag(real):
     real("pyg/MUTAG")
     assert score("mutag", layer="gin", epochs=15) >= 0.75

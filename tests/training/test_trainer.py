@@ -48,7 +48,7 @@ def test_the_best_epoch_is_chosen_by_validation_and_patience_ends_the_run():
     val, loss = run.curve("val"), run.curve("val_loss")
     assert run.best == max(range(1, run.epoch + 1), key=lambda e: (val[e], -loss[e]))
     assert run.epoch == max(val[1:].argmax(), loss[1:].argmin()) + 1 + 5
-    assert run.summary()["test"] == pytest.approx(run.metrics[run.best]["test"], abs=1e-6)
+    assert run.scores()["test"] == pytest.approx(run.metrics[run.best]["test"], abs=1e-6)
 
 
 def test_without_validation_the_last_epoch_counts():
@@ -99,17 +99,19 @@ def test_later_settings_win_and_only_those_that_were_set():
     assert experiment_for(load_graph("informants"), {}).depth == 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("layer", ["gcn", "gat"])
 def test_two_labels_place_most_of_the_karate_club_and_need_the_edges(layer):
-    scores = [train("karate", layer=layer, depth=3, seed=seed, epochs=25).summary()["test"] for seed in range(4)]
+    scores = [train("karate", layer=layer, depth=3, seed=seed, epochs=25).scores()["test"] for seed in range(4)]
     assert min(scores) >= 0.85
-    assert train("karate", layer="mlp", epochs=25).summary()["test"] < 0.75
+    assert train("karate", layer="mlp", epochs=25).scores()["test"] < 0.75
 
 
 @pytest.mark.parametrize(
     ("preset", "seeds", "epochs", "least"), [("gcn-paper", 3, 200, 0.80), ("gat-paper", 1, 200, 0.80)]
 )
+@pytest.mark.slow
 def test_the_papers_presets_reach_their_scores_on_cora(real, preset, seeds, epochs, least):
     real("pyg/Cora")
     runs = [train("cora", preset=preset, seed=seed, epochs=epochs) for seed in range(seeds)]
-    assert np.mean([run.summary()["test"] for run in runs]) >= least
+    assert np.mean([run.scores()["test"] for run in runs]) >= least

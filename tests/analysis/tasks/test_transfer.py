@@ -75,3 +75,13 @@ def test_a_number_keeps_the_units_it_was_trained_in():
 def test_a_graph_that_does_not_fit_is_refused(run, changes, words):
     with pytest.raises(Refusal, match=words):
         applied_view(run, replace(OTHER, **changes), 25)
+
+
+def test_edge_features_are_matched_by_name_and_a_missing_one_is_refused():
+    columns = np.float32(np.random.default_rng(0).normal(size=(CAMPS.num_edges, 2)))
+    graph = replace(CAMPS, edge_features=columns, edge_feature_names=("cost", "age"))
+    run = explorer.train(graph, layer="gat", epochs=2)
+    swapped = replace(graph, edge_features=columns[:, ::-1], edge_feature_names=("age", "cost"))
+    np.testing.assert_allclose(applied_view(run, swapped, 2).outputs, view_of(run, 2).outputs, atol=1e-6)
+    with pytest.raises(Refusal, match="edge feature 'cost'"):
+        applied_view(run, CAMPS, 2)
