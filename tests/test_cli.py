@@ -69,7 +69,9 @@ def test_train_tells_the_readers_notes_and_the_runs(capsys, unlabelled):
     main(["train", str(unlabelled), "epochs=1", "heads=3", "--device", "cpu", "--json"])
     out, error = capsys.readouterr()
     notes, warnings = (json.loads(out)[key] for key in ("notes", "warnings"))
-    assert read and notes == [*read, notes[len(read)], *warnings] and "heads" in notes[len(read)].lower()
+    heads, edge_features = sorted(notes[len(read) : len(notes) - len(warnings)], key=lambda note: "heads" not in note)
+    assert read and notes[: len(read)] == read and notes[len(read) + 2 :] == warnings
+    assert heads.startswith("heads=3") and "ignores the graph's edge features" in edge_features
     assert all(error.count(note) == 1 for note in notes)
 
 

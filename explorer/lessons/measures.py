@@ -54,7 +54,8 @@ def _planted_head(view: ModelView, node: int) -> float:
 def _multiple(view: ModelView, node: int) -> float:
     if not view.settings.layer_spec.reads_relations or view.settings.bases != 1:
         return NONE
-    weights, _ = relations.matrices(view, 1)
+    found = relations.matrices(view, 1)
+    weights = found.each if found else np.empty(0)
     return relations.multiple(weights)[2] if len(weights) == 2 else NONE
 
 
