@@ -18,11 +18,11 @@ def main() -> None:
     seeds, graph = parser.parse_known_args()[0].seeds, load_graph("cora")
     print(f"| Layer | Validation | Test, mean of {seeds} seeds | Lowest test |\n|---|---|---|---|")
     for choice in CHOICES:
+        if LAYER_SPECS[choice["layer"]].sees_all:  # Cora is too large for it
+            continue
         runs = [train(graph, seed=seed, **choice) for seed in range(seeds)]
         val, test = ([run.metrics[run.best][split] for run in runs] for split in ("val", "test"))
         name = f"`{choice['layer']}`"
-        if LAYER_SPECS[choice["layer"]].sees_all:  # Cora is too large for it
-            continue
         if len(LAYER_SPECS[choice["layer"]].aggregates) > 1:
             name += f", {choice['aggregate']}"
         print(f"| {name} | {statistics.mean(val):.3f} | {statistics.mean(test):.3f} | {min(test):.3f} |", flush=True)

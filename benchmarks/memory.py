@@ -20,6 +20,8 @@ CASES: list[tuple[str | int, dict[str, Any]]] = [  # a gallery graph, or a numbe
     (100_000, {"layer": "gatv2"}),
     (200_000, {"layer": "sage", "depth": 4, "norm": "layer", "skip": "gated", "dropout": 0.5}),
     (200_000, {"task": "link"}),
+    ("trust", {"layer": "gps", "depth": 3, "attention_dropout": 0.2}),
+    ("bbbp", {"layer": "gine", "task": "graph", "hidden": 64, "depth": 4, "epochs": 2}),
 ]
 
 

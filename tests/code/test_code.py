@@ -179,6 +179,7 @@ def test_drawn_non_edges_follow_the_rules_of_ours(case):
     assert not np.isin(ours.keys(np.stack([u, v]), like), ours.taken).any()
 
 
+@pytest.mark.slow
 def test_the_link_script_learns_from_scratch():
     run = explorer.train("karate", task="link", epochs=30, device="cpu")
     code, data, _ = opened(run, 0)

@@ -3,6 +3,8 @@ from dataclasses import replace
 import networkx as nx
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from scipy import sparse
 
 from explorer.analysis.view import view_of
@@ -45,13 +47,14 @@ def test_augment_is_the_same_in_any_order_or_form():
         validated({"augment": "degree,magic"})
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("layer", ["gcn", "sage", "gat"])
 @pytest.mark.parametrize("seed", range(3))
 def test_only_cycle_counts_tell_a_ring_from_two_triangles(layer, seed):
     blind = train(ring_and_triangles(), layer=layer, seed=seed, epochs=5, augment="constant,degree,pagerank")
     scores = view_of(blind, blind.epoch).outputs
     assert np.allclose(scores, scores[0], atol=1e-5)
-    assert train(ring_and_triangles(), layer=layer, seed=seed, epochs=25, augment="cycles").summary()["train"] == 1
+    assert train(ring_and_triangles(), layer=layer, seed=seed, epochs=25, augment="cycles").scores()["train"] == 1
 
 
 def test_features_are_appended_after_the_graphs_own():
@@ -73,7 +76,8 @@ def test_a_virtual_node_puts_everything_within_two_hops(directed):
     assert (result.edges[:, ~result.virtual_edges] == path.edges).all()
 
 
-@pytest.mark.parametrize("seed", range(6))
+@settings(max_examples=10, deadline=None)
+@given(st.integers(0, 2**31))
 def test_virtual_edges_join_exactly_the_pairs_two_hops_apart(seed):
     network = nx.gnp_random_graph(14, 0.15, seed=seed, directed=seed % 2)
     result = seen(graph_of(list(network.edges), 14, directed=bool(seed % 2)), augment="virtual-edges")

@@ -7,7 +7,7 @@ from explorer.nn.layers import LAYERS
 from explorer.nn.layers.base import Slot
 
 
-@pytest.fixture
+@pytest.fixture(scope="session")
 def make_layer():
     """make_layer("sage aggregate=max") is that layer in float64 and eval mode, with no parameter left at zero."""
 

@@ -85,7 +85,7 @@ def test_gps_equals_pyg(make_layer, probe):
     layer = make_layer("gps", edge_inputs=3)
     graph_of = torch.tensor([0, 0, 0, 0, 0, 1, 2, 2, 2])
     h, wiring = awkward(graph_of)
-    weights = {name.removeprefix("gps."): value for name, value in layer.pyg_weights(None, False).items()}
+    weights = {name.removeprefix("conv."): value for name, value in layer.pyg_weights(None, False).items()}
     ours = layer(h, wiring, probe, Groups(graph_of))
     twin = pyg.GPSConv(4, gine(), 2, norm=None)
     arguments = h, wiring.edge_index, graph_of
@@ -160,9 +160,8 @@ def test_a_run_that_ignores_edge_features_says_so():
     assert not notes(bare) and "no edge features" in notes(bare, layer="gat", edge_features=False)
 
 
-@pytest.mark.parametrize(
-    "layer", [name if name == "gine" else pytest.param(name, marks=pytest.mark.slow) for name in READERS]
-)
+@pytest.mark.slow
+@pytest.mark.parametrize("layer", READERS)
 def test_only_edge_features_solve_the_planted_task(layer):
     def score(**settings):
         runs = [

@@ -2,10 +2,12 @@
 
 import math
 
+import hypothesis
 import pytest
 import torch
 import torch.nn.functional as F
 import torch_geometric.nn as pyg
+from hypothesis import strategies as st
 from torch import nn
 from torch.func import functional_call
 from torch.testing import assert_close
@@ -24,7 +26,7 @@ from explorer.training.batches import batch_of
 
 LSTM = "sage aggregate=lstm"
 KINDS = [
-    *(name for name in LAYERS if not LAYER_SPECS[name].sees_all),  # the others are in test_gps.py
+    *(name for name in LAYERS if not LAYER_SPECS[name].sees_all),  # see test_gps.py
     "gcn-mean self_loops=false",
     *(f"sage aggregate={name}" for name in ("sum", "max", "pool", "lstm")),
     "sage aggregate=pool pool_by=mean",
@@ -145,10 +147,12 @@ def test_equals_stock_pyg_in_output_and_gradient(make_layer, kind, probe):
 
 
 @pytest.mark.parametrize("kind", KINDS)
-def test_routes_agree_on_dense_and_sparse_features(make_layer, kind):
+@hypothesis.settings(max_examples=2, deadline=None)
+@hypothesis.given(seed=st.integers(0, 2**31))
+def test_routes_agree_on_dense_and_sparse_features(make_layer, kind, seed):
     layer = make_layer(kind)
     edgeless = [(awkward(0, nodes)[0], wired([], nodes, relation=[])) for nodes in (1, 3)]
-    for h, wiring in [*(awkward(seed, weighted=True) for seed in range(3)), awkward(3, 2, 9), *edgeless]:
+    for h, wiring in [awkward(seed, weighted=True), awkward(seed, 2, 9), *edgeless]:
         fused = layer(h, wiring)
         assert fused.isfinite().all()
         assert_same_function(fused, layer(h, wiring, Probe()), [h, *layer.parameters()])
@@ -161,13 +165,14 @@ def test_routes_agree_on_dense_and_sparse_features(make_layer, kind):
 
 @routes
 @pytest.mark.parametrize("kind", ORDERLESS)
-def test_relabelling_nodes_permutes_the_output(make_layer, kind, probe):
+@hypothesis.settings(max_examples=3, deadline=None)
+@hypothesis.given(seed=st.integers(0, 2**31))
+def test_relabelling_nodes_permutes_the_output(make_layer, kind, probe, seed):
     layer = make_layer(kind)
-    for seed in range(3):
-        h, wiring = awkward(seed, weighted=True)
-        new = torch.randperm(len(h))
-        moved = Wiring.of(new[wiring.edge_index], len(h), wiring.weight, wiring.relation)
-        assert_close(layer(h[new.argsort()], moved, probe)[new], layer(h, wiring, probe))
+    h, wiring = awkward(seed, weighted=True)
+    new = torch.randperm(len(h))
+    moved = Wiring.of(new[wiring.edge_index], len(h), wiring.weight, wiring.relation)
+    assert_close(layer(h[new.argsort()], moved, probe)[new], layer(h, wiring, probe))
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -295,7 +300,7 @@ def test_attention_sums_to_one_and_only_gat_ranks_alike_for_every_listener(make_
         alpha = probe.trace["weights"].view(9, 9, 2)  # listener, speaker, head
         assert_close(alpha.sum(1), torch.ones_like(alpha[0]))
         favourites.append(alpha.argmax(1))
-    assert all((best == best[0]).all() for best in favourites) == (kind == "gat")
+    assert all((best == best[0]).all() for best in favourites) == LAYER_SPECS[kind].ranks_alike
 
 
 def test_rgcn_with_one_relation_is_mean_sage(make_layer):

@@ -11,11 +11,13 @@ from benchmarks.layers import CHOICES
 from explorer import load_graph, train
 from explorer.errors import Refusal
 from explorer.experiment import options
+from explorer.experiment.layers import LAYER_SPECS
 from explorer.graphs.catalog.lookup import lookup
 from explorer.graphs.experiments.defaults import experiment_for
 from explorer.training.trainer import Trainer
 
 PARTS = [{"norm": norm, "skip": skip} for norm, skip in zip(cycle(options("norm")), options("skip") * 4)]
+ON_LARGE_GRAPHS = [choice for choice in CHOICES if not LAYER_SPECS[choice["layer"]].sees_all]
 EXTRAS = {"dropout": 0.2, "attention_dropout": 0.2, "drop_edge": 0.2}
 KINDS = [choice | parts for choice, parts in zip(cycle(CHOICES), PARTS)] + [
     {"layer": "rgcn", "bases": 2},
@@ -68,6 +70,7 @@ def test_a_querys_class_is_the_value_of_the_entry_with_its_key():
     assert set(np.bincount(graph.edges[1])) == {0, 3}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(3))
 def test_on_lookup_dynamic_attention_beats_gat_by_twenty_points(seed):
     gat, *dynamic = (
@@ -76,7 +79,8 @@ def test_on_lookup_dynamic_attention_beats_gat_by_twenty_points(seed):
     assert min(dynamic) >= max(0.95, gat + 0.2)
 
 
-@pytest.mark.parametrize("choice", CHOICES, ids=lambda choice: "-".join(choice.values()))
+@pytest.mark.slow
+@pytest.mark.parametrize("choice", ON_LARGE_GRAPHS, ids=lambda choice: "-".join(choice.values()))
 def test_on_cora_every_graph_layer_soon_beats_the_mlp(real, choice):
     """benchmarks/layers.py has the whole runs."""
     real("pyg/Cora")

@@ -23,7 +23,8 @@ class GPS(LayerSpec):
     score_with_edges = score  # only the local layer reads them
 
     def defaults(self, chosen: Mapping[str, Any]) -> dict[str, Any]:
-        return {"hidden": 8, "norm": "batch" if chosen.get("task") == "graph" else "layer"}
+        """Weight decay takes Q and K to zero before they have learnt anything, and the attention then stays even."""
+        return {"hidden": 8, "weight_decay": 0.0, "norm": "batch" if chosen.get("task") == "graph" else "layer"}
 
     def reads_weights(self, e: ModelSettings) -> bool:
         return True
@@ -35,7 +36,7 @@ class GPS(LayerSpec):
         return True
 
     def shrink(self, e: ModelSettings) -> float:
-        return 2
+        return 1
 
     def matrices(self, e: ModelSettings, relations: int) -> int:
         return 4

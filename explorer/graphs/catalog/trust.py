@@ -19,8 +19,9 @@ def trust(askers: int = 200, seed: int = 0) -> Graph:
     trusted = (np.arange(speakers) == answer[:, None]).ravel()
 
     count = askers * (speakers + 1)
-    x = np.zeros((count, speakers), dtype=np.float32)
+    x = np.zeros((count, speakers + 1), dtype=np.float32)
     x[speaker, np.arange(speakers)] = 1
+    x[asker, -1] = 1  # a vector of zeros could make no query
     label = np.full(count, -1)
     label[asker] = answer
 
@@ -33,11 +34,11 @@ def trust(askers: int = 200, seed: int = 0) -> Graph:
         np.stack([speaker.ravel(), np.repeat(asker, speakers)]),
         x,
         directed=True,
-        feature_names=tuple(f"says {name}" for name in classes),
+        feature_names=(*(f"says {name}" for name in classes), "asks"),
         edge_features=np.stack([trusted, ~trusted], axis=1).astype(np.float32),
-        edge_feature_names=("tie=trusted", "tie=doubted"),
+        edge_feature_names=("tie = trusted", "tie = doubted"),
         positions=(centre[:, None] + star).reshape(-1, 2),
         node_labels=Labels(label, classes, "class"),
         planted_edges=trusted,
-        defaults={"depth": 1, "lr": 0.02, "weight_decay": 0.0},
+        defaults={"depth": 1, "weight_decay": 0.0},
     )

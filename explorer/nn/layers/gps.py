@@ -34,6 +34,8 @@ class GPS(Layer):
         self.widen = Linear(width, 2 * width)
         self.narrow = Linear(2 * width, width)
         self.to_scores = Linear(width, slot.outputs) if slot.gives_scores else None
+        for linear in (self.o, self.narrow):
+            linear.weight.data /= 4  # even attention adds the same to every node, and at full size would drown them
 
     def forward(self, h: Rows, wiring: Wiring, probe: Probe = SILENT, groups: Groups | None = None) -> Tensor:
         h = dense(h)
@@ -69,9 +71,9 @@ class GPS(Layer):
     def pyg_weights(self, stock: str | None, weighted: bool) -> Weights:
         attention = {f"in_proj_{name}": value for name, value in self.qkv.pyg_weights().items()}
         attention |= {"out_proj.weight": self.o.weight.T, "out_proj.bias": self.bias}
-        gps = under("conv", self.local.pyg_weights(None, weighted)) | under("attn", attention)
-        gps |= under("mlp.0", self.widen.pyg_weights()) | under("mlp.3", self.narrow.pyg_weights())
-        return under("gps", gps) | ({} if self.to_scores is None else under("out", self.to_scores.pyg_weights()))
+        conv = under("conv", self.local.pyg_weights(None, weighted)) | under("attn", attention)
+        conv |= under("mlp.0", self.widen.pyg_weights()) | under("mlp.3", self.narrow.pyg_weights())
+        return under("conv", conv) | ({} if self.to_scores is None else under("out", self.to_scores.pyg_weights()))
 
     def lettered(self, relations: tuple[str, ...]) -> Weights:
         named = dict(zip("QKV", self.qkv.weight.T.chunk(3), strict=True)) | {"O": self.o.weight.T, "b": self.bias}

@@ -15,6 +15,7 @@ MOST_RELATIONS = 3
 ROOM = 8  # columns with full headings
 NUMBERS_UP_TO = 16  # in a column
 OF_A_ROW = ("vectors", "edge", "messages", "weights")
+SHORT_TITLES = {"vectors": "Neighbour", "edge": "Edge"}  # where a row has one more column
 PLUS = {"self": "+", "bias": "+", "summed": "=", "gate": "×", "carried": "+"}
 
 
@@ -76,6 +77,8 @@ def sender(graph: Graph, source: int, node: int, colour: str, tag: str = "") -> 
 def _heading(focus: Focus, name: str) -> Markup:
     term = focus.terms[name]
     title = "Scores → weights" if name == "weights" and focus.steps.scores is not None else term.title
+    if "edge" in focus.terms:
+        title = SHORT_TITLES.get(name, title)
     title = title.replace("Aggregate", "Aggre\xadgate").replace("Activation", "Acti\xadvation")
     symbol = html('<span class="maths">{}</span>', term.written())
     if name == "carried" and title != "Skip":

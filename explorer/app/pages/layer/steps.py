@@ -10,7 +10,7 @@ from explorer.app.pages.layer import own_model
 from explorer.app.pages.layer.common import colours_of, layer_choice, name_of, neighbours
 from explorer.app.pages.layer.equation import Focus, numeric, symbolic
 from explorer.app.pages.layer.flow import flow
-from explorer.app.pages.layer.strips import MOST_CELLS, scale, sentences
+from explorer.app.pages.layer.strips import MOST_CELLS, classes, scale, sentences
 from explorer.app.pages.stepping import counted
 from explorer.app.session.events import Event
 from explorer.app.session.owners import Owner, State
@@ -22,6 +22,7 @@ from explorer.inspection.inside import Steps
 from explorer.inspection.seam import Offer
 
 FOLLOW = "Which of the numbers in the vector to follow. A click on a cell picks it too."
+LONG = 10  # steps, past which the equation is set smaller
 PARTS = {"global": "Global attention", "local": "Local layer"}
 
 
@@ -123,8 +124,8 @@ def equation_card(context: PageContext, focus: Focus, grow: float = 2.3) -> Card
         context.button(f"{key}-next", onward, MoveStep(key, order, 1), "Go through the layer one step at a time", True),
     ]
     body = html(
-        '<div class="equations"><div class="maths symbols">{}</div><div class="numbers">{}</div></div>',
-        *(symbolic(focus), numeric(focus)),
+        '<div class="equations {}"><div class="maths symbols">{}</div><div class="numbers">{}</div></div>',
+        *(classes(long=len(order) > LONG), symbolic(focus), numeric(focus)),
     )
     template = '<span class="explained t-{}"><b>{} of {}. {}.</b> {}</span>'
     footer = html(template, focus.step, at + 1, len(order), term.title, term.text)
