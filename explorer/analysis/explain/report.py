@@ -40,21 +40,23 @@ class Check:
     recovery: Recovery | None  # where the true explanation is known
 
 
+@memo(2)
 def report(view: ModelView, item: int) -> Report:
     explanation = _explanation(view, item)
-    weights, why_not = _weigh(explanation)
+    weights, why_not = _weigh(explanation, tuple(METHODS))
     complete = not explanation.reruns or explanation.local.complete
     return Report(item, explanation.answer, explanation.edges, complete, weights, why_not, explanation.features())
 
 
-def check(view: ModelView, items: tuple[int, ...]) -> Check:
-    """The mean over these predictions."""
+@memo(3)
+def check(view: ModelView, items: tuple[int, ...], methods: tuple[str, ...] = tuple(METHODS)) -> Check:
+    """The mean over these predictions, for those of the methods that apply."""
     removals, recoveries = [], []
     for item in items:
         explanation = _explanation(view, item)
         if len(explanation.edges) < 2:
             continue
-        weights, _ = _weigh(explanation)
+        weights, _ = _weigh(explanation, methods)
         removals.append(removal(explanation.local, weights))
         if found := recovery(explanation, [METHODS[name] for name in weights]):
             recoveries.append(found)
@@ -91,11 +93,11 @@ def _explanation(view: ModelView, item: int) -> Explanation:
     return Explanation(view, item)
 
 
-def _weigh(explanation: Explanation) -> tuple[dict[str, np.ndarray], dict[str, str]]:
+def _weigh(explanation: Explanation, methods: tuple[str, ...]) -> tuple[dict[str, np.ndarray], dict[str, str]]:
     weights, why_not = {}, {}
-    for name, method in METHODS.items():
+    for name in methods:
         try:
-            weights[name] = explanation.weights(method)
+            weights[name] = explanation.weights(METHODS[name])
         except Refusal as refusal:
             why_not[name] = str(refusal)
     return weights, why_not

@@ -121,8 +121,8 @@ def test_houses_are_planted():
 
 @pytest.mark.slow
 @pytest.mark.parametrize("seed", range(3))
-def test_occlusion_finds_the_houses(seed):
+def test_integrated_gradients_find_the_houses(seed):
     run = explorer.train("houses", seed=seed)
     view = ModelView(run, run.best, 0)
-    each = [recovery(Explanation(view, node), [OCCLUSION]) for node in motif_nodes(view.task).tolist()]
-    assert len(each) > 50 and mean_recovery(each).trained["occlusion"] >= 0.9
+    each = [recovery(Explanation(view, node), [INTEGRATED_GRADIENTS]) for node in motif_nodes(view.task).tolist()]
+    assert len(each) > 50 and mean_recovery(each).trained["integrated-gradients"] >= 0.9
