@@ -18,7 +18,7 @@ def main(seeds: int = 3) -> None:
     print("| Model | Settings | Train | Validation | Test | Test by seed | Best epochs |")
     print("|---|---|---|---|---|---|---|")
     for title, (preset, depth) in MODELS.items():
-        runs = [train(cora, preset=preset, depth=depth, seed=seed).summary() for seed in range(seeds)]
+        runs = [train(cora, preset=preset, depth=depth, seed=seed).scores() for seed in range(seeds)]
         means = (f"{np.mean([run[split] for run in runs]):.3f}" for split in ("train", "val", "test"))
         each = ", ".join(f"{run['test']:.3f}" for run in runs), ", ".join(str(run["best_epoch"]) for run in runs)
         print("|", " | ".join([title, f"`--preset {preset} depth={depth}`", *means, *each]), "|", flush=True)

@@ -33,7 +33,7 @@ ROWS: list[tuple[str, dict[str, Any]]] = [
 
 def measure(run: Run) -> dict[str, float | None]:
     view = view_of(run, run.best)
-    if run.experiment.task == "cluster":
+    if run.experiment.task_spec.finds_clusters:
         found, theirs = (quality(view.graph, each) for each in (by_level(view)[0].strongest, louvain(view.graph)))
         return {
             "in use": found.in_use,
@@ -41,7 +41,7 @@ def measure(run: Run) -> dict[str, float | None]:
             "modularity": found.modularity,
             "Louvain's": theirs.modularity,
         }
-    scores = {"validation": run.summary()["val"], f"test {run.metric}": run.summary()["test"]}
+    scores = {"validation": run.scores()["val"], f"test {run.metric}": run.scores()["test"]}
     if run.experiment.has_clusters:
         seen = survey(view)
         scores |= {"share with several clusters": seen.several, "NMI": seen.nmi, "modularity": seen.modularity}

@@ -1,4 +1,4 @@
-"""The one error that is meant for users' eyes."""
+"""The one kind of error whose message is shown to users."""
 
 
 class Refusal(ValueError):

@@ -26,7 +26,7 @@ def write_whole(path: str | os.PathLike[str], content: bytes) -> None:
 
 
 def write_draft(draft: Path, content: bytes, target: Path) -> None:
-    """A file that is ready to replace `target`. A network drive may report a full disk only at the sync."""
+    """Write `draft`, ready to replace `target`. A network drive may report a full disk only at the sync."""
     if target.exists():
         check_writable(target)
     with draft.open("wb") as file:
@@ -44,7 +44,7 @@ def check_writable(path: Path) -> None:
 
 @contextmanager
 def reported_as(path: Path) -> Iterator[None]:
-    """An error names the user's path, and not that of a draft."""
+    """Make an OSError in this block name `path`, and not a draft."""
     try:
         yield
     except OSError as error:

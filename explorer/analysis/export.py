@@ -60,7 +60,8 @@ class OutFolder:
                 write_draft(new / MANIFEST, json.dumps(digests, indent=1).encode(), self.path / MANIFEST)
             self._check_replaceable(digests)
 
-            moves, notes = [], []
+            moves = []
+            notes = []
             for name in NAMES:
                 path = self.path / name
                 if not os.path.lexists(path) or self._is_input(name) or (name == RUN and holds_source):
@@ -119,7 +120,8 @@ class OutFolder:
     @contextmanager
     def _scratch(self) -> Iterator[tuple[Path, Path]]:
         """Folders for the new files and the old, which one process at a time may use."""
-        lock, scratch = self.path / f"{MANIFEST}.lock", self.path / f"{MANIFEST}.part"
+        lock = self.path / f"{MANIFEST}.lock"
+        scratch = self.path / f"{MANIFEST}.part"
         with FileLock(lock):
             try:
                 shutil.rmtree(scratch, ignore_errors=True)  # left by a process that was killed

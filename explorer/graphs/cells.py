@@ -14,6 +14,7 @@ def guarded(cells: pd.Series) -> pd.Series:
 
 
 def unguarded(cells: pd.Series) -> pd.Series:
+    """The cells without the apostrophes that `guarded` added."""
     marked = cells.str.startswith("'")
     if not marked.any():
         return cells

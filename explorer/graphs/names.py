@@ -25,7 +25,8 @@ def search(graph: Graph, text: str) -> np.ndarray:
 
     Exact matches come first, then names that start with the text, then the rest. Each group is in natural order.
     """
-    found, text = _index(graph), text.strip()
+    found = _index(graph)
+    text = text.strip()
     typed = _folded(pd.Series([text], dtype="string[pyarrow]")).iloc[0]
     if not typed:
         return found.index.to_numpy()

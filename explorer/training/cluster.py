@@ -19,22 +19,24 @@ _thread = threading.local()
 
 
 class DaskWorker(Executor):
-    """Prefers one worker, where its runs stay resident. If that one is lost, Dask uses another.
+    """Sends calls to one Dask worker, which keeps their runs in memory. If that one is lost, Dask uses another.
 
     `places` numbers the workers of each machine, so that each can take a GPU of its own.
     """
 
     def __init__(self, client: Any, address: str, places: dict[str, int]) -> None:
-        self._client, self._address, self._places = client, address, places
+        self._client = client
+        self._address = address
+        self._places = places
         self._scheduler = client.scheduler.address
 
     def submit(self, fn: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Future[Any]:
         answer: Future[Any] = Future()
-        call = _Opaque(fn, args, kwargs, self._places)
+        call = _Call(fn, args, kwargs, self._places)
         threading.Thread(target=self._answer, args=(call, answer), daemon=True, name="dask-call").start()
         return answer
 
-    def _answer(self, call: "_Opaque", answer: Future[Any]) -> None:
+    def _answer(self, call: "_Call", answer: Future[Any]) -> None:
         with suppress(InvalidStateError):  # it was cancelled meanwhile
             try:
                 answer.set_result(self._result(call, answer))
@@ -43,8 +45,8 @@ class DaskWorker(Executor):
             except Exception as error:
                 answer.set_exception(self._explained(error))
 
-    def _result(self, call: "_Opaque", answer: Future[Any]) -> Any:
-        """Dask itself would wait for a worker for ever."""
+    def _result(self, call: "_Call", answer: Future[Any]) -> Any:
+        """The call's result, or a Refusal once the cluster has had no worker for a while. Dask would wait for ever."""
         task = self._client.submit(_call, call, workers=[self._address], allow_other_workers=True, pure=False)
         last_seen = time.monotonic()
         while not (task.done() or answer.cancelled()):
@@ -67,16 +69,19 @@ class DaskWorker(Executor):
         self._client.close()
 
 
-class _Opaque:
-    """Dask takes dataclasses and tuples apart in search of tasks. It leaves this whole."""
+class _Call:
+    """A function with its arguments. It is a plain class, because Dask takes dataclasses and tuples apart."""
 
     def __init__(
         self, function: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any], places: dict[str, int]
     ) -> None:
-        self.function, self.args, self.kwargs, self.places = function, args, kwargs, places
+        self.function = function
+        self.args = args
+        self.kwargs = kwargs
+        self.places = places
 
 
-def _call(call: _Opaque) -> Any:
+def _call(call: _Call) -> Any:
     if call.places and not hasattr(_thread, "place"):  # torch's current GPU belongs to a thread
         from distributed import get_worker
 

@@ -75,12 +75,12 @@ def _why_no_cuda() -> str:
 
 
 def _has_nvidia_card() -> bool:
-    """The driver installs nvidia-smi, on Windows too. A card that the user has hidden does not count."""
+    """Whether the driver's nvidia-smi is installed. A card that the user has hidden does not count."""
     return shutil.which("nvidia-smi") is not None and os.environ.get("CUDA_VISIBLE_DEVICES") not in ("", "-1")
 
 
 def _try_one_step(device: torch.device) -> None:
-    """A small attention layer: torch's own kernels, the dense and the sparse library, and fused Adam."""
+    """Train a tiny attention layer, which uses torch's own kernels, the dense and sparse libraries, and Adam."""
     with torch.inference_mode(False), torch.enable_grad():
         index = torch.arange(2, device=device)
         pattern = Pattern(index, index, (2, 2))
@@ -92,14 +92,14 @@ def _try_one_step(device: torch.device) -> None:
 
 
 def out_of_memory(error: BaseException) -> bool:
-    """The CPU's and MPS's allocators raise a plain RuntimeError."""
+    """Whether the error means that memory ran out. On the CPU and on MPS, torch raises a plain RuntimeError."""
     return isinstance(error, MemoryError | torch.OutOfMemoryError) or any(
         words in str(error) for words in ("can't allocate memory", "not enough memory", "out of memory")
     )
 
 
 class RandomState:
-    """Dropout takes no private generator, so a run swaps its state into torch's while it works."""
+    """A run's own random numbers. Dropout takes no generator, so they replace torch's while the run is `active`."""
 
     def __init__(self, seed: int, device: torch.device) -> None:
         self.modules = {"cpu": torch} | ({} if device.type == "cpu" else {device.type: getattr(torch, device.type)})

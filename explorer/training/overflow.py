@@ -22,7 +22,8 @@ def why_not_a_number(task: Task, epoch: int) -> str:
 
 def _values(task: Task) -> Iterator[tuple[str, np.ndarray]]:
     """The graph's numbers that this model reads."""
-    graph, experiment = task.graph, task.experiment
+    graph = task.graph
+    experiment = task.experiment
     yield "features", graph.x.data if isinstance(graph.x, sparse.csr_array) else graph.x
     if graph.weights is not None and (experiment.uses_weights or experiment.has_clusters):
         yield "edge weights", graph.weights

@@ -84,7 +84,7 @@ def test_compare_and_the_depth_sweep_follow_the_metric(registry, metric, phrase,
     visit.controls |= {"compare.seeds": "1", "sweep.seeds": "1", "sweep.deepest": "4", "over-smoothing.tab": "sweep"}
     own = pins.this_run(visit)
     pins.pin(visit, own.but(metric="accuracy"), own.but(depth=1), own)
-    score = train("karate", epochs=2, metric=metric).summary()["test"]
+    score = train("karate", epochs=2, metric=metric).scores()["test"]
     text, _ = shown(registry, visit)
     assert f"scores {form.format(score)} in test {phrase}" in text and text.count("another metric") == 1
 

@@ -1,6 +1,8 @@
 import networkx as nx
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from explorer.api import train
 from explorer.errors import Refusal
@@ -24,7 +26,13 @@ def test_every_parameter_works_at_both_ends_and_travels_in_a_recipe(kind):
             low, high = np.sort(graph.edges, axis=0)
             assert (low < high).all() and len(set(zip(low, high, strict=True))) == graph.num_edges
             assert high.max(initial=0) < graph.num_nodes == len(graph.x) and graph.node_labels.known.all()
-    assert kind(seed=3).build().digest == kind(seed=3).build().digest != kind(seed=4).build().digest
+
+
+@pytest.mark.parametrize("kind", GENERATORS.values())
+@settings(max_examples=5, deadline=None, derandomize=True)
+@given(seed=st.integers(0, 2**31 - 2))
+def test_a_seed_names_one_graph(kind, seed):
+    assert kind(seed=seed).build().digest == kind(seed=seed).build().digest != kind(seed=seed + 1).build().digest
 
 
 @pytest.mark.parametrize(
@@ -78,10 +86,10 @@ def test_redraw_gives_another_graph_that_the_same_weights_fit():
 
 
 @pytest.mark.parametrize("name", ["blocks", "erdos-renyi", "tree"])
+@pytest.mark.slow
 def test_the_edges_help(name):
     graphs = [gallery_graph(f"{name}:seed={seed}") for seed in range(3)]
     gcn, mlp = (
-        np.mean([train(graph, layer=layer, epochs=40).summary()["test"] for graph in graphs])
-        for layer in ("gcn", "mlp")
+        np.mean([train(graph, layer=layer, epochs=40).scores()["test"] for graph in graphs]) for layer in ("gcn", "mlp")
     )
     assert gcn > max(0.75, mlp + 0.15)

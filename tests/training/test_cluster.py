@@ -75,6 +75,7 @@ def test_a_worker_that_lacks_a_package_is_refused_at_the_start(cluster, monkeypa
         dask_workers(cluster.scheduler_address, "cpu")
 
 
+@pytest.mark.slow
 def test_with_no_worker_or_no_scheduler_left_the_wait_ends_and_says_so(cluster, monkeypatch):
     monkeypatch.setattr(dask, "POLL_SECONDS", 0.05)
     monkeypatch.setattr(dask, "PATIENCE_SECONDS", 0.3)

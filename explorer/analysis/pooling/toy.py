@@ -42,7 +42,7 @@ class Toy:
 
 
 def toy_from(text: str, reduce: str = "sum") -> Toy:
-    """Numbers apart by commas or spaces, and groups apart by `|` or `;`."""
+    """Read numbers that are separated by commas or spaces, in groups that are separated by `|` or `;`."""
     parts = (re.findall(r"[^\s,{}()\[\]]+", part) for part in re.split("[|;]", re.sub("[−–]", "-", text)))
     toy = Toy(tuple(tuple(map(_number, words)) for words in parts if words), reduce)
     if not 0 < len(toy.numbers) <= MOST_NUMBERS:

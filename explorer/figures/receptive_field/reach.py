@@ -101,7 +101,8 @@ def influence_map(
     scene: Scene, distances: np.ndarray, radius: float, share: np.ndarray, selected: int, gate: int | None
 ) -> Figure:
     """Colour and size show each node's share of the influence. A node in the field with none is hollow."""
-    hops, share = distances[scene.nodes], share[scene.nodes]
+    hops = distances[scene.nodes]
+    share = share[scene.nodes]
     inside = (hops <= radius) | (share > 0)
     strength = np.sqrt(share / (share.max() or 1))
     size = _standing_out(inside) * np.where(inside, 0.8 + (0.45 if len(hops) <= 70 else 1.1) * strength, 0.8)
@@ -115,7 +116,8 @@ def influence_map(
 
 def influence_by_node(scene: Scene, distances: np.ndarray, depth: int, share: np.ndarray) -> Figure:
     """A dot for each node, at its distance and the logarithm of its share."""
-    hops, share = distances[scene.nodes], share[scene.nodes]
+    hops = distances[scene.nodes]
+    share = share[scene.nodes]
     shown = (hops <= depth) & (share > 0)
     logs = np.log10(np.where(shown, share, np.nan))
     low = min(-DECADES, np.floor(logs[shown].min(initial=0)))

@@ -5,6 +5,7 @@ import numpy as np
 from explorer.graphs.graph import Graph, Labels, numbered
 
 TIES = 4  # friends that each person has, on average, and as many foes
+GOLDEN_ANGLE = 2.399963  # turning by it spreads a camp's people evenly over a disc
 
 
 def friends_and_foes(nodes: int = 160, seed: int = 0) -> Graph:
@@ -20,8 +21,8 @@ def friends_and_foes(nodes: int = 160, seed: int = 0) -> Graph:
     chosen = np.sort(np.concatenate([random.choice(np.flatnonzero(kind), each, False) for kind in (~foes, foes)]))
     x = 0.55 * (2 * camp[:, None] - 1) + random.normal(size=(nodes, 4))
 
-    seat = np.concatenate([random.permutation(size) for size in np.bincount(camp)])
-    disc = np.sqrt((seat + 0.5) / (nodes / 2)) * np.exp(2.399963j * seat) + 2.5 * camp  # a sunflower for each camp
+    place = np.concatenate([random.permutation(size) for size in np.bincount(camp)])
+    disc = np.sqrt((place + 0.5) / (nodes / 2)) * np.exp(1j * GOLDEN_ANGLE * place) + 2.5 * camp
     return Graph(
         "Friends and foes",
         numbered(nodes),

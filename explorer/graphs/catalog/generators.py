@@ -40,6 +40,8 @@ def _noise(default: float) -> Any:
 
 
 class Generator(BaseModel):
+    """A kind of graph, whose fields are its parameters. `kind` is its name in a recipe."""
+
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
     kind: ClassVar[str]
     title: ClassVar[str]
@@ -80,7 +82,8 @@ class Hinted(Generator):
 
 
 class Blocks(Hinted):
-    kind, title = "blocks", "Stochastic blocks"
+    kind = "blocks"
+    title = "Stochastic blocks"
     classes: int = _number(3, 2, FEATURES, "Groups", "Each group is a class.")
     size: int = _number(40, 2, 250, "Largest group", "Nodes in the largest group.")
     balance: float = _number(1.0, 0.1, 1, "Balance", "The smallest group's size, as a share of the largest's.")
@@ -90,7 +93,8 @@ class Blocks(Hinted):
     def _draw(self, random: np.random.Generator) -> Graph:
         sizes = np.maximum(np.rint(self.size * np.linspace(1, self.balance, self.classes)), 2).astype(int)
         count = int(sizes.sum())
-        edges, inside = count * self.degree / 2, (sizes * (sizes - 1) / 2).sum()
+        edges = count * self.degree / 2
+        inside = (sizes * (sizes - 1) / 2).sum()  # pairs of nodes in one group
         chance = np.full((self.classes,) * 2, edges * (1 - self.homophily) / (math.comb(count, 2) - inside))
         np.fill_diagonal(chance, edges * self.homophily / inside)
         y = np.repeat(np.arange(self.classes), sizes)
@@ -101,7 +105,7 @@ class Blocks(Hinted):
 
 
 class Voted(Generator):
-    """For graphs without regions: the label is a vote that only the neighbours can settle."""
+    """For graphs without regions: a node's class depends on its neighbours' features."""
 
     def _network(self) -> nx.Graph:
         raise NotImplementedError
@@ -114,7 +118,8 @@ class Voted(Generator):
 
 
 class ErdosRenyi(Voted):
-    kind, title = "erdos-renyi", "Erdős–Rényi"
+    kind = "erdos-renyi"
+    title = "Erdős–Rényi"
     nodes: int = _nodes(100)
     degree: float = _degree(4.0)
 
@@ -123,7 +128,8 @@ class ErdosRenyi(Voted):
 
 
 class BarabasiAlbert(Voted):
-    kind, title = "barabasi-albert", "Barabási–Albert"
+    kind = "barabasi-albert"
+    title = "Barabási–Albert"
     nodes: int = _nodes(100)
     links: int = _number(2, 1, 10, "Links", "Each new node links to this many, preferring the well linked.")
 
@@ -132,7 +138,7 @@ class BarabasiAlbert(Voted):
 
 
 class Placed(Hinted):
-    """For graphs with a natural drawing: the classes are equal slices of it, as of a cake."""
+    """For graphs with a natural drawing: the classes are equal sectors around its centre."""
 
     classes: int = _classes(4)
 
@@ -155,7 +161,8 @@ def _circle(count: int) -> np.ndarray:
 
 
 class WattsStrogatz(Placed):
-    kind, title = "watts-strogatz", "Watts–Strogatz"
+    kind = "watts-strogatz"
+    title = "Watts–Strogatz"
     nodes: int = _nodes(60)
     reach: int = _number(2, 1, 10, "Reach", "Each node links to this many on either side.")
     rewire: float = _number(0.1, 0, 1, "Rewiring", "The chance that an edge jumps to a random node.")
@@ -166,7 +173,8 @@ class WattsStrogatz(Placed):
 
 
 class Geometric(Placed):
-    kind, title = "geometric", "Geometric"
+    kind = "geometric"
+    title = "Geometric"
     nodes: int = _nodes(120)
     degree: float = _degree(7.0)
 
@@ -177,7 +185,8 @@ class Geometric(Placed):
 
 
 class Ring(Placed):
-    kind, title = "ring", "Ring"
+    kind = "ring"
+    title = "Ring"
     noise: float = _noise(0.5)
     nodes: int = _nodes(48)
 
@@ -186,7 +195,8 @@ class Ring(Placed):
 
 
 class Star(Placed):
-    kind, title = "star", "Star"
+    kind = "star"
+    title = "Star"
     noise: float = _noise(0.25)
     arms: int = _number(36, 3, 200, "Arms", "How many arms meet at the hub.")
     length: int = _number(1, 1, 10, "Arm length", "Nodes in each arm.")
@@ -197,7 +207,8 @@ class Star(Placed):
 
 
 class Grid(Placed):
-    kind, title = "grid", "Grid"
+    kind = "grid"
+    title = "Grid"
     rows: int = _number(10, 2, 44, "Rows", "Nodes from top to bottom.")
     columns: int = _number(14, 2, 44, "Columns", "Nodes from side to side.")
 
@@ -208,7 +219,8 @@ class Grid(Placed):
 
 
 class Tree(Placed):
-    kind, title = "tree", "Tree"
+    kind = "tree"
+    title = "Tree"
     classes: int = _classes(3)
     branches: int = _number(3, 2, 6, "Branches", "Children of each inner node.")
     height: int = _number(4, 1, 9, "Height", "Steps from the root to a leaf.")
@@ -221,7 +233,8 @@ class Tree(Placed):
 
 
 class Barbell(Placed):
-    kind, title = "barbell", "Barbell"
+    kind = "barbell"
+    title = "Barbell"
     classes: int = _classes(2)
     bell: int = _number(10, 3, 100, "Bell size", "Nodes in each of the two cliques.")
     bar: int = _number(4, 0, 50, "Bar length", "Nodes on the path between them.")
@@ -243,12 +256,13 @@ GENERATORS: dict[str, type[Generator]] = {
 
 
 def parameters(kind: type[Generator]) -> list[str]:
-    """Those of the shape first, then those of the labels and features, then the seed."""
+    """The generator's parameters: those of the shape, then those of the labels and features, then the seed."""
     last = ["classes", "noise", "seed"]
     return sorted(kind.model_fields, key=lambda key: last.index(key) if key in last else -1)
 
 
 def limits(kind: type[Generator], key: str) -> tuple[float, float]:
+    """The least and the greatest value of a parameter."""
     low, high = kind.model_fields[key].metadata
     return low.ge, high.le
 
@@ -268,5 +282,5 @@ def parse(recipe: str) -> Generator:
     if key not in kind.model_fields:
         raise Refusal(f"{name} has no parameter {key!r}. Choose from: {', '.join(parameters(kind))}.")
     low, high = limits(kind, key)
-    whole = "whole " * (kind.model_fields[key].annotation is int)
-    raise Refusal(f"{key} cannot be {fault['input']!r}. It takes a {whole}number from {low} to {high}.")
+    number = "whole number" if kind.model_fields[key].annotation is int else "number"
+    raise Refusal(f"{key} cannot be {fault['input']!r}. It takes a {number} from {low} to {high}.")

@@ -1,4 +1,4 @@
-"""Graphs that message passing cannot tell apart, and a target that needs it to."""
+"""Graphs that message passing cannot tell apart, labelled with their numbers of triangles."""
 
 import networkx as nx
 import numpy as np

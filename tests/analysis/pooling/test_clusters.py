@@ -3,6 +3,8 @@ from dataclasses import replace
 import networkx as nx
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from sklearn.metrics import normalized_mutual_info_score
 
 import explorer
@@ -15,20 +17,25 @@ from explorer.graphs.catalog.gallery import gallery_graph
 from explorer.graphs.catalog.shapes import community_shapes
 
 
-def best(graph, **settings):
-    run = explorer.train(graph, device="cpu", **settings)
+def best(graph, **chosen):
+    run = explorer.train(graph, device="cpu", **chosen)
     return view_of(run, run.best)
 
 
-def test_modularity_nmi_and_louvain_equal_networkx_and_scikit_learn():
-    graph, novel = gallery_graph("les-miserables"), nx.les_miserables_graph()
-    found, other = clusters.louvain(graph), np.random.default_rng(0).integers(-1, 4, graph.num_nodes)
+def test_modularity_equals_networkx_and_louvain_finds_much_of_it():
+    graph = gallery_graph("les-miserables")
+    found = clusters.louvain(graph)
     parts = [set(graph.ids[found == k]) for k in range(found.max() + 1)]
-    assert clusters.modularity(graph, found) == pytest.approx(nx.community.modularity(novel, parts))
+    assert clusters.modularity(graph, found) == pytest.approx(nx.community.modularity(nx.les_miserables_graph(), parts))
     assert clusters.modularity(graph, found) > 0.55
-    known = other >= 0
-    assert clusters.nmi(other, found) == pytest.approx(normalized_mutual_info_score(other[known], found[known]))
-    assert clusters.nmi(found, 0 * found) == pytest.approx(0)
+
+
+@settings(max_examples=50, deadline=None, derandomize=True)
+@given(st.lists(st.tuples(st.integers(-1, 4), st.integers(0, 4)), max_size=30))
+def test_nmi_equals_scikit_learn_over_the_nodes_whose_group_is_known(pairs):
+    groups, found = np.array([(0, 0), *pairs]).T
+    known = groups >= 0
+    assert clusters.nmi(groups, found) == pytest.approx(normalized_mutual_info_score(groups[known], found[known]))
 
 
 def test_groups_take_the_number_of_the_cluster_they_match():
@@ -58,6 +65,7 @@ def test_clustering_comes_near_the_best_modularity(seed):
         assert clusters.modularity(view.graph, clusters.by_level(view)[0].strongest) >= least
 
 
+@pytest.mark.slow
 def test_football_clusters_match_the_conferences(real):
     view = best(real("classic/football.gml"), task="cluster", clusters=12)
     assert len(view.graph.node_labels.classes) == 12
@@ -71,14 +79,14 @@ def test_clustering_never_sees_the_labels():
 
 
 @pytest.mark.parametrize(
-    ("settings", "why"),
+    ("chosen", "why"),
     [
         ({"features": "constant", "layer": "sage", "epochs": 5}, "same features"),
         ({"link_loss": 0, "entropy_loss": 1, "norm": "none", "epochs": 40}, "link loss is off"),
     ],
 )
-def test_a_collapse_is_explained(settings, why):
-    view = best("karate", task="cluster", **settings)
+def test_a_collapse_is_explained(chosen, why):
+    view = best("karate", task="cluster", **chosen)
     assert why in clusters.why_collapsed(view, clusters.by_level(view)[0])
 
 

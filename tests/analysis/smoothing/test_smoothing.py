@@ -112,7 +112,7 @@ def test_jumping_knowledge_and_in_training_dropedge_slow_it_too(seed):
 @pytest.mark.slow
 def test_a_deep_plain_gcn_fails_where_the_preset_does_not():
     def score(**settings):
-        return train("communities", epochs=30, **settings).summary()["test"]
+        return train("communities", epochs=30, **settings).scores()["test"]
 
     assert score(depth=32) + 0.15 < min(score(depth=2), score(preset="deep-gcn"))
 
@@ -132,5 +132,5 @@ def test_a_sweep_gives_what_each_run_gives_alone():
     for variant, settings in alone.items():
         run = train(KARATE, **{"epochs": 4, "after": 0} | settings)
         assert swept.results[2, 0, variant] == sweep.result_of(run)
-        assert swept.means(trials, variant, "test")[2] == run.summary()["test"]
+        assert swept.means(trials, variant, "test")[2] == run.scores()["test"]
         assert swept.means(trials, variant, "train")[2] == run.curve("train").max()

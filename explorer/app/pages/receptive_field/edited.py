@@ -11,6 +11,7 @@ from explorer.analysis.predictions import number_text, predictions, score_text
 from explorer.analysis.receptive_field import edited, reach
 from explorer.analysis.scene import Scene
 from explorer.app.pages.receptive_field.reach import field_drawing, name_of
+from explorer.app.pages.score_card import score_strip
 from explorer.app.pages.stepping import capital, counted, percent
 from explorer.app.session.events import Event, SetControls
 from explorer.app.session.visit import Visit
@@ -143,7 +144,8 @@ def edit_and_see(context: PageContext) -> Board:
     else:
         headline = _headline(context, edits, change)
         changes = _changes(context, change) if edited.predicts(context.view) else _moves(context, change)
-    return Board(headline, [Row([picture, Column([_made(context, edits), changes])])], _toolbar(context))
+    rows = [Row([picture, Column([_made(context, edits), changes])]), Row(score_strip(context), 0)]
+    return Board(headline, rows, _toolbar(context))
 
 
 def _toolbar(context: PageContext) -> list[Markup]:
