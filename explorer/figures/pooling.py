@@ -37,7 +37,7 @@ def clustered(scene: Scene, clusters: Clusters, selected: int | None, small: boo
     shares = clusters.shares[scene.nodes]
     tips = {"cluster": strongest + 1, "share, %": np.round(100 * shares.max(axis=1))}
     colour = colours(strongest, CLUSTERS)
-    size = node_size(len(strongest)) * (1.25 if small else 1)
+    size = 1.25 * node_size(len(strongest)) if small and scene.graph.bonds is None else None  # atoms have their own
     return network(scene, colour, opacity=sureness(shares), size=size, selected=selected, tips=tips)
 
 

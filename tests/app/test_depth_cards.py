@@ -154,7 +154,12 @@ def own_run(name):
     return OwnRun.of(model(), data())
 
 
-@pytest.mark.parametrize("name", OWN_MODELS)
+QUICK = ("attention", "plain torch", "no labels", "typed", "links", "mincut")
+
+
+@pytest.mark.parametrize(
+    "name", [each if each in QUICK else pytest.param(each, marks=pytest.mark.slow) for each in OWN_MODELS]
+)
 def test_every_tab_draws_an_own_model_and_its_recording_or_says_why_not(name):
     live = own_run(name)
     live.log(loss=0.5)

@@ -92,7 +92,8 @@ def _real_weights(graph: Graph) -> np.ndarray:
 
 def known_groups(graph: Graph) -> Labels | None:
     """The groups that were planted, or else the nodes' classes."""
-    labels, planted = graph.node_labels, graph.planted_groups
+    labels = graph.node_labels
+    planted = graph.planted_groups
     if planted is not None and not (labels and np.array_equal(labels.values, planted)):
         return Labels(planted, tuple(f"group {k + 1}" for k in range(planted.max() + 1)), "planted group")
     return labels if labels and labels.classes and labels.known.any() else None
@@ -201,7 +202,8 @@ def tables(view: ModelView) -> dict[str, pd.DataFrame]:
     """`clusters.csv`, for a model that has clusters."""
     if not view.info.offers(Offer.CLUSTERS):
         return {}
-    graph, own = view.task.graph, view.task.own
+    graph = view.task.graph
+    own = view.task.own
     graph_of = np.repeat(np.arange(graph.num_graphs), np.diff(graph.starts))
     frames = []
     for level, each in enumerate(zip(*of_members(view, np.arange(graph.num_graphs)), strict=True), start=1):

@@ -26,7 +26,8 @@ class Outputs:
 @memo(4)
 def outputs(view: ModelView, cut: tuple[int, ...] = (), blank: tuple[int, ...] = ()) -> Outputs:
     """The model's outputs without the `cut` edges of `view.graph`, and with zero features for the `blank` nodes."""
-    task, model = view.task, view.model
+    task = view.task
+    model = view.model
     if view.experiment.level == "graph":
         inputs = _edited(view.inputs, view.graph.x, cut, blank)
         return Outputs(model.trace(inputs, ["nodes"])["nodes"], model.predict(inputs), np.array([view.member]), None)

@@ -24,7 +24,8 @@ class Step:
 @memo(1)
 def first_step(view: ModelView) -> Step:
     """The very sample that training drew in the view's epoch, or at epoch 0 the one that it will draw first."""
-    task, experiment = view.task, view.settings
+    task = view.task
+    experiment = view.settings
     assert isinstance(task, NodeTask)
     sample = next(task.samples(max(view.epoch, 1)))
     count = task.graph.num_nodes

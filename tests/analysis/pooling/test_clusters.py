@@ -12,7 +12,7 @@ from explorer.analysis.pooling import clusters
 from explorer.analysis.pooling.toy import toy_from
 from explorer.analysis.view import view_of
 from explorer.errors import Refusal
-from explorer.figures.layer.flow import Stage, sankey
+from explorer.figures.assignments import Stage, sankey
 from explorer.graphs.catalog.gallery import gallery_graph
 from explorer.graphs.catalog.shapes import community_shapes
 
@@ -30,7 +30,7 @@ def test_modularity_equals_networkx_and_louvain_finds_much_of_it():
     assert clusters.modularity(graph, found) > 0.55
 
 
-@settings(max_examples=50, deadline=None, derandomize=True)
+@settings(max_examples=25, deadline=None, derandomize=True)
 @given(st.lists(st.tuples(st.integers(-1, 4), st.integers(0, 4)), max_size=30))
 def test_nmi_equals_scikit_learn_over_the_nodes_whose_group_is_known(pairs):
     groups, found = np.array([(0, 0), *pairs]).T

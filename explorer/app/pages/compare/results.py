@@ -89,7 +89,9 @@ def _curves(standing: Standing) -> Card:
 
 
 def _disagreements(standing: Standing) -> Card:
-    context, first, second = standing.context, standing.first, standing.second
+    context = standing.context
+    first = standing.first
+    second = standing.second
     graph = first.entry.graph
     title = "Where they disagree"
     shown = graph.digest == context.source.digest
@@ -144,12 +146,14 @@ def _legend(found: Disagreement, first: Rival, second: Rival) -> list[str]:
 
 
 def _table(standing: Standing, action: Callable[[int, Rival], str]) -> Card:
-    context, rivals = standing.context, standing.rivals
+    context = standing.context
+    rivals = standing.rivals
     scores = np.concatenate([rival.tally.scores(rival.split) for rival in standing.field])
     validated = any(len(rival.tally.scores("val")) for rival in rivals)
 
     def row(at: int, rival: Rival, own: dict[str, Any]) -> list[Any]:
-        tally, runs = rival.tally, rival.tally.runs
+        tally = rival.tally
+        runs = rival.tally.runs
         key = context.on(f"compare.load {at}", Load(rival.entry))
         template = '<button class="link run" data-send="{}" title="Put its settings in the sidebar">{}</button>'
         settings = joined(html("<span>{} <b>{}</b></span> ", title_of(k), value_text(k, v)) for k, v in own.items())
@@ -215,7 +219,9 @@ def _verdict(standing: Standing, rival: Rival) -> Markup:
 
 
 def _side_by_side(standing: Standing) -> str:
-    context, first, second = standing.context, standing.first, standing.second
+    context = standing.context
+    first = standing.first
+    second = standing.second
     if second is None:
         return ""
     help = "Show the two on one slider"

@@ -186,7 +186,9 @@ class Standing:
 
     @property
     def headline(self) -> str:
-        first, second, metric = self.first, self.second, self.metric
+        first = self.first
+        second = self.second
+        metric = self.metric
         if first.entry.experiment.task_spec.finds_clusters:
             return "Clusters have no score to rank. Compare their losses here, or see them side by side."
         if metric is None or not first.tally.runs or (second and not second.tally.runs):

@@ -12,7 +12,7 @@ from explorer.app.pages.stepping import capital
 from explorer.app.session.events import InTurn, SetControls, ShowMember
 from explorer.app.ui.board import Board, Card, Row, html
 from explorer.app.ui.context import PageContext
-from explorer.figures.layer.flow import Stage, assignment_map, sankey
+from explorer.figures.assignments import Stage, assignment_map, sankey
 from explorer.figures.network import network
 from explorer.figures.pooling import clustered
 from explorer.figures.theme import ACCENT, ACCENT_PALE, CLUSTERS, MUTED, palette
@@ -119,7 +119,7 @@ def collection_board(context: PageContext) -> Board:
         card = cards[at]
         scene = scene_of(graph, None, member_of(context.source, member))
         card.body = clustered(scene, found[at][0], None, small=True) if found else network(scene, ACCENT_PALE)
-        card.title = f"Graph {member}"
+        card.title = f"Graph {member}" if graph.graph_names is None else graph.graph_names[0]
         card.selected = member == context.member
         card.send = pick, member
         if said and said.truth:

@@ -11,10 +11,10 @@ from explorer.analysis.predictions import score_text
 from explorer.analysis.view import view_of
 from explorer.app.pages import contest
 from explorer.app.pages.pooling import clusters as pooling
+from explorer.app.pages.score_card import score_strip
 from explorer.app.ui.board import Board, Card, Column, Row, html, joined, message
 from explorer.app.ui.context import PageContext
 from explorer.errors import Refusal
-from explorer.experiment.metrics import ACCURACY
 from explorer.experiment.task import POOLS
 from explorer.figures.network import network
 from explorer.figures.pooling import number, toy_tree
@@ -76,21 +76,18 @@ def readouts_board(context: PageContext) -> Board:
     scores = contest.held_out(runs)
     metric = context.run.metric
     tested = int((context.view.task.roles == Role.TEST).sum())
-    notes = ["All four share the layers, the split and the seed. Validation chooses each one's epoch."]
     headline = "Training four models that differ only in how they pool…"
     if "DiffPool" in scores and len(scores) > 1:
         ours = scores.pop("DiffPool")
         others = joined((html("{} <b>{}</b>", n.lower(), score_text(metric, s)) for n, s in scores.items()), ", ")
         headline = html("On {:,} test graphs DiffPool scores <b>{}</b>; {}.", tested, score_text(metric, ours), others)
-        if metric == ACCURACY.name:
-            share = (ours * tested + 2) / (tested + 4)  # Agresti and Coull's interval
-            points = 196 * np.sqrt(share * (1 - share) / (tested + 4))
-            notes.append(f"With {tested:,} test graphs, an accuracy is uncertain by about {points:.0f} points.")
     elif all(run.stopped for run in runs.values()):
         headline = "There are no test scores to compare."
-    body = html("{}{}", contest.scores_table(runs), joined(html("<p>{}</p>", note) for note in notes))
+    note = "All four share the layers, the split and the seed. Validation chooses each one's epoch."
+    body = html("{}<p>{}</p>", contest.scores_table(runs), note)
     curves = contest.curves_card("readouts", runs, contest.progress(context, key, runs))
-    return Board(headline, [Row([curves, Card("readouts-table", "On the same split", body)])])
+    table = Card("readouts-table", "On the same split", body)
+    return Board(headline, [Row([curves, table]), Row(score_strip(context), 0)])
 
 
 def toy_board(context: PageContext) -> Board:

@@ -119,7 +119,8 @@ def _can_cut(context: PageContext) -> bool:
 
 def edit_and_see(context: PageContext) -> Board:
     """Before any edit, the selected node is blanked."""
-    graph, info = context.graph, context.view.info
+    graph = context.graph
+    info = context.view.info
     if not (_can_blank(context) or _can_cut(context)):
         raise Refusal(f"{info.why_not(Offer.GRADIENTS)} {info.why_not(Offer.CUTS)}")
     toggle = ToggleEdit(graph, str(context.node))

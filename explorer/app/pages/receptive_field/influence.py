@@ -19,7 +19,8 @@ INFLUENCE = draw.HEAT[3]
 
 
 def does_reach(context: PageContext) -> Board:
-    graph, node = context.graph, context.node
+    graph = context.graph
+    node = context.node
     info = context.view.info
     radius = reach.radius(info)
     distances = reach.distances_to(context.view, node)

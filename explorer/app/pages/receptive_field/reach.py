@@ -92,7 +92,8 @@ def _without_loops(context: PageContext, layers: int, field: int) -> str:
 
 
 def can_reach(context: PageContext) -> Board:
-    graph, node = context.graph, context.node
+    graph = context.graph
+    node = context.node
     distances = reach.distances_to(context.view, node)
     layers, radii = layer_slider(context, distances)
     now = layers.value
@@ -151,7 +152,8 @@ def _key(distances: np.ndarray, colour: np.ndarray, radius: float) -> str:
 
 def _tree(context: PageContext, radii: np.ndarray, colour: np.ndarray, field: np.ndarray) -> Card:
     """The computation tree of the layers that have these radii, the input's first."""
-    graph, node = context.graph, context.node
+    graph = context.graph
+    node = context.node
     if np.isinf(radii[-1]):
         root = unrolled.one_step(node, field)
         figure = computation_tree(root, graph, colour, np.array([1, len(field)]), "step")

@@ -15,7 +15,8 @@ from explorer.figures.theme import ACCENT, ACCENT_PALE, FAINT
 
 
 def what_a_step_sees(context: PageContext) -> Board:
-    graph, node = context.graph, context.node
+    graph = context.graph
+    node = context.node
     experiment = context.view.settings
     depth = context.view.info.hops
     if "fanout" not in experiment.task_spec.settings or not depth or context.view.info.sees_all:

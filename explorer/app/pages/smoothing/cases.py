@@ -31,7 +31,8 @@ def _steps(scene: Scene) -> dict[int, tuple[Measures, EmbeddingMap]]:
 
 
 def propagation(context: PageContext, last: int, pictured: Sequence[int]) -> Case:
-    graph, scene = context.graph, context.scene
+    graph = context.graph
+    scene = context.scene
     known = _steps(scene)
     wanted = list(dict.fromkeys([*pictured, *landmarks(last)]))
     missing = [step for step in wanted if step not in known]

@@ -177,7 +177,8 @@ def _cosine_card(case: Case, graph: Graph, last: int, at: int) -> Card:
 
 
 def _pictures(context: PageContext, picture: EmbeddingMap) -> list[Card]:
-    scene, node = context.scene, context.node
+    scene = context.scene
+    node = context.node
     zoom = context.toggle("smooth.zoom", "Magnify", "Enlarge the map until it fills the circle, to see what is left")
     times = draw.magnification(picture) if zoom.value else 1
     colouring = " · ".join(filter(None, ["Like colours are like embeddings", scene.note]))

@@ -21,7 +21,9 @@ from explorer.figures.theme import (
 )
 
 NAMED_UP_TO = 40  # rows
-BAR, THINNEST, MOST_BANDS = 0.035, 0.0005, 400
+BAR = 0.035  # half a bar's width, where columns are 1 apart
+THINNEST = 0.0005  # band, as a share of the height
+MOST_BANDS = 400
 
 
 def assignment_map(s: np.ndarray, names: Sequence[str], selected: int | None = None) -> Figure:
@@ -36,8 +38,8 @@ def assignment_map(s: np.ndarray, names: Sequence[str], selected: int | None = N
         "zmax": 1,
         "colorscale": SEQUENTIAL,
         "colorbar": {"thickness": 8, "outlinewidth": 0, "tickformat": ".0%", "tickvals": [0, 0.5, 1], "xpad": 4},
-        "xgap": 2 * (k <= 24),
-        "ygap": int(count <= 80),
+        "xgap": 2 if k <= 24 else 0,
+        "ygap": 1 if count <= 80 else 0,
         "hovertemplate": "%{z:.0%} to cluster %{x}<extra></extra>",
     }
     if count * k <= 4000:
@@ -79,7 +81,9 @@ def sankey(stages: Sequence[Stage], selected: int | None = None) -> Figure:
         arrives = tops[at] + flow.cumsum(axis=0) - flow
         source, target = np.nonzero(flow >= max(THINNEST, np.sort(flow, axis=None)[-MOST_BANDS:][0]))
         bands = _bands(at, leaves[source, target], arrives[source, target], flow[source, target])
-        colour = np.array(stages[at - stages[at].by_source].colours)[source if stages[at].by_source else target]
+        colour = (
+            np.take(stages[at - 1].colours, source) if stages[at].by_source else np.take(stages[at].colours, target)
+        )
         traces += [_filled(bands[colour == each], each, 0.38) for each in dict.fromkeys(colour.tolist())]
         if at == 1 and selected is not None:
             traces.append(_filled(bands[source == selected], INK, 0.45))
@@ -89,7 +93,8 @@ def sankey(stages: Sequence[Stage], selected: int | None = None) -> Figure:
         bar = {"type": "bar", "x": np.full(len(top), at), "y": tall * size, "base": top, "width": 2 * BAR}
         names = [plain(name) for name in stage.names]
         colour = np.array([*stage.colours], dtype=object)
-        colour[[selected] if at == 0 and selected is not None else []] = ACCENT
+        if at == 0 and selected is not None:
+            colour[selected] = ACCENT
         tips = [f"{name}: {share * total:.3g} of {total:.0f} nodes" for name, share in zip(names, size, strict=True)]
         traces.append(bar | {"marker": {"color": colour, "line": {"width": 0}}, "hovertext": tips, "hoverinfo": "text"})
         notes.append({"text": f"<b>{stage.title}</b>", "x": at, "y": 0, "yanchor": "bottom", "showarrow": False})
