@@ -47,14 +47,16 @@ def _side_by_side(graph: Graph, parts: tuple[int, ...]) -> Scene:
 def node_classes(graph: Graph) -> tuple[np.ndarray, tuple[str, ...]]:
     """What nodes are coloured and ordered by: a class, or −1, for each; and the classes' names.
 
-    Where an answer is planted, a sender has the class that its features name, as "says B" does. Without
-    labels, nodes that are named after a feature, as atoms are, go by that.
+    Nodes that are named after a feature, as atoms are, go by that if they outnumber the labelled ones.
+    Where an answer is planted, a sender has the class that its features name, as "says B" does.
     """
     labels = next((each for each in (graph.node_labels, graph.node_types) if each and each.classes), None)
-    if labels is None:
-        names = graph.feature_names if graph.names is not None and set(graph.names) & set(graph.feature_names) else ()
-        place = {name: column for column, name in enumerate(names)}
-        return np.array([place.get(name, -1) for name in graph.captions]), names
+    used = set() if graph.names is None else set(graph.names)
+    names = graph.feature_names if used & set(graph.feature_names) else ()
+    place = {name: column for column, name in enumerate(names)}
+    named = np.array([place.get(name, -1) for name in graph.captions])
+    if labels is None or (named >= 0).sum() > labels.known.sum():
+        return named, names
     values = labels.values.copy()
     if graph.planted_edges is not None and isinstance(graph.x, np.ndarray):
         for column, name in enumerate(graph.feature_names):
