@@ -8,6 +8,8 @@ import numpy as np
 
 from explorer.analysis import relations
 from explorer.analysis.attention import weights as attention
+from explorer.analysis.attention.distances import distances
+from explorer.analysis.attention.verdicts import summaries
 from explorer.analysis.layer import what_if
 from explorer.analysis.pooling import clusters
 from explorer.analysis.predictions import number_text, score_text
@@ -49,6 +51,19 @@ def _to_planted(view: ModelView) -> np.ndarray:
 def _planted_head(view: ModelView, node: int) -> float:
     shares = _to_planted(view)
     return NONE if np.isnan(shares).any() else float(shares.argmax() + 1)
+
+
+def _looks(view: ModelView) -> np.ndarray:
+    """How many hops away each head of the first layer looks, and lastly even attention."""
+    if not view.info.layer(1).sees_all:
+        return np.array([NONE, NONE])
+    first = summaries(view, attention.UNEDITED, (1,))[1]
+    return distances(first.attention, first.graph).mean
+
+
+def _messages(view: ModelView, node: int) -> float:
+    first = attention.by_layer(view).get(1)
+    return len(first.source) if first else 0
 
 
 def _multiple(view: ModelView, node: int) -> float:
@@ -112,6 +127,9 @@ FUNCTIONS: dict[str, Callable[[ModelView, int], float]] = {
     "made_even": _made_even,
     "planted": lambda view, node: _to_planted(view).max(),
     "planted_head": _planted_head,
+    "looks": lambda view, node: _looks(view)[:-1].mean(),
+    "even_looks": lambda view, node: _looks(view)[-1],
+    "messages": _messages,
     "multiple": _multiple,
     "overlap": lambda view, node: reach.usual_overlap(view.graph, (reach.radius(view.info),))[0],
     "outside": lambda view, node: _by_hop(view, node)[-1],

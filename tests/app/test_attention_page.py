@@ -7,16 +7,18 @@ import numpy as np
 import pytest
 
 from explorer import load_graph, train
-from explorer.analysis.attention import history
+from explorer.analysis.attention import history, showcase
 from explorer.analysis.attention.weights import by_layer
 from explorer.analysis.view import view_of
 from explorer.app.headless import Viewer
 from explorer.app.pages.attention import PAGE
 from explorer.app.session.events import handle
+from explorer.app.session.visit import Visit
 from explorer.app.ui.wire import Wire
 from explorer.inspection import files
 from tests.analysis.attention.own_runs import MODELS, own_run
 from tests.analysis.attention.test_attention import awkward
+from tests.lessons.student import AtOnce
 
 
 def drawn(run, node=None, **controls):
@@ -51,6 +53,7 @@ def card(board, key):
         ("triangles", {"layer": "gat", "heads": 1, "depth": 1}, "Head 1"),
         ("karate", {"layer": "gat", "self_loops": False, "self_message": "concat"}, "by a term of its own"),
         ("lookup", {"layer": "dot-attention"}, "to planted senders"),
+        ("karate", {"layer": "gps", "depth": 1}, "A local layer runs beside"),
     ],
 )
 def test_every_view_draws(graph, settings, says):
@@ -85,7 +88,7 @@ SAYS = {
 def test_every_tab_draws_for_an_own_model(name):
     pages = drawn(own_run(name))
     assert SAYS[name] in pages["heads"]
-    assert 'data-send="switch' not in "".join(pages.values())
+    assert not re.search('data-send="(switch|attention-showcase)', "".join(pages.values()))
     assert name == "dense" or "cannot be seen, and are left out" in pages["rollout"]
 
 
@@ -185,3 +188,24 @@ def test_the_thumbnail_opens_the_head_that_it_shows(twelve_heads):
     handle(viewer.visit, viewer.context.events, *thumbnail.send)
     title = card(viewer.draw(), "enlarged").title
     assert title != "Layer 1, head 1" and thumbnail.footer.startswith(f"{title}:")
+
+
+def test_global_attention_as_a_matrix_by_class_or_cluster_and_by_hops():
+    viewer = Viewer.of(train("karate", layer="gps", depth=1, epochs=2), "attention", "matrix")
+    board = viewer.draw()
+    assert "hops</b> away" in board.headline
+    assert np.isfinite(card(board, "matrix").body["data"][0]["z"]).sum() == 34**2
+    hops = card(board, "distances").data()
+    assert hops["hops"].tolist() == list("012345") and hops["head_1"].sum() == pytest.approx(1)
+    assert hops["even"][1] == pytest.approx(2 * 78 / 34**2)
+    assert "Officer" in card(board, "matrix").footer
+    assert "cluster 4" in card(viewer.send("attention-group", "cluster"), "matrix").footer
+
+
+@pytest.mark.parametrize(("layer", "epoch"), [("gcn", 0), ("mlp", 0), ("gat", 1)])
+def test_one_button_leads_from_no_attention_or_even_heads_to_the_showcase(layer, epoch):
+    viewer = Viewer(Visit(settings={"layer": layer, "epochs": 2, "depth": 1}), "attention", AtOnce())
+    viewer.visit.playhead.seek(epoch)
+    viewer.send("attention-showcase")
+    assert viewer.visit.graph.recipe == showcase.PLANTED.graph and viewer.visit.playhead.playing
+    assert viewer.visit.settings == showcase.PLANTED.settings and "attention-real" in viewer.events

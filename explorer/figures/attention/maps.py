@@ -152,7 +152,7 @@ def rollout_graph(scene: Scene, graph: Graph, rolled: Rollout, node: int) -> Fig
         captions=False,
         highlight=False,
         under=_flows(scene.xy, edges, carried[tuple(edges)], 22),
-        over=[_names(scene, np.flatnonzero(share >= 0.045), size)],
+        over=[_names(scene, np.flatnonzero((share >= 0.045) & (scene.nodes != node)), size)],
     )
 
 

@@ -84,7 +84,7 @@ def witnesses(askers: int = 400, seed: int = 0) -> Graph:
     label = np.full(count, -1)
     label[asker] = says_yes[witness] @ 2 ** np.arange(len(roles))[::-1]
     names = np.full(count, "passer-by", dtype=object)
-    names[asker] = "asker"
+    names[asker] = numbered(count)[asker]
     names[witness] = roles
     return Graph(
         "Witnesses",

@@ -11,9 +11,9 @@ from explorer.analysis.view import view_of
 @pytest.mark.parametrize("seed", range(3))
 def test_informants_need_attention(seed):
     gat, gcn = (train("informants", layer=layer, seed=seed) for layer in ("gat", "gcn"))
-    view, fixed = view_of(gat, gat.best), gcn.summary()["test"]
+    view, fixed = view_of(gat, gat.best), gcn.scores()["test"]
     evened = ablate(view, Changes(even=frozenset(heads_of(view))))
-    assert gat.summary()["test"] >= 0.95 and fixed <= 0.65
+    assert gat.scores()["test"] >= 0.95 and fixed <= 0.65
     assert evened.metrics["test"] == pytest.approx(fixed, abs=0.15)
     assert evened.counted == 300 and len(evened.changed) > 100
     *found, even = share_to(by_layer(view)[1], view.graph, "planted")

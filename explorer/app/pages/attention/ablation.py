@@ -13,6 +13,7 @@ from explorer.analysis.predictions import number_text, predictions
 from explorer.app.pages.attention import sentences
 from explorer.app.pages.attention.events import name_of
 from explorer.app.pages.attention.focus import Focus
+from explorer.app.pages.score_card import score_strip
 from explorer.app.ui.board import Board, Card, Column, Row, html, joined, message, swatch, table
 from explorer.experiment.metrics import METRIC_SPECS
 from explorer.figures.attention.graphs import node_colours
@@ -23,6 +24,8 @@ from explorer.training.tasks.edge import EdgeTask
 
 RANKED_UP_TO = 32  # heads; a larger model is ranked one layer at a time
 LISTED = 40
+# Not a <button>: a saved or presented card hides those, and a row would lose its name.
+NAME_LINK = '<span class="attention-name" role="button" tabindex="0" data-send="{}" data-value="{}">{}</span>'
 
 
 def head_table(focus: Focus, titles: Sequence[Any], rows: Iterable[tuple[Head | None, Sequence[Any]]]) -> Markup:
@@ -32,8 +35,7 @@ def head_table(focus: Focus, titles: Sequence[Any], rows: Iterable[tuple[Head | 
         name: Any = "All layers" if focus.all_layers else "All"
         kind = "total"
         if head:
-            button = '<button class="link" data-send="{}" data-value="{}">{}</button>'
-            name = html(button, focus.pick, name_of(head), focus.short_title(head))
+            name = html(NAME_LINK, focus.pick, name_of(head), focus.short_title(head))
             kind = "chosen" if head == focus.head else ""
         return html('<tr class="{}">{}</tr>', kind, joined(html("<td>{}</td>", cell) for cell in (name, *cells)))
 
@@ -106,7 +108,9 @@ def what_if(focus: Focus) -> Board:
         listed.body = _changed_items(focus, result)
         listed.data = lambda: _changed_data(focus, result)
     side = Column([_ranking(focus), listed], merged=True)
-    return Board(sentences.changed(focus, result, what), [Row([picture, side])])
+    return Board(
+        sentences.changed(focus, result, what), [Row([picture, side], 0.95), Row(score_strip(focus.context), 0)]
+    )
 
 
 def _ranking(focus: Focus) -> Card:
@@ -209,8 +213,7 @@ def _changed_items(focus: Focus, result: Ablation) -> Markup:
     if not len(items):
         return message("No prediction changes.")
     if level == "graph":
-        button = '<button class="link" data-send="member" data-value="{0}">graph {0}</button>'
-        names: list[Any] = [html(button, item) for item in items]
+        names: list[Any] = [html(NAME_LINK, "member", item, f"graph {item}") for item in items]
     elif level == "edge":
         names = [" – ".join(ends) for ends in task.original.captions[_pairs(focus)[:, items].T]]
     elif task.graph.num_graphs == 1:

@@ -12,6 +12,7 @@ ALPHA = '<b class="alpha">α<sub>vu</sub></b>'
 SOFTMAX = f"{ALPHA} = <u>softmax</u><sub>u</sub>(e<sub>vu</sub>)"
 SUM = f"h′<sub>v</sub> = σ(Σ<sub>u</sub> {ALPHA} W h<sub>u</sub>)"
 OWN_MESSAGE = "A node's own vector comes in by a term of its own, and has no weight here."
+LONGEST = 36  # letters of a formula at the usual size
 EVERY_NODE = "u is every node of the graph, with or without an edge."
 FIXED_COLOURS = "Colours compare each weight with the mean of its listener's."
 
@@ -21,7 +22,8 @@ def equations(focus: Focus, brief: bool = False) -> Card:
     body = Markup()
     if formulas:
         lines = joined(html("<div>{}</div>", Markup(formula)) for formula in formulas)
-        body += html('<div class="maths attention-maths">{}</div>', lines)
+        size = "long" if len(Markup(formulas[0]).striptags()) > LONGEST else ""
+        body += html('<div class="maths attention-maths {}">{}</div>', size, lines)
     body += joined(html('<p class="attention-aside">{}</p>', note) for note in notes)
     if Offer.VECTORS in focus.info.layer(focus.layer).offers:
         event = Open("layer", "steps", {"layer": str(focus.layer), "flow-head": str(focus.head[1])})

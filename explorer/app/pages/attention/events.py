@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
+from explorer.analysis.attention.showcase import Showcase
 from explorer.analysis.attention.weights import Head
 from explorer.app.pages.attention import PAGE
 from explorer.app.session.events import Event
@@ -77,3 +78,14 @@ class AskForScores(Event):
 
     def apply(self, visit: Visit, value: str) -> None:
         visit.kept(ScoringAsked).about = self.about
+
+
+@dataclass(frozen=True)
+class OpenShowcase(Event):
+    """Play it as it was measured, whatever the visitor had set. If its graph cannot be had, nothing changes."""
+
+    showcase: Showcase
+
+    def apply(self, visit: Visit, value: str) -> None:
+        if visit.use_graph(self.showcase.graph):
+            visit.playhead.playing = visit.use_preset(None, **self.showcase.settings)

@@ -1,5 +1,6 @@
 """Heads drawn on the graph: small, enlarged, and all at once."""
 
+import re
 from collections.abc import Callable, Iterable, Mapping
 
 import numpy as np
@@ -85,6 +86,7 @@ def _small_head(focus: Focus, place: int, head: Head) -> Card:
     elif head in focus.changes.even:
         note = "even"
         words = "made even"
+    brief = re.sub("senders (with |of )?", "", words) if crowded else words
     title = focus.title(head)
     if crowded:
         title = f"Head {head[1]}" if focus.shown == focus.in_layer else focus.short_title(head)
@@ -93,7 +95,7 @@ def _small_head(focus: Focus, place: int, head: Head) -> Card:
         title,
         figure,
         note,
-        html('<span title="{0}">{0}</span>', words) if len(focus.shown) <= TOGETHER else "",
+        html('<span title="{}">{}</span>', words, brief) if len(focus.shown) <= TOGETHER else "",
         send=(focus.pick, name_of(head)),
         selected=head == focus.head,
         data=weights(context, focus.layers, [head]),

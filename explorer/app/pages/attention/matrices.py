@@ -30,7 +30,7 @@ def whole_matrix(focus: Focus) -> Board:
         found = distances(summary.attention, summary.graph)
         side.insert(0, _how_far(focus, found))
         if not focus.changes:
-            text = "{} It looks <b>{:.1f} hops</b> away on average, where even attention would look {:.1f}."
+            text = "{} It looks <b>{:.1f} hops</b> away; even would be {:.1f}."
             headline = html(
                 text, sentences.about_head(focus, elsewhere=False), found.mean[focus.column], found.mean[-1]
             )

@@ -103,7 +103,7 @@ def _overlap(focus: Focus, on: list[Head]) -> Card:
         pairs = pd.MultiIndex.from_product([[focus.layer], heads, [*heads, "even"]], names=["layer", "head", "other"])
         return pd.DataFrame({"overlap": overlap.ravel()}, pairs).reset_index()
 
-    footer = f"The share of a listener's weight that both place alike. From {NEAR_COPY:.0%} they are near copies."
+    footer = f"The share of the weight that both place alike. Uneven heads are near copies from {NEAR_COPY:.0%}."
     return Card("overlap", title, overlap_map(overlap, heads), footer=footer, data=data)
 
 

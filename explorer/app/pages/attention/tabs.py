@@ -8,6 +8,7 @@ from markupsafe import Markup
 from explorer.analysis.attention import showcase
 from explorer.app.pages.attention import ablation, graphs, matrices, receiver, sentences
 from explorer.app.pages.attention.equations import equations
+from explorer.app.pages.attention.events import OpenShowcase
 from explorer.app.pages.attention.focus import TOGETHER, Focus
 from explorer.app.pages.attention.measures import head_measures
 from explorer.app.pages.attention.rollout import rolled_out
@@ -17,6 +18,7 @@ from explorer.app.ui.context import PageContext
 from explorer.app.ui.tabs import switch_to_offer
 from explorer.figures.attention.graphs import node_colours
 from explorer.figures.network import network
+from explorer.graphs.catalog.gallery import GALLERY
 from explorer.inspection.seam import Offer
 
 RESTORE = SetControls({"attention-off": None, "attention-even": None})
@@ -47,18 +49,23 @@ def _buttons(focus: Focus) -> list[Markup]:
     if sentences.same_features(focus.graph):
         augment = tuple(dict.fromkeys([*focus.view.settings.augment, "degree"]))
         return [context.switch("Add degree features", augment=augment)]
-    if context.epoch >= SETTLED * context.run.end and sentences.all_even(focus):
-        return [_showcase(context)]
-    if context.run.graph.recipe == showcase.PLANTED.graph and "lesson" not in context.controls:
-        return [_showcase(context)]
-    return []
+    if "lesson" in context.controls:
+        return []
+    stayed_even = context.epoch >= SETTLED * context.run.end and sentences.all_even(focus)
+    return [_showcase(context)] if stayed_even or context.run.graph.recipe == showcase.PLANTED.graph else []
 
 
 def _showcase(context: PageContext) -> Markup:
     """It leads to the planted graph, which needs no download, and from there to real data."""
+    if context.own_run:
+        return Markup()
     if context.run.graph.recipe == showcase.PLANTED.graph and context.view.info.offers(Offer.ATTENTION):
-        return context.switch("See it on real data", showcase.REAL.graph, **showcase.REAL.settings)
-    return context.switch("See heads that differ", showcase.PLANTED.graph, **showcase.PLANTED.settings)
+        help = f"Train on {GALLERY[showcase.REAL.graph].title}, which is downloaded on first use"
+        return context.button("attention-real", "See it on real data", OpenShowcase(showcase.REAL), help)
+    help = f"Train on {GALLERY[showcase.PLANTED.graph].title}, where heads share out the work"
+    return context.button(
+        "attention-showcase", "See heads that differ", OpenShowcase(showcase.PLANTED), help, primary=True
+    )
 
 
 def no_messages(context: PageContext) -> Board:
