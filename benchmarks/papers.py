@@ -26,7 +26,7 @@ def score(preset: str, graph: str, number: int) -> float:
         "gae-paper": {"split_seed": number},
     }
     settings: dict[str, Any] = varied.get(preset, {})
-    return 100 * train(graph, preset=preset, seed=number, **settings).summary()["test"]
+    return 100 * train(graph, preset=preset, seed=number, **settings).scores()["test"]
 
 
 def main() -> None:

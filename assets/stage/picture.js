@@ -1,25 +1,124 @@
-// A card as an SVG picture: its title and legend, what the canvas paints, and what Plotly draws.
+// A card as an SVG picture: its words, legends and tables, what the canvas paints, and what Plotly draws.
 import { paint } from "./canvas.js";
-import { plots } from "./plot.js";
+import { drawPlot, dropPlots, plots } from "./plot.js";
 
 const escaped = (text) => String(text).replace(/[<>&"]/g, (letter) => `&#${letter.charCodeAt(0)};`).replace(/\p{Cc}/gu, " ");
 const short = (number) => +number.toFixed(2);
-const LEFT_OUT = '.plot, .take, .link, .button, [aria-pressed="false"], select, label:has(input:not(:checked))';
+const LEFT_OUT = '.plot, svg, .take, .link, .button, .segments [aria-pressed="false"], select, label:has(input:not(:checked))';
+const ROOM_FOR_A_TITLE = 20;
 
 export async function svgOf(card) {
-  const plot = plots.get(card.querySelector(".plot"));
-  const [box, inner] = [card, plot.element].map((element) => element.getBoundingClientRect());
+  if (card.querySelector(".plot")) return picture(card, await figure(card));
+  const copy = card.cloneNode(true); // with the rows that are scrolled out of view
+  copy.classList.add("copy");
+  delete copy.dataset.send;
+  copy.style.width = `${card.offsetWidth + card.querySelector(".prose").scrollWidth - card.querySelector(".prose").clientWidth}px`;
+  card.after(copy);
+  const made = picture(copy, drawings(copy));
+  copy.remove();
+  return made;
+}
+
+/** The card is measured before anything is awaited. */
+async function picture(card, inner) {
+  const box = card.getBoundingClientRect();
   const [width, height] = [Math.ceil(box.width), Math.ceil(box.height) + 4];
-  const url = await Plotly.toImage(plot.graph, { format: "svg", width: plot.element.clientWidth, height: plot.element.clientHeight });
   const style = getComputedStyle(card);
-  const layers = [painted(plot), decodeURIComponent(url.slice(url.indexOf(",") + 1))];
+  const font = escaped(style.fontFamily);
+  const content = `<rect width="${width}" height="${height}" fill="${style.getPropertyValue("--paper")}"/>${marks(card, box)}${words(card, box)}${inner}`;
   return (
     `<svg xmlns="http://www.w3.org/2000/svg" xmlns:xlink="http://www.w3.org/1999/xlink" width="${width}" height="${height}" ` +
-    `viewBox="0 0 ${width} ${height}" font-family="${escaped(style.fontFamily)}"><style>${await fontFace()}</style>` +
-    `<rect width="${width}" height="${height}" fill="${style.getPropertyValue("--paper")}"/>${words(card, box)}` +
-    `<svg x="${short(inner.left - box.left)}" y="${short(inner.top - box.top)}" width="${short(inner.width)}" height="${short(inner.height)}">` +
-    `${(plot.whole ? layers.reverse() : layers).join("")}</svg></svg>`
+    `viewBox="0 0 ${width} ${height}" font-family="${font}"><style>${await fontFace()}</style>${content}</svg>`
   );
+}
+
+function placeOf(element, box) {
+  const { left, top, width, height } = element.getBoundingClientRect();
+  return `x="${short(left - box.left)}" y="${short(top - box.top)}" width="${short(width)}" height="${short(height)}"`;
+}
+
+/** The figure as it is zoomed on screen, or drawn afresh if it has a cursor or lacks an axis title. */
+async function figure(card) {
+  const element = card.querySelector(".plot");
+  const [width, height] = [element.clientWidth, element.clientHeight];
+  const place = placeOf(element, card.getBoundingClientRect());
+  const { read } = plots.get(element);
+  const { xTitle, yTitle } = element.dataset;
+  const copy = element.cloneNode();
+  const afresh = xTitle || yTitle || read().layout.shapes?.some(isCursor);
+  if (afresh) {
+    copy.style.cssText = `position:fixed;top:0;left:-9999px;width:${width}px;height:${height}px`;
+    document.body.append(copy);
+    await drawPlot(copy, "", () => forPaper(read(), { x: xTitle, y: yTitle }), () => {});
+  }
+  const plot = plots.get(afresh ? copy : element);
+  const url = await Plotly.toImage(plot.graph, { format: "svg", width, height });
+  const layers = [painted(plot), decodeURIComponent(url.slice(url.indexOf(",") + 1))];
+  copy.remove();
+  dropPlots();
+  return `<svg ${place}>${(plot.whole ? layers.reverse() : layers).join("")}</svg>`;
+}
+
+const isCursor = (shape) => shape.type === "line" && shape.yref === "paper" && !shape.xref;
+
+/** As `for_paper` in explorer/figures/paper.py. It changes the figure that it is given. */
+function forPaper({ data, layout }, titles) {
+  for (const [name, text] of Object.entries(titles)) {
+    if (!text) continue;
+    layout[`${name}axis`] = { ...layout[`${name}axis`], title: { text: escaped(text), standoff: 4 } };
+    layout.margin[name === "x" ? "b" : "l"] += ROOM_FOR_A_TITLE;
+  }
+  if (layout.shapes?.some(isCursor)) {
+    layout.shapes = layout.shapes.filter((shape) => !isCursor(shape));
+    for (const trace of data) if (trace.name) trace.opacity = 1;
+  }
+  return { data, layout };
+}
+
+/** The SVG drawings inside a card of text, with the looks that the style sheets give them. */
+function drawings(card) {
+  const box = card.getBoundingClientRect();
+  const parts = [...card.querySelectorAll(".prose svg")].map((drawing) => {
+    for (const part of drawing.querySelectorAll("*")) {
+      const style = getComputedStyle(part);
+      for (const name of ["fill", "stroke", "stroke-width", "opacity", "font-size", "text-anchor"]) part.style.setProperty(name, style.getPropertyValue(name));
+    }
+    return `<svg ${placeOf(drawing, box)}>${new XMLSerializer().serializeToString(drawing)}</svg>`;
+  });
+  return parts.join("");
+}
+
+/** Whatever has a colour of its own: swatches, scales, shaded cells, and the rules of a table. */
+function marks(card, box) {
+  const parts = [];
+  for (const element of card.querySelectorAll("*")) {
+    const { left, right, top, bottom, width, height } = element.getBoundingClientRect();
+    if (!width || element.closest(`${LEFT_OUT}, .control`)) continue;
+    const style = getComputedStyle(element);
+    const stops = style.backgroundImage.match(/rgba?\([^)]*\)/g);
+    let fill = rgba(style.backgroundColor);
+    if (stops?.length > 1) {
+      const steps = stops.map((colour, at) => `<stop offset="${at / (stops.length - 1)}" stop-color="${colour}"/>`);
+      fill = `url(#scale${parts.length})`;
+      parts.push(`<linearGradient id="scale${parts.length}">${steps.join("")}</linearGradient>`);
+    }
+    const radius = style.borderRadius.endsWith("%") ? width / 2 : Math.min(parseFloat(style.borderRadius), height / 2);
+    if (fill) parts.push(`<rect ${placeOf(element, box)} rx="${short(radius)}" fill="${fill}" opacity="${style.opacity}"/>`);
+    for (const [side, y] of [["top", top], ["bottom", bottom]]) {
+      const [thick, kind, colour] = ["width", "style", "color"].map((part) => style.getPropertyValue(`border-${side}-${part}`));
+      if (!parseFloat(thick) || !rgba(colour)) continue;
+      const line = `M${short(left - box.left)} ${short(y - box.top)}H${short(right - box.left)}`;
+      parts.push(`<path d="${line}" stroke="${rgba(colour)}" stroke-width="${thick}"${kind === "solid" ? "" : ' stroke-dasharray="3 3"'}/>`);
+    }
+  }
+  return parts.join("");
+}
+
+/** A computed colour in the one notation that every SVG editor reads, or nothing if it is clear. */
+function rgba(colour) {
+  const [red, green, blue, alpha = 1] = colour.match(/-?[\d.]+(e-\d+)?/g).map(Number);
+  const scale = colour.startsWith("color(") ? 255 : 1;
+  return alpha ? `rgba(${[red, green, blue].map((part) => Math.round(scale * part))},${short(alpha)})` : "";
 }
 
 export async function pngOf(card) {
@@ -46,7 +145,7 @@ async function fontFace() {
   return `@font-face{font-family:"Source Sans";font-weight:100 900;src:url(${await dataUrl(await file.blob())})}`;
 }
 
-/** Each line of the card's text, and each swatch, where it stands on screen. */
+/** Each line of the card's text, where it stands on screen. */
 function words(card, box) {
   const parts = [];
   const write = (element, text, { left, top, height }) => {
@@ -70,12 +169,6 @@ function words(card, box) {
   }
   for (const field of card.querySelectorAll("select, [type=number], [type=text]")) {
     write(field, field.selectedOptions?.[0]?.text ?? field.value, field.getBoundingClientRect());
-  }
-  for (const swatch of card.querySelectorAll(".key i")) {
-    const { left, top, width, height } = swatch.getBoundingClientRect();
-    const { backgroundColor, borderRadius } = getComputedStyle(swatch);
-    const place = `x="${short(left - box.left)}" y="${short(top - box.top)}" width="${width}" height="${height}"`;
-    parts.push(`<rect ${place} rx="${borderRadius.endsWith("%") ? width / 2 : 0}" fill="${backgroundColor}"/>`);
   }
   return parts.join("");
 }

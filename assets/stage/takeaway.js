@@ -1,7 +1,7 @@
-// Taking things away: the menu on each figure's card, and the Copy buttons of the Share dialog.
+// Taking things away: the menu on each card, and the Copy buttons of the Share dialog.
 import { pngOf, svgOf } from "./picture.js";
 
-const KINDS = { png: "PNG image", svg: "SVG image", html: "Interactive HTML", csv: "Data as CSV" };
+const KINDS = { png: "PNG image", svg: "SVG image", pdf: "PDF for a paper", html: "Interactive HTML", csv: "Data as CSV" };
 
 export function save(name, content) {
   const href = URL.createObjectURL(new Blob([content]));
@@ -14,6 +14,7 @@ export function watchMenus(root, send) {
   let opener;
   for (const [kind, label] of Object.entries(KINDS)) {
     const item = Object.assign(document.createElement("button"), { role: "menuitem", textContent: label });
+    item.dataset.kind = kind;
     item.addEventListener("click", () => (menu.hidePopover(), take(root, opener.closest(".card"), kind, send)));
     menu.append(item);
   }
@@ -22,13 +23,14 @@ export function watchMenus(root, send) {
     if (event.key === "Tab") menu.hidePopover();
     if (!step) return;
     event.preventDefault();
-    const items = [...menu.querySelectorAll("button")];
+    const items = [...menu.querySelectorAll("button")].filter((item) => !item.hidden);
     items.at((items.findIndex((item) => item === event.target) + step) % items.length).focus();
   });
   document.body.append(menu);
   root.addEventListener("click", ({ target }) => {
     if (!target.matches(".take")) return;
     opener = target;
+    for (const item of menu.querySelectorAll("button")) item.hidden = !target.dataset.kinds.includes(item.dataset.kind);
     const theme = getComputedStyle(root);
     for (const name of ["--ink", "--paper", "--line", "--accent"]) menu.style.setProperty(name, theme.getPropertyValue(name));
     menu.showPopover();
@@ -48,7 +50,7 @@ export function watchMenus(root, send) {
 
 async function take(root, card, kind, send) {
   const title = card.querySelector("h3")?.textContent || "figure";
-  const epoch = root.querySelector(".epoch b").textContent;
+  const epoch = root.querySelector(".epoch b")?.textContent ?? 0;
   const name = `${title.toLowerCase().replace(/[^\p{L}\p{N}]+/gu, "-")}-epoch-${epoch}.${kind}`.replace(/-+/g, "-");
   if (kind === "svg") save(name, await svgOf(card));
   else if (kind === "png") save(name, await pngOf(card));

@@ -5,6 +5,8 @@ from typing import Any
 _CITATION = {"task": "node", "depth": 2, "after": 0, "features": "normalised", "weight_decay": 5e-4}
 _TEN_FOLDS = {"task": "graph", "folds": 10, "val_share": 0.1, "weight_decay": 0.0}
 
+_GINE = {"task": "graph", "layer": "gine", "depth": 3, "hidden": 64, "weight_decay": 0.0, "batch_size": 32}
+
 PRESETS: dict[str, dict[str, Any]] = {
     # Kipf and Welling 2017
     "gcn-paper": {
@@ -80,9 +82,9 @@ PRESETS: dict[str, dict[str, Any]] = {
         "layer": "gat",
         "self_loops": False,
         "self_message": "concat",
-        "depth": 4,
+        "depth": 5,
         "heads": 4,
-        "hidden": 4,
+        "hidden": 8,
         "before": 1,
         "after": 2,
         "skip": "residual",
@@ -91,6 +93,17 @@ PRESETS: dict[str, dict[str, Any]] = {
         "weight_decay": 0.0,
         "epochs": 150,
     },
+    # GINE (Hu et al. 2020) on two of MoleculeNet's data sets (Wu et al. 2018)
+    "gine-esol": {
+        **_GINE,
+        "norm": "none",
+        "pool": "sum",
+        "lr": 0.001,
+        "epochs": 100,
+        "val_share": 0.1,
+        "test_share": 0.1,
+    },
+    "gine-bbbp": {**_GINE, "metric": "auc", "norm": "batch", "pool": "mean", "lr": 0.001, "epochs": 30},
     # Kipf and Welling 2016
     "gae-paper": {
         "task": "link",

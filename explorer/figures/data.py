@@ -1,13 +1,24 @@
 """The numbers that a figure shows, as a table."""
 
-import html
-import re
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from explorer.figures.paper import axis_title, for_paper, text_of
 from explorer.figures.theme import Figure, Trace
+
+
+def named_table(figure: Figure, title: str, ids: np.ndarray, names: np.ndarray | None = None) -> pd.DataFrame:
+    """`table_of`, with the columns named for the axes. `title` is the card's, and names a heat map's values."""
+    layout = for_paper(figure, title)["layout"]
+    table = table_of(figure, ids, names)
+    x, y = (axis_title(layout.get(name, {})) for name in ("xaxis", "yaxis"))
+    value = (layout.get("meta") or {}).get("titles", {}).get("z", title)
+    for old, new in {"x": x, "y": y, "column": x, "row": y, "value": value}.items():
+        if new and new not in table:
+            table = table.rename(columns={old: new})
+    return table
 
 
 def table_of(figure: Figure, ids: np.ndarray, names: np.ndarray | None = None) -> pd.DataFrame:
@@ -37,7 +48,7 @@ def _nodes(trace: Trace, ids: np.ndarray, names: np.ndarray | None) -> pd.DataFr
     known = nodes.max(initial=0) < len(ids)
     table = pd.DataFrame({"node": ids[nodes] if known else nodes, **facts, "x": trace["x"], "y": trace["y"]})
     if "name" in trace:
-        table["panel"] = _text(trace["name"])
+        table["panel"] = text_of(trace["name"])
     if known and names is not None:
         table["name"] = names[nodes]
     return table
@@ -48,14 +59,20 @@ def _cells(trace: Trace, layout: dict[str, Any], panel: int | None) -> pd.DataFr
     rows, columns = np.indices(z.shape[:2]).reshape(2, -1)
 
     def along(axis: str, at: np.ndarray) -> np.ndarray:
-        return np.array(_texts(trace[axis]), dtype=object)[at] if axis in trace else at
+        """Each cell's name on this axis, or else its place."""
+        if axis in trace:
+            return np.array(_texts(trace[axis]), dtype=object)[at]
+        ticks = layout.get(trace.get(f"{axis}axis", axis).replace(axis, f"{axis}axis"), {})
+        if len(ticks.get("ticktext", ())) == at.max(initial=0) + 1 and f"d{axis}" not in trace:
+            return np.array(_texts(ticks["ticktext"]), dtype=object)[at]
+        return at
 
     table = pd.DataFrame({"row": along("y", rows), "column": along("x", columns), "value": z[rows, columns].tolist()})
     if z.dtype == np.float32:
         table["value"] = table["value"].astype(np.float32)
     if panel:
         names = layout.get(f"xaxis{trace.get('xaxis', 'x')[1:]}", {}).get("ticktext", ())
-        table.insert(0, "panel", _text(trace.get("name") or (names[0] if len(names) == 1 else panel)))
+        table.insert(0, "panel", text_of(trace.get("name") or (names[0] if len(names) == 1 else panel)))
     return table
 
 
@@ -64,16 +81,11 @@ def _points(trace: Trace) -> pd.DataFrame:
     if "unclipped" in trace.get("meta", {}):  # a value off the scale is drawn at its edge
         table["y"] = trace["meta"]["unclipped"]
     if "name" in trace:
-        table.insert(0, "series", _text(trace["name"]))
+        table.insert(0, "series", text_of(trace["name"]))
     if (notes := trace.get("hovertext", trace.get("text"))) is not None:
-        table["note"] = _text(notes) if isinstance(notes, str) else _texts(notes)
+        table["note"] = text_of(notes) if isinstance(notes, str) else _texts(notes)
     return table.dropna(subset=["x", "y"])
 
 
 def _texts(values: Any) -> Any:
-    return values if np.asarray(values).dtype.kind in "fiub" else [_text(value) for value in values]
-
-
-def _text(value: Any) -> Any:
-    """Plotly's markup, back to plain text."""
-    return html.unescape(re.sub("<[^>]*>", "", value.replace("<br>", "; "))) if isinstance(value, str) else value
+    return values if np.asarray(values).dtype.kind in "fiub" else [text_of(value) for value in values]

@@ -12,13 +12,28 @@ from typing import Any
 import numpy as np
 
 from explorer.analysis.scene import Scene
-from explorer.figures.theme import ACCENT, FAINT, INK, MUTED, PAPER, Figure, Trace, figure, hidden_axis, plain
+from explorer.figures import molecule
+from explorer.figures.theme import (
+    ACCENT,
+    ACCENT_PALE,
+    FAINT,
+    INK,
+    MUTED,
+    PAPER,
+    Figure,
+    Trace,
+    figure,
+    hidden_axis,
+    plain,
+)
 from explorer.graphs.names import distinct_names
 from explorer.memo import memo
 
 SVG_UP_TO = 150  # nodes; above, a canvas is many times faster
 FIT = (640, 430)
 MOST_STRETCH = 1.45  # how much more one axis may be stretched than the other, to fill a panel
+CARBON = 0.5  # the size of an atom without a symbol, beside one with
+THEME_PALES = [FAINT, PAPER, ACCENT_PALE]  # these turn dark in dark mode, as INK turns light
 LONGEST_CAPTION = 32  # letters
 Tips = Mapping[str, np.ndarray]
 
@@ -113,18 +128,30 @@ def network(
     under: Sequence[Trace] = (),
     over: Sequence[Trace] = (),
 ) -> Figure:
-    """The scene's nodes and edges. Arrays have an entry for each drawn node; `selected` is of the whole graph."""
-    xy, graph, count = scene.xy, scene.graph, len(scene.nodes)
-    usual = node_size(count)
-    size = usual if size is None else size
+    """The scene's nodes and edges. Arrays have an entry for each drawn node; `selected` is of the whole graph.
+
+    A molecule always shows its bonds and its elements, and the rest is painted on top.
+    """
+    xy = scene.xy
+    graph = scene.graph
+    count = len(scene.nodes)
+    is_molecule = graph.bonds is not None and graph.atoms is not None
+    shows_a_value = np.ndim(size) > 0
+    if is_molecule and size is None:
+        size = _atom_size(scene) * np.where(molecule.symbols(graph) == "", CARBON, 1)
+    elif size is None:
+        size = node_size(count)
     at = -1 if selected is None else int(scene.local(selected))
     shape: dict[str, Any] = {}
     if square is not None and square.any():
         shape = {"symbol": np.where(square, "square", "circle").astype(object)}
         size = size * np.where(square, 0.92 if count <= SVG_UP_TO else 1.35, 1)
 
-    traces = list(_edges(scene, edge_colour)) if edge_colour else []
-    if at >= 0 and highlight:
+    if is_molecule:
+        traces = list(_bonds(scene, MUTED if edge_colour == FAINT else edge_colour or FAINT))
+    else:
+        traces = list(_edges(scene, edge_colour)) if edge_colour else []
+    if at >= 0 and highlight and not is_molecule:  # a darker line would read as another kind of bond
         traces.append(_edge_trace(scene, graph.edges[:, (graph.edges == at).any(axis=0)], INK, 1.5))
     traces += under
     if not np.isscalar(opacity) and count <= SVG_UP_TO:  # so that edges do not show through pale nodes
@@ -132,15 +159,58 @@ def network(
     if shape:
         shape["line"] = {"color": INK, "width": np.where(square, 2 if count <= SVG_UP_TO else 1, 0)}  # type: ignore[arg-type]
     traces.append(pickable(points(xy, colour, size, opacity=opacity, **shape), scene, tips, links=True))
-    if captions and count <= SVG_UP_TO:
+    if is_molecule:
+        traces.append(_symbols(scene, colour, opacity, None if shows_a_value else np.max(size)))
+    elif captions and count <= SVG_UP_TO:
         traces.append(_captions(scene, colour, opacity, at))
     if at >= 0:
         own_size = float(np.broadcast_to(size, count)[at])
         traces += [ring(xy[[at]], own_size), caption(scene, at, own_size)]
     traces += over
-    drawing = frame(traces, xy, f"{graph.name} {count} {scene.nodes[0]}", 0.05 if count <= SVG_UP_TO else 0.02)
-    drawing["layout"]["meta"]["stretch"] = MOST_STRETCH
+    around = molecule.corners(graph, xy) if is_molecule else xy
+    drawing = frame(traces, around, f"{graph.name} {count} {plain(graph.ids[0])}", 0.05 if count <= SVG_UP_TO else 0.02)
+    drawing["layout"]["meta"]["stretch"] = 1 if is_molecule else MOST_STRETCH
     return drawing
+
+
+@memo(1)
+def _atom_size(scene: Scene) -> float:
+    """In pixels: about half a bond."""
+    pixels_per_unit = np.min(FIT / np.ptp(molecule.corners(scene.graph, scene.xy), axis=0))
+    return float(np.clip(0.5 * molecule.bond_length(scene.graph, scene.xy) * pixels_per_unit, 8, 38))
+
+
+@memo()
+def _bonds(scene: Scene, colour: str) -> list[Trace]:
+    def drawn(ends: np.ndarray, dash: str) -> Trace:
+        trace = lines(ends.reshape(-1, 2), np.arange(2 * ends.shape[1]).reshape(2, -1), colour, 1.7, dash)
+        return trace | {"type": kind(len(scene.nodes))}
+
+    graph = scene.graph
+    solid, dashed = molecule.bond_lines(graph, scene.xy)
+    traces = [drawn(solid, "solid"), drawn(dashed, "dot")]
+    if graph.virtual_edges is not None:
+        traces.insert(0, lines(scene.xy, graph.edges[:, graph.virtual_edges], FAINT, 0.7, "dash"))
+    return traces
+
+
+def _symbols(scene: Scene, colour: Any, opacity: Any, size: float | None) -> Trace:
+    """Each element inside its atom of this `size`. Where sizes vary or are small, it is written with a halo."""
+    symbols = molecule.symbols(scene.graph)
+    letters = np.array([max(len(symbol), 1) for symbol in symbols])
+    if size is None or size < 16:
+        font = {"color": INK, "size": 12, "shadow": f"0 0 3px {PAPER}, 0 0 2px {PAPER}"}
+    else:
+        font = {"color": _ink_on(colour, opacity, len(symbols)), "size": size * np.minimum(0.58, 0.94 / letters**0.8)}
+    text = {"text": [plain(symbol) for symbol in symbols], "textfont": font | {"weight": 700}}
+    return {"type": "scatter", "mode": "text", "x": scene.xy[:, 0], "y": scene.xy[:, 1], "hoverinfo": "skip", **text}
+
+
+def _ink_on(colour: Any, opacity: Any, count: int) -> np.ndarray:
+    """A colour of text that can be read on each node."""
+    light = [is_light(each) for each in np.broadcast_to(np.asarray(colour, dtype=object), count)]
+    ink = np.where(np.asarray(opacity) < 0.6, INK, np.where(light, "#101420", "#ffffff"))
+    return np.where(np.isin(colour, THEME_PALES), INK, np.where(np.isin(colour, [INK]), PAPER, ink)).astype(object)
 
 
 def _edge_trace(scene: Scene, edges: np.ndarray, colour: str, width: float) -> Trace:
@@ -172,13 +242,12 @@ def _titles(scene: Scene) -> np.ndarray:
 
 def _captions(scene: Scene, colour: Any, opacity: Any, selected: int) -> Trace:
     """Short names go inside their nodes. Long ones go beside the best-connected nodes, where there is room."""
-    xy, names, count = scene.xy, scene.graph.captions, len(scene.nodes)
+    xy = scene.xy
+    names = scene.graph.captions
+    count = len(scene.nodes)
     trace = {"type": "scatter", "mode": "text", "hoverinfo": "skip"}
     if max(map(len, names)) <= (3 if count <= 40 else 2) and count <= 70:
-        light = [is_light(each) for each in np.broadcast_to(np.asarray(colour, dtype=object), count)]
-        ink = np.where(np.asarray(opacity) < 0.6, INK, np.where(light, "#101420", "#ffffff"))
-        ink = np.where(np.isin(colour, [FAINT, PAPER]), INK, np.where(np.isin(colour, [INK]), PAPER, ink))
-        font = {"color": ink.astype(object), "size": 0.42 * node_size(count) + 1.5, "weight": 600}
+        font = {"color": _ink_on(colour, opacity, count), "size": 0.42 * node_size(count) + 1.5, "weight": 600}
         return trace | {"x": xy[:, 0], "y": xy[:, 1], "text": [plain(name) for name in names], "textfont": font}
     named = [node for node in _roomy(scene) if node != selected]
     font = {"color": INK if count <= 80 else MUTED, "size": 12, "shadow": f"0 0 3px {PAPER}, 0 0 2px {PAPER}"}

@@ -10,13 +10,15 @@ UNUSED = {"": "not used"}
 PARTS = {
     "edges": UNUSED
     | {"source": "source", "target": "target", "weight": "weight", "relation": "relation type"}
-    | {"edge_label": "edge label"},
+    | {"edge_label": "edge label", "feature": "feature"},
     "nodes": UNUSED
     | {"node_id": "id", "name": "name", "label": "label: class", "number": "label: number"}
     | {"feature": "feature", "node_type": "node type", "role": "split", "x": "position x", "y": "position y"}
     | {"graph": "graph id", "graph_label": "graph label"},
+    "molecules": UNUSED
+    | {"smiles": "SMILES", "name": "name", "label": "label: class", "number": "label: number", "role": "split"},
 }
-NEEDED = ("source", "target", "node_id")
+NEEDED = ("source", "target", "node_id", "smiles")
 
 
 @dataclass(frozen=True)
@@ -37,13 +39,15 @@ class Columns:
         for part, holder in self._holders(table).items():
             if holder == column:
                 return "number" if part == "label" and self.choices.numeric_label else part
-        return "feature" if table == "nodes" and column in self.choices.features else ""
+        features = self.choices.edge_features if table == "edges" else self.choices.features
+        return "feature" if column in features else ""
 
     def assign(self, table: str, column: str, part: str) -> "Columns":
         """The column takes this part from whichever had it. A part that is needed is swapped, never left empty."""
         if part not in PARTS[table]:
             raise Refusal(f"A column of {table} cannot be {part!r}.")
-        before, wanted = self._holders(table), "label" if part == "number" else part
+        before = self._holders(table)
+        wanted = "label" if part == "number" else part
         after: dict[str, Any] = {key: None if holder == column else holder for key, holder in before.items()}
         after |= {wanted: column} if wanted in after else {}
         for key in NEEDED:
@@ -52,12 +56,14 @@ class Columns:
                     raise Refusal(f"Choose another column as the {PARTS[table][key]} first.")
                 after[key] = before[wanted]
         if table == "edges":
+            others = tuple(name for name in self.choices.edge_features if name != column)
+            after["edge_features"] = (*others, column) if part == "feature" else others
             return replace(self, choices=replace(self.choices, **after))
         features = tuple(name for name in self.features if part or name != column)
         if part == "feature" and column not in features:
             features += (column,)
         taken = set(after.values())
-        x, y = after.pop("x"), after.pop("y")
+        x, y = after.pop("x", None), after.pop("y", None)
         after |= {
             "features": tuple(name for name in features if name not in taken),
             "numeric_label": part == "number" if wanted == "label" else self.choices.numeric_label,

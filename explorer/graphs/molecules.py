@@ -4,6 +4,7 @@ Every molecule gets the same feature columns, so a model trained on one table ca
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 from importlib.util import find_spec
 from typing import Any
 
@@ -108,7 +109,31 @@ def from_smiles(smiles: str) -> Graph:
         molecule = parse(smiles)
     except Refusal as reason:
         raise Refusal(f"“{smiles[:60]}” cannot be read: {reason}.") from None
-    return collection(smiles, [molecule], [smiles])
+    return collection(smiles if len(smiles) <= 40 else f"{smiles[:39]}…", [molecule], [smiles])
+
+
+def canonical(smiles: str) -> str:
+    """One spelling for each molecule. Mirror images are one, as they are to the model."""
+    from rdkit import Chem
+
+    return Chem.MolToSmiles(parse(smiles), isomericSmiles=False)
+
+
+def with_features_of(trained: Graph, molecule: Graph) -> Graph:
+    """The molecule with the features of a collection that may name only elements and kinds of bond, as MUTAG does."""
+    if trained.smiles is not None:
+        return molecule
+    assert molecule.names is not None and molecule.edge_features is not None
+    if unknown := sorted(set(molecule.names) - set(trained.feature_names)):
+        raise Refusal(f"{trained.name} has no feature for {unknown[0]}. It knows {', '.join(trained.feature_names)}.")
+    columns = [BOND_FEATURES.index(name) for name in trained.edge_feature_names]
+    return replace(
+        molecule,
+        x=(molecule.names[:, None] == np.array(trained.feature_names)).astype(np.float32),
+        feature_names=trained.feature_names,
+        edge_features=molecule.edge_features[:, columns],
+        edge_feature_names=trained.edge_feature_names,
+    )
 
 
 def scaffold_roles(molecules: Sequence[Molecule]) -> np.ndarray:

@@ -117,11 +117,13 @@ def test_imdb_keeps_its_types_and_its_split(real):
     assert (imdb.node_labels.known == (kind == "movie")).all()
 
 
+@pytest.mark.slow
 def test_on_texas_the_edges_mislead(real):
     real("pyg/texas")
-    gcn, mlp = (train("texas", layer=layer, epochs=40).summary()["val"] for layer in ("gcn", "mlp"))
+    gcn, mlp = (train("texas", layer=layer, epochs=40).scores()["val"] for layer in ("gcn", "mlp"))
     assert mlp > gcn + 0.1
 
 
+@pytest.mark.slow
 def test_digits_train_from_a_few_labels():
-    assert train("digits", epochs=40).summary()["test"] > 0.85
+    assert train("digits", epochs=40).scores()["test"] > 0.85

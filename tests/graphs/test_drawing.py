@@ -53,7 +53,7 @@ def test_what_the_canvas_cannot_edit_follows_its_node_and_edge():
 
 @pytest.mark.parametrize("labels", [[""], ["A"], ["", "", ""], ["A", "", ""], ["A", "", "", "B"]])
 def test_every_drawing_trains(labels):
-    assert train(to_graph(path(*labels), "drawn"), epochs=30).summary()["train"] == 1
+    assert train(to_graph(path(*labels), "drawn"), epochs=30).scores()["train"] == 1
 
 
 def test_only_labelled_nodes_are_trained_on_and_an_edge_counts_once():

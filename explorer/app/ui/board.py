@@ -6,11 +6,10 @@ from typing import Any
 
 from markupsafe import Markup
 
+from explorer.figures.paper import missing_titles
 from explorer.figures.theme import Figure
 
-TAKE = Markup(
-    '<button class="take" aria-haspopup="menu" aria-label="Save this figure" title="Save this figure"></button>'
-)
+TAKE = '<button class="take" data-kinds="{0}" aria-haspopup="menu" aria-label="{1}" title="{1}"></button>'
 
 
 def html(template: str, *values: Any, **named: Any) -> Markup:
@@ -53,10 +52,36 @@ class Card:
     selected: bool = False
     data: Callable[[], Any] | None = None  # gives a DataFrame for "Data as CSV", in place of the figure's own numbers
 
+    @property
+    def plain_title(self) -> str:
+        return self.title.striptags() if isinstance(self.title, Markup) else self.title
+
+    @property
+    def has_table(self) -> bool:
+        return isinstance(self.body, Markup) and "<table" in self.body
+
+    @property
+    def has_numbers(self) -> bool:
+        """Whether it is a figure or a table, which can be saved as CSV and PDF."""
+        return isinstance(self.body, dict) or self.has_table or self.data is not None
+
+    def _save_button(self) -> Markup:
+        if self.has_numbers:
+            return html(TAKE, "png svg pdf html csv", "Save this figure")
+        if self.title and self.body and 'class="message"' not in self.body and "data-send" not in self.body:
+            return html(TAKE, "png svg html", "Save this card")
+        return Markup()
+
     def render(self, figures: dict[str, Figure]) -> Markup:
         if isinstance(self.body, dict):
             figures[self.key] = self.body
-            body = html('<div class="plot" data-figure="{}" role="img" aria-label="{}"></div>', self.key, self.title)
+            titles = missing_titles(self.body, self.plain_title)  # for the browser's pictures
+            body = html(
+                '<div class="plot" data-figure="{}" role="img" aria-label="{}"{}></div>',
+                self.key,
+                self.plain_title,
+                joined(html(' data-{}-title="{}"', *title) for title in titles.items()),
+            )
         else:
             body = html('<div class="prose">{}</div>', self.body)
         click = html(' data-send="{}" data-value="{}" tabindex="0" role="button"', *self.send) if self.send else ""
@@ -71,7 +96,7 @@ class Card:
             else "",
             body,
             html("<footer>{}</footer>", self.footer) if self.footer else "",
-            TAKE if isinstance(self.body, dict) else "",
+            self._save_button(),
         )
 
 

@@ -35,7 +35,7 @@ def compose(visit: Visit, run: Run, board: Board, context: "PageContext | None",
     controls = context or Controls(visit)
     controls.on("tick", Tick(run))
     controls.on("page", FollowLink())
-    takeaway.offer(visit, board, context.graph if context else visit.graph)
+    controls.on("take", takeaway.Take(board, context.graph if context else visit.graph))
     bar = transport(controls, run, context)
     lesson = Markup()
     if course := course_of(visit):

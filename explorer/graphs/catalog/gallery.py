@@ -12,6 +12,7 @@ from explorer.graphs.catalog.houses import houses
 from explorer.graphs.catalog.lookup import lookup
 from explorer.graphs.catalog.shapes import community_shapes
 from explorer.graphs.catalog.triangles import triangles
+from explorer.graphs.catalog.trust import trust
 from explorer.graphs.graph import Graph
 
 
@@ -60,8 +61,11 @@ GALLERY = {
     "tree": _shape(generators.Tree, "A receptive field that explodes"),
     "informants": _generated("Informants", "Attention that matters", planted.informants),
     "lookup": _generated("Lookup", "Attention that depends on who listens", lookup),
+    "witnesses": _generated("Witnesses", "Heads that share out the work", planted.witnesses),
+    "far-informants": _generated("Far informants", "Attention that reaches past the edges", planted.far_informants),
     "friends-and-foes": _generated("Friends and foes", "Edges whose type matters", friends_and_foes),
     "triangles": _generated("Triangles", "What messages alone cannot count", triangles),
+    "trust": _generated("Trust", "Edge features that decide", trust),
     "houses": _generated("Houses", "Explanations that can be checked", houses),
     "community-shapes": _generated("Community shapes", "Clusters that DiffPool can find", community_shapes),
     "cora": Entry(

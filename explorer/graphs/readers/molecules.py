@@ -64,6 +64,8 @@ def build(tables: Tables, choices: Choices, scaffold_split: bool = False) -> Gra
     chosen = [name for name in (choices.smiles, choices.label, choices.name, choices.role) if name]
     if unknown := [name for name in chosen if name not in tables.nodes]:
         raise Refusal(f"There is no column {quoted(unknown)}. Choose from: {quoted(tables.nodes.columns, 40)}.")
+    if choices.smiles is None:
+        raise Refusal("Choose the column that holds the SMILES.")
     notes = list(tables.notes)
     rows, parsed = _parsed(tables.nodes, choices, notes)
     smiles = rows[choices.smiles].to_numpy(object)

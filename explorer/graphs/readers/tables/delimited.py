@@ -37,7 +37,8 @@ def read_delimited(text: str) -> Sheet:
         head = _head(text)
     separator = _separator(head)
     if separator == " " and 2 * sum(bool(re.search(ARROW, line)) for line in head) > len(head):
-        comments += "\ndirected" * bool(re.search("->|→", head[-1]))
+        if re.search("->|→", head[-1]):
+            comments += "\ndirected"
         text, separator = re.sub(ARROW, "\t", text), "\t"
     if separator == " ":
         text = text.replace("\t", " ")
