@@ -147,11 +147,12 @@ def _fetch(args: argparse.Namespace) -> Report:
 
 def _fetch_lessons(device: str) -> None:
     from explorer.api import TrainedRun, trained
+    from explorer.app.pages.catalog import check_place
     from explorer.lessons.library import library, trained_in
     from explorer.training.registry import run_key
     from explorer.training.run_cache import RunCache
 
-    found = library()
+    found = library(check_place)
     cache = RunCache()
     seen = set()
     for lesson in found.lessons.values():

@@ -11,7 +11,7 @@ from explorer.experiment import Experiment
 from explorer.graphs.catalog.gallery import GALLERY, gallery_graph
 from explorer.graphs.graph import Graph
 from explorer.lessons.model import Lesson, Step
-from explorer.lessons.reading import lesson_from, within
+from explorer.lessons.reading import CheckPlace, lesson_from, within
 from explorer.resources import ASSETS
 
 FOLDER = "GNN_EXPLORER_LESSONS"
@@ -25,8 +25,10 @@ class Library:
     faults: list[str] = field(default_factory=list)  # one for each file that was left out
 
 
-def library() -> Library:
-    found, paths = Library(), sorted(BUILT_IN.glob("*.md"))
+def library(check: CheckPlace | None = None) -> Library:
+    """Only the app knows its pages, so it gives the `check` of each step's page and controls."""
+    found = Library()
+    paths = sorted(BUILT_IN.glob("*.md"))
     if given := os.environ.get(FOLDER):
         folder = Path(given).expanduser()
         own = sorted(path for path in folder.glob("[!.]*.[mM][dD]") if path.is_file() and path.stem.lower() != "readme")
@@ -35,7 +37,7 @@ def library() -> Library:
             found.faults.append(f"{folder.name} is not a folder with lessons (.md files) in it.")
     for path in paths:
         try:
-            read = _read(path, path.stat().st_mtime_ns)
+            read = _read(path, path.stat().st_mtime_ns, check)
         except (OSError, UnicodeError) as error:
             read = f"{path.name}: {error.strerror if isinstance(error, OSError) else 'Save it as UTF-8'}."
         if isinstance(read, str):
@@ -48,11 +50,11 @@ def library() -> Library:
 
 
 @lru_cache(256)
-def _read(path: Path, version: int) -> Lesson | str:
+def _read(path: Path, version: int, check: CheckPlace | None) -> Lesson | str:
     built_in = path.parent == BUILT_IN
     name = path.stem.partition("-")[2] if built_in else OWN + path.stem
     try:
-        lesson = lesson_from(path.read_text(encoding="utf-8-sig"), path.name, name)
+        lesson = lesson_from(path.read_text(encoding="utf-8-sig"), path.name, name, check)
         for step in () if built_in else lesson.steps:
             if step.setup.graph not in GALLERY or GALLERY[step.setup.graph].at_hand:
                 planned(lesson, step)

@@ -4,7 +4,7 @@ import operator
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -70,18 +70,6 @@ _CLAIM = re.compile(rf"({NAME})(<=|>=|==|<|>)(?:(-?{_NUMBER})|(?:({_NUMBER})\*)?
 _COMPARE = {"<": operator.lt, "<=": operator.le, "==": operator.eq, ">=": operator.ge, ">": operator.gt}
 
 Value = bool | int | float | str
-Page = Literal[
-    "playground",
-    "graph",
-    "layer",
-    "attention",
-    "receptive-field",
-    "over-smoothing",
-    "pooling",
-    "tasks",
-    "relations",
-    "compare",
-]
 
 
 class _Table(BaseModel):
@@ -97,7 +85,7 @@ class Front(_Table):
 
 
 class Place(_Table):
-    page: Page | None = None
+    page: str | None = None
     show: dict[str, Value] = {}  # the page's controls, named as in a link
 
     @property

@@ -2,7 +2,7 @@
 
 import re
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
@@ -10,10 +10,10 @@ from pydantic import BaseModel, ValidationError
 
 from explorer.errors import Refusal
 from explorer.graphs.catalog.gallery import GALLERY, is_named
-from explorer.lessons.controls import check_control
 from explorer.lessons.model import MEASURES, Front, Lesson, Setup, Step, claim_from, placeholders
 
 T = TypeVar("T", bound=BaseModel)
+CheckPlace = Callable[[str | None, Mapping[str, str]], None]  # refuses a page or controls that the app lacks
 _FRONT = re.compile(r"\s*\+\+\+[ \t]*\n(.*?)^\+\+\+[ \t]*$(.*)", re.S | re.M)
 _SETUP = re.compile(r"^```toml[ \t]*\n(.*?)^```[ \t]*$", re.S | re.M)
 _HEADING = re.compile(r"^```.*?^```|^## +([^\n]+)", re.S | re.M)  # passing over fenced blocks
@@ -28,33 +28,35 @@ def within(where: str) -> Iterator[None]:
         raise Refusal(f"{where}: {refusal}") from None
 
 
-def lesson_from(text: str, file: str, name: str) -> Lesson:
+def lesson_from(text: str, file: str, name: str, check: CheckPlace | None = None) -> Lesson:
     with within(file):
         if not (parts := _FRONT.match(text)):
             raise Refusal("A lesson starts with its title, in TOML between two lines of +++.")
         with within("front matter"):
             front = _table(Front, parts[1])
-        body, steps = parts[2], []
+        body = parts[2]
+        steps = []
         headings = [found for found in _HEADING.finditer(body) if found[1]]
         if not headings:
             raise Refusal("It has no step. Start each with a heading: ## Title.")
         opening = body[: headings[0].start()]
         for heading, end in zip(headings, [*(each.start() for each in headings[1:]), len(body)], strict=True):
             with within(f"step “{heading[1].strip()}”"):
-                steps.append(_step(heading[1].strip(), opening + body[heading.end() : end], front))
+                steps.append(_step(heading[1].strip(), opening + body[heading.end() : end], front, check))
             opening = ""
         return Lesson(name, file, front, tuple(steps))
 
 
-def _step(title: str, text: str, front: Front) -> Step:
+def _step(title: str, text: str, front: Front, check: CheckPlace | None) -> Step:
     block = _SETUP.search(text)
     setup = _table(Setup, block[1] if block else "")
     inherited = {"graph": setup.graph or front.graph, "settings": front.settings | setup.settings}
     setup = setup.model_copy(update=inherited | {"page": setup.page or "playground"})
     if not is_named(setup.graph):
         raise Refusal(f"The gallery has no graph {setup.graph!r}. Choose from: {', '.join(GALLERY)}.")
-    for key, value in [*setup.controls.items(), *setup.then.controls.items()]:
-        check_control(key, value)
+    if check is not None:
+        check(setup.page, setup.controls)
+        check(setup.then.page, setup.then.controls)
     parts = re.split(r"^### +(.+)$", _SETUP.sub("", text, 1), maxsplit=1, flags=re.M)
     if len(parts) < 3:
         raise Refusal("It asks nothing. Write the question as a heading: ### What will happen?")

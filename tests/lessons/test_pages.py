@@ -1,17 +1,15 @@
 """Every step of every lesson beside its page, without a browser."""
 
-import re
 
 import pytest
 
-from explorer.lessons.controls import TABS, is_control
+from explorer.app.pages.catalog import check_place
 from explorer.lessons.library import library
-from explorer.resources import PAGES
 from tests.lessons.agreement import SAME, check_agreement, words
 from tests.lessons.student import Student
 
 pytestmark = pytest.mark.xdist_group("lessons")  # they share runs with the tests of the claims
-LESSONS = library().lessons
+LESSONS = library(check_place).lessons
 STEPS = [(name, index) for name, steps in SAME.items() for index in range(len(steps))]
 
 
@@ -42,24 +40,5 @@ def test_a_lesson_says_when_the_page_has_moved_and_brings_it_back():
     assert (visit.node, visit.playhead.epoch) == (16, 30) and "now shows" not in student.screen()[0]
 
 
-def test_a_lesson_may_set_every_control_that_the_pages_name():
-    files = [*PAGES.glob("*.py"), *(PAGES.parent / "explorer" / "app").rglob("*.py")]
-    source = "".join(file.read_text(encoding="utf-8") for file in files)
-    keys = set(re.findall(r'(?:context\.(?:choice|toggle|number|text)\(|layer_key\(context,)\s*"([^"]+)"', source))
-    assert len(keys) > 30 and not [key for key in keys if not is_control(key)]
-
-
-@pytest.mark.parametrize(
-    ("name", "index", "key"),
-    [
-        ("splits", 1, "tab"),
-        ("messages", 0, "inside"),
-        ("attention", 0, "attention-view"),
-        ("receptive-fields", 1, "reach.tab"),
-        ("over-smoothing", 2, "smooth.tab"),
-        ("typed-graphs", 0, "rel.view"),
-    ],
-)
-def test_a_lesson_may_open_every_tab_of_a_page(name, index, key):
-    _, page = Student(LESSONS[name], index).screen()
-    assert tuple(re.findall(rf'data-send="{key}" data-value="([^"]+)" aria-pressed', page)) == TABS[key]
+def test_every_built_in_lesson_names_pages_and_controls_that_exist():
+    assert library(check_place).faults == []

@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 
+from explorer.app.pages.catalog import check_place
 from explorer.app.session.course import course_of, resume_course
 from explorer.app.session.visit import Visit
 from explorer.cli import main
@@ -25,7 +26,7 @@ def mine(tmp_path, monkeypatch):
 
 def test_the_manuals_example_reads_as_a_windows_editor_saves_it(mine):
     mine.write_bytes(EXAMPLE.replace("\n", "\r\n").encode("utf-8-sig"))
-    found = library()
+    found = library(check_place)
     assert not found.faults and list(found.lessons)[-1] == "own-mine"
     (step,) = found.lessons["own-mine"].steps
     assert step.options[step.expected] == "Two layers" and step.setup.then.controls == {"receptive-field.tab": "does"}
@@ -39,7 +40,7 @@ def test_the_manuals_example_reads_as_a_windows_editor_saves_it(mine):
         ("title =", "titel =", "title: Field required"),
         ('"communities"', "communities", "TOML cannot be read"),
         ('"communities"', '"/etc/hosts"', "no graph '/etc/hosts'"),
-        ('"receptive-field"', '"field"', "page: Input should be"),
+        ('"receptive-field"', '"field"', "There is no page 'field'"),
         ("depth = 2", "depht = 2", "no setting 'depht'"),
         ("depth = 1", "depth = 0", "depth cannot be 0"),
         ("runs.one", "run.one", "no key 'run'"),
@@ -56,7 +57,7 @@ def test_the_manuals_example_reads_as_a_windows_editor_saves_it(mine):
 def test_a_fault_names_the_file_and_the_cause_and_spares_the_others(mine, right, wrong, cause):
     assert right in EXAMPLE
     mine.write_text(EXAMPLE.replace(right, wrong), encoding="utf-8")
-    found = library()
+    found = library(check_place)
     (fault,) = found.faults
     assert fault.startswith("mine.md: ") and cause in fault
     assert len(found.lessons) == 12
@@ -64,14 +65,14 @@ def test_a_fault_names_the_file_and_the_cause_and_spares_the_others(mine, right,
 
 def test_the_files_ending_may_be_in_capitals(mine):
     mine.with_name("UP.MD").write_text(EXAMPLE, encoding="utf-8")
-    found = library()
+    found = library(check_place)
     assert not found.faults and "own-UP" in found.lessons
 
 
 @pytest.mark.parametrize("maths", ["$W^{k}$", "$h_{uv}^{k}$", "$W^{test}$", r"$\hat{y}$"])
 def test_braces_in_maths_are_not_placeholders(mine, maths):
     mine.write_text(EXAMPLE.replace("$h_v$", maths).replace("Two layers hear", maths), encoding="utf-8")
-    found = library()
+    found = library(check_place)
     assert not found.faults
     assert found.lessons["own-mine"].steps[0].names == ["field", "test", "one.test", "test", "one.test"]
 
@@ -113,6 +114,7 @@ def test_fetch_puts_the_runs_where_the_server_looks(mine, tmp_path, monkeypatch)
     monkeypatch.setattr(run_cache, "WORTH_KEEPING", 0)
     main(["fetch", "--lessons", "--lesson-dir", str(tmp_path)])
     kept = [
-        run_cache.RunCache().get(run_key(graph, e), graph) for graph, e in trained_in(library().lessons["own-mine"])
+        run_cache.RunCache().get(run_key(graph, e), graph)
+        for graph, e in trained_in(library(check_place).lessons["own-mine"])
     ]
     assert [run.epoch for run in kept] == [40, 40]

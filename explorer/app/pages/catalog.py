@@ -2,21 +2,20 @@
 
 import pkgutil
 from collections.abc import Mapping
+from difflib import get_close_matches
 from fnmatch import fnmatchcase
 from functools import cache
 from importlib import import_module
 from typing import TypeVar
 
 from explorer.app import pages as folder
-from explorer.app.pages.spec import PageSpec, Tab
-from explorer.app.session import owners
+from explorer.app.pages.spec import PageSpec
 from explorer.app.session.owners import Owner
 from explorer.errors import Refusal
 from explorer.inspection.sources import ForeignRun
 
 V = TypeVar("V")
 HOME = "playground"  # the page at the root of the site
-TITLES = {"layer": "Inside a layer", "receptive-field": "Receptive field", "tasks": "Tasks and splits"}
 SHARED_CONTROLS = {
     "lesson": Owner.VISITOR,
     "lesson.*": Owner.VISITOR,
@@ -30,11 +29,6 @@ def pages() -> dict[str, PageSpec]:
     """By URL, in the order of the menu."""
     names = (found.name for found in pkgutil.iter_modules(folder.__path__, f"{folder.__name__}.") if found.ispkg)
     specs = [module.PAGE for module in map(import_module, names) if hasattr(module, "PAGE")]
-    old = ("playground", "", "layer", "attention", "receptive-field", "over-smoothing", "pooling", "tasks", "relations")
-    for at, url in enumerate((*old, "compare"), start=1):
-        if url and url not in [spec.url for spec in specs]:
-            tab = Tab("all", "", f"live:script_{url.replace('-', '_')}")
-            specs.append(PageSpec("explorer.app.ui", url, TITLES.get(url, url.capitalize()), 10 * at, (tab,)))
     return {spec.url: spec for spec in sorted(specs, key=lambda spec: spec.order)}
 
 
@@ -59,11 +53,33 @@ def control_owners() -> dict[str, Owner]:
     return found
 
 
-def owner_of(control: str) -> Owner:
-    """A control that no page describes goes with the graph."""
+def _described_owner(control: str) -> Owner | None:
     known = control_owners()
-    matching = (owner for pattern, owner in known.items() if fnmatchcase(control, pattern))
-    return known.get(control) or next(matching, None) or owners.owner_of(control)
+    return known.get(control) or next((known[pattern] for pattern in known if fnmatchcase(control, pattern)), None)
+
+
+def is_control(key: str) -> bool:
+    return _described_owner(key) is not None
+
+
+def owner_of(control: str) -> Owner:
+    """A control that no page describes, which can only come from a link, goes with the graph."""
+    return _described_owner(control) or Owner.GRAPH
+
+
+def check_place(page: str | None, controls: Mapping[str, str]) -> None:
+    """Refuse a lesson's page, control or tab that does not exist. Another page's control may be set too."""
+    if page is not None and page not in listed_pages(None):
+        raise Refusal(f"There is no page {page!r}. Choose from: {', '.join(listed_pages(None))}.")
+    for key, value in controls.items():
+        if not is_control(key):
+            nearest = get_close_matches(key, control_owners(), 1)
+            advice = f"Did you mean {nearest[0]!r}?" if nearest else "Set the page up, and copy show.… from its URL."
+            raise Refusal(f"No page has a control {key!r}. {advice}")
+        for spec in pages().values():
+            tabs = [tab.key for tab in spec.tabs]
+            if key in (spec.tab_key, spec.old_tab_key) and value not in tabs:
+                raise Refusal(f"{key} has no tab {value!r}. Choose from: {', '.join(tabs)}.")
 
 
 def with_current_keys(controls: Mapping[str, V]) -> dict[str, V]:

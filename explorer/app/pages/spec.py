@@ -61,6 +61,7 @@ class PageSpec:
     side_by_side: SideBySide | None = None
     listed: Callable[[ForeignRun | None], bool] = always  # it is given the own run, or None for a built-in model
     in_notebooks: bool = True  # `run.show` offers it
+    draws_nan: bool = False  # it can show an own model whose numbers have overflowed
 
     @property
     def tab_key(self) -> str:

@@ -1,9 +1,8 @@
-"""What the pages about depth share: a slider that plays itself, and work that is slow only on large models."""
+"""What the pages about depth share: a slider that plays itself, and a few turns of phrase."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
 
 from markupsafe import Markup
 
@@ -14,7 +13,6 @@ from explorer.app.ui.board import html
 from explorer.app.ui.context import PageContext
 from explorer.app.ui.controls import Control
 
-T = TypeVar("T")
 BEAT = 0.55  # seconds for each step, at the least
 EVERY_STEP_UP_TO = 12
 
@@ -67,10 +65,6 @@ def stepper(context: PageContext, key: str, label: str, help: str, default: int,
     about = "Go through every step from the start"
     button = context.button(f"playing {key}", "Stop" if ahead else play, PlayFrom(key, None if ahead else 0), about)
     return Control(slider.value, html('<span class="depth-steps">{}{}</span>', slider, button), key, last)
-
-
-def computed(context: PageContext, passes: int, function: Callable[..., T], *args: Any) -> T | None:
-    return context.compute(function, *args, seconds=context.seconds(passes)).value
 
 
 def scale(low: str, stops: Sequence[str], high: str) -> Markup:

@@ -3,7 +3,7 @@
 import time
 from dataclasses import dataclass, field
 
-from explorer.app.pages.catalog import HOME
+from explorer.app.pages.catalog import HOME, check_place
 from explorer.app.session import links
 from explorer.app.session.events import Event
 from explorer.app.session.owners import Owner, State
@@ -74,7 +74,7 @@ class Course:
 
 
 def lessons() -> Library:
-    return library()
+    return library(check_place)
 
 
 def course_of(visit: Visit) -> Course | None:

@@ -17,7 +17,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from explorer.app.pages.catalog import page_named
+from explorer.app.pages.catalog import is_control, page_named
 from explorer.app.session.visit import Visit
 from explorer.errors import Refusal
 
@@ -32,13 +32,14 @@ class Event(ABC):
 
 
 def handle(visit: Visit, events: Mapping[str, Event], key: str, value: str) -> None:
-    """Apply what the browser sent under `key`, given the events of the frame that it shows."""
+    """Apply what the browser sent under `key`, given the events of the frame that it shows.
+
+    A key that is neither an event nor a control is of something that has gone from the page, and does nothing.
+    """
     try:
         if key in events:
             events[key].apply(visit, value)
-        elif key in visit.handlers:
-            visit.handlers[key](value)
-        elif key in visit.controls or len(visit.controls) < MOST_CONTROLS:
+        elif is_control(key) and (key in visit.controls or len(visit.controls) < MOST_CONTROLS):
             visit.set_controls({key: value})
     except Refusal as refusal:
         visit.notice = str(refusal)

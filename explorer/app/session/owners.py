@@ -7,15 +7,13 @@ A page keeps what it must remember in a dataclass that names its owner:
         owner = Owner.GRAPH
         count: int = 0
 
-    visit.kept(Shuffles).count += 1
-
-Controls travel in links as text, and may arrive before their page is loaded. So their owners are listed here.
+Drawing reads it with `context.state(Shuffles)`, and an event changes `visit.kept(Shuffles)`.
+The owners of a page's controls are in its description.
 """
 
 import copy
 from dataclasses import dataclass, fields, replace
 from enum import Enum, auto
-from fnmatch import fnmatchcase
 from typing import ClassVar, Self
 
 
@@ -29,27 +27,6 @@ class Owner(Enum):
 
 MODEL_SHAPE = ("layer", "depth", "heads")
 GRAPH_SETTINGS = ("augment",)  # chosen for one graph; the other settings follow the visitor
-
-CONTROLS = {  # by key or pattern. A control that is not listed belongs to the graph.
-    Owner.VISITOR: (
-        *("lesson", "lesson.*", "beside"),
-        *("tab", "*.tab", "*-tab", "*.view", "*-view", "inside"),  # which tab of a page is open
-        *("attention-order", "attention-stage", "smooth.case", "smooth.show", "smooth.zoom", "since", "term", "amount"),
-        *("compare.*", "sweep.*"),
-        *("toy.*", "tiny-*", "tiny.*", "left", "right"),  # the worked examples use no graph of the visitor's
-    ),
-    Owner.NODES: ("partner", "neighbour", "reach.other", "reach.edits"),
-    Owner.MODEL: (
-        *("*.layer", "attention-layer", "reach.hops", "pool.level", "part", "matrices"),
-        *("attention-off", "attention-even", "attention-head", "flow-head"),
-    ),
-    Owner.PAGE: ("layer",),
-}
-
-
-def owner_of(control: str) -> Owner:
-    listed = (owner for owner, patterns in CONTROLS.items() for pattern in patterns if fnmatchcase(control, pattern))
-    return next(listed, Owner.GRAPH)
 
 
 @dataclass

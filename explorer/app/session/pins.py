@@ -59,7 +59,7 @@ def load(visit: Visit, entry: Entry) -> None:
 
 def set_beside(visit: Visit, left: Entry, right: Entry) -> None:
     load(visit, left)
-    visit.controls[BESIDE] = right.text
+    visit.set_controls({BESIDE: right.text})
 
 
 @dataclass(frozen=True)
@@ -86,7 +86,6 @@ def side_by_side(draw: Draw, main: Sequence[str], small: Sequence[str], half: Dr
         if visit.applied_to is not None or not (other or others):
             return draw(context)
         picker = _picker(visit, others, other)
-        former = dict(visit.handlers)
         board = (half or draw)(context) if other else draw(context)
         if other is None or not any(card.key in main for card in board.cards()):
             return replace(board, toolbar=[*board.toolbar, picker]) if picker else board
@@ -101,8 +100,6 @@ def side_by_side(draw: Draw, main: Sequence[str], small: Sequence[str], half: Dr
             context.waiting |= second.waiting
             context.pending += second.pending
             context.events = second.events | context.events
-            fresh = second.visit.handlers.items()
-            visit.handlers |= {key: act for key, act in fresh if visit.handlers.get(key) is former.get(key)}
         epochs = context.epoch, second.epoch if second else 0
         swap = Swap(own, other, context.epoch)
         notes = context.button("beside.swap", "Swap", swap, "The sidebar and the slider belong to the left run"), picker

@@ -1,6 +1,6 @@
 """The half of a visit that is about the screen: the page, its controls, what it remembers, and the notice."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal, TypeVar, cast
 
@@ -22,7 +22,6 @@ class Screen:
     dialog: Literal["share", "export"] | None = None
     download: dict[str, str] | None = None  # a file for the browser to save, sent with the next frame
     changed: bool = False  # something outside the stage, such as the sidebar, is out of date
-    handlers: dict[str, Callable[[str], object]] = field(default_factory=dict)
 
     def kept(self, kind: type[S]) -> S:
         """The one instance of `kind`, for an event to change. It starts from its defaults again when its owner goes."""
@@ -37,8 +36,7 @@ class Screen:
     def set_controls(self, changes: Mapping[str, str | None]) -> None:
         """None puts a control back at its default."""
         controls = with_current_keys(self.controls) | with_current_keys(changes)
-        self.controls.clear()
-        self.controls |= {key: value for key, value in controls.items() if value is not None}
+        self.controls = {key: value for key, value in controls.items() if value is not None}
 
     def open(self, page: str) -> None:
         """Go to a page, for which the controls have been set."""

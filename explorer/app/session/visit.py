@@ -95,7 +95,6 @@ class Visit(Screen):
             controls=dict(self.controls),
             states={kind: state.copy() for kind, state in self.states.items()},
             caches={kind: cache.copy() for kind, cache in self.caches.items()},
-            handlers={},
             dialog=None,
         )
 
@@ -285,9 +284,3 @@ def _differing(graph: Graph, experiment: Experiment, keys: tuple[str, ...], pres
         with suppress(Refusal):
             settings = fewer if experiment_for(graph, fewer, preset) == experiment else settings
     return settings
-
-
-def current() -> Visit:
-    import streamlit as st
-
-    return st.session_state.visit

@@ -124,7 +124,7 @@ class PageContext(Controls):
         if run.epoch < 0:
             return run, None
         head = replace(visit.playhead, epoch=self.epoch)
-        twin = replace(visit, settings=settings, preset=preset, playhead=head, handlers={}, opened=None)
+        twin = replace(visit, settings=settings, preset=preset, playhead=head, opened=None)
         twin.caches = second.caches
         context = PageContext(twin, registry, run, self.patient)
         context.who = self.who
@@ -187,6 +187,3 @@ class PageContext(Controls):
             self.waiting = True
             self.pending.append(answer)
         return answer
-
-    def background(self, function: Callable[..., T], *args: Any) -> T | None:
-        return self.compute(function, *args).value

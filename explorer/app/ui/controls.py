@@ -8,7 +8,7 @@ A value that a control cannot take is named in the notice.
 
 import math
 from collections import ChainMap
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
 
@@ -101,13 +101,9 @@ class Controls:
         """What events have kept with `visit.kept(kind)`, or else its defaults. Only read it."""
         return self.visit.state(kind)
 
-    def on(self, key: str, event: Event | Callable[[str], object]) -> str:
+    def on(self, key: str, event: Event) -> str:
         """Have what the browser sends under this key go to `event`. The result is the key."""
-        if isinstance(event, Event):
-            self.events[key] = event
-        else:
-            self.events.pop(key, None)
-            self.visit.handlers[key] = event
+        self.events[key] = event
         return key
 
     def follow_up(self, event: Event) -> None:
@@ -194,10 +190,8 @@ class Controls:
         box = html('<input type="text" data-send="{}" aria-label="{}" value="{}">', key, label or help, value)
         return Control(value, labelled(label, help, box), key)
 
-    def button(
-        self, key: str, label: str, event: Event | Callable[[], object], help: str = "", primary: bool = False
-    ) -> Markup:
-        self.on(key, event if isinstance(event, Event) else lambda _: event())
+    def button(self, key: str, label: str, event: Event, help: str = "", primary: bool = False) -> Markup:
+        self.on(key, event)
         kind = "button primary" if primary else "button"
         return html('<button class="{}" data-send="{}" title="{}">{}</button>', kind, key, help, label)
 

@@ -1,15 +1,14 @@
 """A page in the browser. It is drawn again after each event, and at each tick while something moves."""
 
 import time
-from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
 from typing import TYPE_CHECKING
 
 import streamlit as st
 
 from explorer.analysis.scene import member_of, scene_of
 from explorer.app.pages.catalog import page_named
+from explorer.app.pages.spec import PageSpec
 from explorer.app.server import engine
 from explorer.app.server.pacing import Pacer
 from explorer.app.session import links, reloads
@@ -17,7 +16,7 @@ from explorer.app.session.connection import current, session
 from explorer.app.session.course import course_of, resume_course
 from explorer.app.session.visit import Visit
 from explorer.app.ui import navigation
-from explorer.app.ui.board import Board, Card, Row, message
+from explorer.app.ui.board import Board, Card, Row
 from explorer.app.ui.frame import Frame, compose
 from explorer.app.ui.stage import stage
 from explorer.errors import Refusal
@@ -35,36 +34,11 @@ WATCHING_TICK = 1.0  # while somebody's own loop may add epochs
 _pacer = Pacer()
 
 
-class Offstage(Exception):
-    """Where there is no server, a page's script ends at `live`, and hands over its `draw`."""
-
-
-def __getattr__(name: str) -> object:
-    import runpy
-
-    from explorer.resources import PAGES
-
-    if name.startswith("script_"):
-        try:
-            runpy.run_path(str(PAGES / f"{name.removeprefix('script_')}.py"))
-        except Offstage as ended:
-            return ended.args[0]
-    raise AttributeError(name)
-
-
-def live(draw: Callable[["PageContext"], Board]) -> None:
-    if not st.runtime.exists():
-        raise Offstage(draw)
-    session().frame = None
-    st.fragment(_frame)(draw)
-
-
 def show_page(url: str) -> None:
     """The whole of a page's script: the stage, and the open tab's widgets under it."""
-    from explorer.app.ui.tabs import draw_board
-
     spec = page_named(url)
-    live(partial(draw_board, spec))
+    session().frame = None
+    st.fragment(_frame)(spec)
     if widgets := spec.tab(spec.asked_tab(current().controls)).widgets:
         spec.function(widgets)(current())
 
@@ -74,8 +48,9 @@ def warming_up() -> None:
     st.fragment(_warming_frame)()
 
 
-def _frame(draw: Callable[["PageContext"], Board]) -> None:
-    from explorer.app.ui.context import PageContext
+def _frame(spec: PageSpec) -> None:
+    from explorer.app.ui.context import PageContext  # these import torch, which the first paint does not wait for
+    from explorer.app.ui.tabs import draw_board, refused
 
     began = time.thread_time()
     visit = _visit()
@@ -94,9 +69,9 @@ def _frame(draw: Callable[["PageContext"], Board]) -> None:
         with _pacer.turn():
             try:
                 context = PageContext(visit, registry, run)
-                board = draw(context)
+                board = draw_board(spec, context)
             except Refusal as refusal:
-                board = Board("", [Row([Card("refusal", body=message(str(refusal)))], 0.4)])
+                board = refused(str(refusal))
             _show(visit, _composed(visit, run, board, context), began)
 
 

@@ -69,18 +69,8 @@ class FindTyped(CloseList):
             visit.notice = f"{self.graph.name} has no {self.graph.noun} called {value.strip()!r}."
 
 
-@dataclass(frozen=True)
-class _Old(Event):
-    act: object
-
-    def apply(self, visit: Visit, value: str) -> None:
-        self.act(int(value))  # type: ignore[operator]
-
-
 def node_search(controls: Controls, key: str, label: str, graph: Graph, node: int, choose: Event) -> Markup:
     """Shows `node`. `choose` is given the number of the node that the visitor picks."""
-    if not isinstance(choose, Event):
-        choose = _Old(choose)
     typed = controls.state(Searches).typed
     controls.on(f"{key} typing", Typing(key))
     controls.on(f"{key} close", CloseList(key))

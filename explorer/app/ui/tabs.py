@@ -5,6 +5,7 @@ from functools import partial
 
 from markupsafe import Markup
 
+from explorer.analysis.checkup import why_not_drawn
 from explorer.app.pages.spec import PageSpec, Tab
 from explorer.app.session.events import OpenTab
 from explorer.app.session.pins import side_by_side
@@ -39,6 +40,8 @@ def _with_tabs(spec: PageSpec, context: PageContext) -> Board:
 def _draw_tab(spec: PageSpec, tab: Tab, context: PageContext) -> Board:
     context.tab = tab.key
     try:
+        if not spec.draws_nan and (why := why_not_drawn(context.view)):
+            return refused(why)
         if context.view.info.offers(*tab.needs):
             return spec.function(tab.draw)(context)
         if tab.otherwise:

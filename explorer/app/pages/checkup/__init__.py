@@ -9,4 +9,5 @@ PAGE = PageSpec(
     order=5,
     tabs=(Tab("findings", "Findings", "findings:draw"),),
     listed=own_only,
+    draws_nan=True,
 )

@@ -11,6 +11,7 @@ from scipy.sparse import csgraph
 from explorer.analysis.predictions import score_text
 from explorer.analysis.scene import MOST_EDGES, Scene, scene_of
 from explorer.app.pages.graph.showing import counted, drawn, graph_card, legend, picture, size
+from explorer.app.pages.score_card import score_strip
 from explorer.app.session.events import Event
 from explorer.app.session.visit import Visit
 from explorer.app.ui.board import Board, Card, Row, html, joined, swatch
@@ -144,4 +145,5 @@ def board(context: PageContext) -> Board:
     before.title = "Before"
     before.note = _counts(graph, (plain.metrics if plain else None) if augment else now, context.run.metric)
     after.note = _counts(seen, now, context.run.metric)
-    return Board(_headline(context, seen, node, columns), [Row([options], 0.165), Row([before, after], 0.765)])
+    rows = [Row([options], 0.19), Row([before, after], 0.7), Row(score_strip(context), 0)]
+    return Board(_headline(context, seen, node, columns), rows)
