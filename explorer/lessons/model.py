@@ -15,8 +15,10 @@ from explorer.graphs.experiments.reconcile import reconcile
 from explorer.graphs.graph import Graph
 from explorer.lessons.prose import MATHS
 
-SCORE, NUMBER = "score", "number"  # written as the pages write a score, and a loss
-SHARE, COUNT = ".0%", ",.0f"
+SCORE = "score"  # written as the pages write a score
+NUMBER = "number"  # written as the pages write a loss
+SHARE = ".0%"
+COUNT = ",.0f"
 
 
 class Measure(NamedTuple):

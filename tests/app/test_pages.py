@@ -43,7 +43,7 @@ EARLIER_CONTROLS = """layer, beside, augment-colour, inside.layer, flow-head, fl
     smooth.show, sweep.deepest, sweep.seeds, sweep.residual, sweep.initial, sweep.jumping, sweep.pair, sweep.drop-edge,
     pool.level, pool.subset, pool.page, toy.reduce, toy.A, toy.B, loss of, cell, partner, missing, draw, apply to,
     rel.layer, rel.only, rel.type, rel.part, rel.page, compare.seeds, compare.curve, compare.vary, compare.and,
-    compare.values.depth, pins.first, pins.second, sweep.first, sweep.second"""
+    compare.values.depth, compare.pins.first, compare.pins.second, compare.sweep.first, compare.sweep.second"""
 BUILT_IN = {
     "attention": ("karate", {"layer": "gat"}),
     "no edges": ("karate", {"layer": "mlp"}),

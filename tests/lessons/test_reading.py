@@ -7,7 +7,7 @@ from explorer.app.pages.catalog import check_place
 from explorer.app.session.course import course_of, resume_course
 from explorer.app.session.visit import Visit
 from explorer.cli import main
-from explorer.lessons import library as shelves
+from explorer.lessons import library as library_module
 from explorer.lessons.library import FOLDER, library, trained_in
 from explorer.lessons.model import claim_from, filled
 from explorer.lessons.prose import prose
@@ -110,7 +110,7 @@ def test_a_link_starts_a_lesson_afresh_and_an_unknown_one_is_a_notice():
 def test_fetch_puts_the_runs_where_the_server_looks(mine, tmp_path, monkeypatch):
     mine.write_text(EXAMPLE, encoding="utf-8")
     monkeypatch.setenv("GNN_EXPLORER_DATA", str(tmp_path / "data"))
-    monkeypatch.setattr(shelves, "BUILT_IN", tmp_path / "none")
+    monkeypatch.setattr(library_module, "BUILT_IN", tmp_path / "none")
     monkeypatch.setattr(run_cache, "WORTH_KEEPING", 0)
     main(["fetch", "--lessons", "--lesson-dir", str(tmp_path)])
     kept = [

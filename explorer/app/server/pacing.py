@@ -13,7 +13,8 @@ PATIENCE = 0.25  # seconds that a frame waits for another to be drawn
 class Pacer:
     def __init__(self) -> None:
         self._watching: dict[Hashable, tuple[float, float]] = {}  # when each last had a frame, and what it cost
-        self._lock, self._drawing = threading.Lock(), threading.Lock()
+        self._lock = threading.Lock()
+        self._drawing = threading.Lock()
 
     @contextmanager
     def turn(self) -> Iterator[None]:

@@ -61,7 +61,7 @@ class Visit(Screen):
     @property
     def is_live(self) -> bool:
         """Whether somebody's own loop may still add epochs to the run."""
-        return getattr(self.own_run, "live", False)
+        return self.own_run is not None and self.own_run.live
 
     @property
     def watching(self) -> bool:

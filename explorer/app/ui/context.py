@@ -74,7 +74,8 @@ class PageContext(Controls):
     @property
     def node_name(self) -> str:
         """The selected node in a sentence: "member 2", "Valjean", "atom 4 (C)"."""
-        id, name = self.graph.ids[self.node], self.graph.captions[self.node]
+        id = self.graph.ids[self.node]
+        name = self.graph.captions[self.node]
         if self.source.num_graphs > 1 and name != id:
             return f"{self.graph.noun} {id} ({name})"
         return f"{self.graph.noun} {name}" if name.isdigit() else name
@@ -116,7 +117,8 @@ class PageContext(Controls):
         self, experiment: Experiment, settings: dict[str, Any], preset: str | None
     ) -> "tuple[Run, PageContext | None]":
         """Another run on this graph, and once it has begun, its context at this epoch, node and controls."""
-        visit, registry = self.visit, self.registry
+        visit = self.visit
+        registry = self.registry
         run = registry.want(self.run.graph, experiment, visit.playhead.needs(self.run), who=self.who)
         second = self.cache(SecondRun)
         second.run = run

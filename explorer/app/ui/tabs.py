@@ -8,9 +8,9 @@ from markupsafe import Markup
 from explorer.analysis.checkup import why_not_drawn
 from explorer.app.pages.spec import PageSpec, Tab
 from explorer.app.session.events import OpenTab
-from explorer.app.session.pins import side_by_side
 from explorer.app.ui.board import Board, Card, Row, message
 from explorer.app.ui.context import PageContext
+from explorer.app.ui.side_by_side import side_by_side
 from explorer.errors import Refusal
 from explorer.experiment.layers import LAYER_SPECS
 from explorer.inspection.seam import Offer
@@ -20,8 +20,8 @@ def draw_board(spec: PageSpec, context: PageContext) -> Board:
     draw = partial(_with_tabs, spec)
     if (pair := spec.side_by_side) is None or context.own_run:
         return draw(context)
-    half = spec.function(pair.draw) if pair.draw else None
-    return side_by_side(draw, pair.main, pair.small, half)(context)
+    half = spec.function(pair.draw) if pair.draw else draw
+    return side_by_side(context, pair, draw, half)
 
 
 def _with_tabs(spec: PageSpec, context: PageContext) -> Board:

@@ -17,7 +17,8 @@ class Wire:
     """One visitor's connection. A chunk counts as delivered once a frame that held it is confirmed."""
 
     def __init__(self) -> None:
-        self.name, self.number = secrets.token_hex(4), 0
+        self.name = secrets.token_hex(4)
+        self.number = 0
         self._sent: OrderedDict[int, set[str]] = OrderedDict()
         self._held: set[str] = set()
 

@@ -74,7 +74,9 @@ def _farthest(graph: Graph, node: int) -> tuple[int, int]:
 @memo(2)
 def _beside(seen: Graph, before: Scene) -> Scene:
     """The same nodes in the same places, however large the graph, and the virtual node above them."""
-    nodes, xy, note = before.nodes, before.xy, before.note
+    nodes = before.nodes
+    xy = before.xy
+    note = before.note
     if seen.virtual_nodes is not None:
         above = [xy[:, 0].mean(), xy[:, 1].max() + 0.12 * np.ptp(xy, axis=0).max()]
         nodes = np.append(nodes, seen.num_nodes - 1)
@@ -109,7 +111,8 @@ def _number(value: float) -> str:
 
 def _headline(context: PageContext, seen: Graph, node: int, columns: dict[str, np.ndarray]) -> str:
     name = context.node_name if node == context.node else context.original.captions[node]
-    (before, cut_off), (after, still) = _farthest(context.original, node), _farthest(seen, node)
+    before, cut_off = _farthest(context.original, node)
+    after, still = _farthest(seen, node)
     lost = f", and {counted(cut_off, 'node')} could not reach it at all" if cut_off else ""
     if seen.virtual_edges is not None and (after, still) != (before, cut_off):
         whom = "the farthest node" if still else "every node"
