@@ -1,6 +1,6 @@
 """The Compare page: is one model better than another, or was it a lucky seed?"""
 
-from explorer.app.pages.spec import PageSpec, Tab
+from explorer.app.pages.spec import PageSpec, Tab, built_in_only
 from explorer.app.session.owners import Owner
 from explorer.inspection.seam import Offer
 
@@ -16,5 +16,6 @@ PAGE = PageSpec(
         Tab("sweep", "Sweep", "tabs:swept", needs=(Offer.RETRAINING,)),
     ),
     controls={f"compare.{name}": Owner.VISITOR for name in _CONTROLS},
+    listed=built_in_only,
     in_notebooks=False,
 )
