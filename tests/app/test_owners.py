@@ -29,7 +29,7 @@ def test_heads_augmentations_and_nodes_stay_with_their_graph():
     shown = "show.attention-off=1.2&show.partner=3&show.cell=0,1&show.attention-view=matrix"
     visit = followed(f"layer=gat&augment=degree&node=5&{shown}")
     assert visit.use_graph("informants")
-    assert links.query(visit) == "graph=informants&layer=gat&show.attention-view=matrix"
+    assert links.query(visit) == "graph=informants&layer=gat&show.attention.tab=matrix"
     assert "Augment (degree) was chosen for" in visit.notice
 
 

@@ -53,7 +53,14 @@ BUILT_IN = {
     "collection": ("community-shapes", {"task": "graph", "pool": "diffpool"}),
 }
 QUICK = ("attention", "own", "recorded")
-RUNS = [*QUICK, *(pytest.param(name, marks=pytest.mark.slow) for name in BUILT_IN if name not in QUICK)]
+SLOW_PAGES = ("explain",)  # they fit a mask for each of many predictions, which takes half a minute a run
+
+
+def cases():
+    for url in pages():
+        for name in QUICK if url in SLOW_PAGES else (*BUILT_IN, "own", "recorded"):
+            is_quick = name in QUICK and url not in SLOW_PAGES
+            yield pytest.param(url, name, marks=() if is_quick else pytest.mark.slow)
 
 
 @cache
@@ -81,8 +88,7 @@ def held_by(value):
     return [inner for item in value for inner in held_by(item)]
 
 
-@pytest.mark.parametrize("name", RUNS)
-@pytest.mark.parametrize("url", pages())
+@pytest.mark.parametrize(("url", "name"), list(cases()))
 def test_drawing_a_tab_changes_nothing_and_each_click_has_a_meaning(url, name):
     run = run_of(name)
     if url not in listed_pages(Visit.of(run).own_run):
