@@ -1,6 +1,5 @@
 """Every step of every lesson beside its page, without a browser."""
 
-
 import pytest
 
 from explorer.app.pages.catalog import check_place
