@@ -2,7 +2,7 @@
 
 import pytest
 
-from explorer.app.export.standalone import package_folder
+from explorer.figures.plotly_internals import plotly_script
 from explorer.resources import ASSETS
 
 FIGURE = {
@@ -25,7 +25,7 @@ def page(browser):
     page.route("**/*.js", lambda route: route.fulfill(path=ASSETS / "stage" / route.request.url.rpartition("/")[2]))
     page.route("**/", lambda route: route.fulfill(body='<div id="graph"></div>', content_type="text/html"))
     page.goto("http://localhost/")
-    page.add_script_tag(path=package_folder("plotly") / "package_data" / "plotly.min.js")
+    page.add_script_tag(path=plotly_script())
     page.evaluate("figure => Plotly.newPlot(graph, figure).then(() => null)", FIGURE)
     page.evaluate("async () => { window.stage = { ...await import('/internals.js'), ...await import('/canvas.js') }; }")
     yield page

@@ -14,6 +14,7 @@ from explorer.app.pages.catalog import HOME, listed_pages
 from explorer.app.ui.board import Board, html
 from explorer.errors import Refusal
 from explorer.figures.network import FIT
+from explorer.figures.paper import for_paper
 from explorer.files import write_whole
 from explorer.inspection.sources import ForeignRun
 from explorer.training.run import Run
@@ -36,16 +37,16 @@ class Shown:
 
 
 def shown(run: Run, page: str, epoch: int | None, node: str | None, tab: str | None = None) -> Shown:
-    film = _film(run, page, tab, node)
+    film = film_of(run, page, tab, node)
     boards = dict(film.boards(MOST_FRAMES, SECONDS)) if epoch is None else {run.snap(epoch): film.board(epoch)}
     return Shown(standalone(film.title, {at: _offline(page, board) for at, board in boards.items()}))
 
 
 def figures(run: Run, page: str, epoch: int, node: str | None, tab: str | None = None) -> dict[str, Any]:
-    board = _offline(page, _film(run, page, tab, node).board(epoch))
+    board = _offline(page, film_of(run, page, tab, node).board(epoch))
     look = {"template": "none", "paper_bgcolor": "white", "width": FIT[0], "height": FIT[1]}
-    drawn = (card for card in board.cards() if isinstance(card.body, dict))
-    return {card.key: go.Figure(card.body, skip_invalid=True).update_layout(look) for card in drawn}
+    drawn = {card.key: for_paper(card.body, card.plain_title) for card in board.cards() if isinstance(card.body, dict)}
+    return {key: go.Figure(figure, skip_invalid=True).update_layout(look) for key, figure in drawn.items()}
 
 
 def _offline(page: str, board: Board) -> Board:
@@ -53,7 +54,7 @@ def _offline(page: str, board: Board) -> Board:
     return Board(board.headline, [replace(board.rows[0], height=1)]) if page == HOME else board
 
 
-def _film(run: Run, page: str, tab: str | None, node: str | None) -> Film:
+def film_of(run: Run, page: str, tab: str | None, node: str | None) -> Film:
     listed = listed_pages(run if isinstance(run, ForeignRun) else None)
     offered = [url for url, spec in listed.items() if spec.in_notebooks]
     if page not in offered:

@@ -6,24 +6,17 @@ import json
 import re
 from collections.abc import Mapping
 from functools import cache
-from importlib.util import find_spec
-from pathlib import Path
 
 from markupsafe import Markup
 
 from explorer.app.ui.board import Board, html
 from explorer.app.ui.streamlit_internals import font_files
 from explorer.app.ui.wire import Wire
+from explorer.figures.plotly_internals import plotly_script
 from explorer.figures.theme import DARK, Figure
 from explorer.resources import ASSETS
 
 STAGE = ASSETS / "stage"
-
-
-def package_folder(name: str) -> Path:
-    spec = find_spec(name)
-    assert spec is not None and spec.origin is not None
-    return Path(spec.origin).parent
 
 
 @cache
@@ -62,7 +55,7 @@ def _shared() -> dict[str, str]:
     return {
         "modules": Markup(json.dumps({"imports": modules})),
         "styles": Markup("".join(face.format(_base64(font.read_bytes())) for font in font_files()) + stage_styles()),
-        "plotly": _squeezed((package_folder("plotly") / "package_data" / "plotly.min.js").read_bytes()),
+        "plotly": _squeezed(plotly_script().read_bytes()),
     }
 
 

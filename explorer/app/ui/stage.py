@@ -8,10 +8,10 @@ from typing import Any
 
 import streamlit as st
 
-from explorer.app.export.standalone import package_folder
 from explorer.app.session.connection import current, session
 from explorer.app.session.events import handle
 from explorer.app.ui.streamlit_internals import serve_folder
+from explorer.figures.plotly_internals import plotly_script
 from explorer.figures.theme import DARK, Figure
 from explorer.resources import ASSETS
 
@@ -28,7 +28,7 @@ BOOT = """export default function (host) {
 def _parts() -> tuple[Any, dict[str, Any]]:
     where = {
         "scripts": serve_folder("scripts", ASSETS / "stage"),
-        "plotly": serve_folder("plotly", package_folder("plotly") / "package_data"),
+        "plotly": serve_folder("plotly", plotly_script().parent),
         "dark": DARK,
     }
     return st.components.v2.component("stage", js=BOOT, isolate_styles=False), where
