@@ -71,6 +71,7 @@ def test_other_graphs_and_tasks_are_listed_but_not_ranked(registry):
     pins.pin(visit, Entry(load_graph("barbell"), {"epochs": 2}), own.but(task="link"), own, own, own.but(depth=1))
     text, figures = shown(registry, visit)
     assert len(pins.pins(visit)) == 4 and text.count("another graph") == text.count("another task") == 1
+    assert "On a test set of 32" in text and "95% interval" in text and "the commonest class scores 50%" in text
     assert "the noise" in text and len(figures["curves"]["layout"]["annotations"]) == 3
     assert str(34 * 16 + 16 + 16 * 2 + 2) in text  # the parameters of one GCN layer and its head
 

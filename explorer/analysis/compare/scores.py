@@ -10,6 +10,7 @@ from scipy.special import stdtrit
 
 from explorer.analysis.compare.entries import Entry, Key
 from explorer.analysis.predictions import Predictions, predictions
+from explorer.analysis.scores.judgement import Judgement, judge
 from explorer.analysis.smoothing.sweep import AT_ONCE
 from explorer.analysis.view import ModelView, view_of
 from explorer.experiment.metrics import METRIC_SPECS, MetricSpec
@@ -60,6 +61,12 @@ def size_of(run: Run) -> Size:
     scored = np.flatnonzero(roles == roles.max())
     items = task.pairs[:, scored] if isinstance(task, EdgeTask) else scored
     return Size(parameters, len(scored), zlib.crc32(items.tobytes()))
+
+
+@memo(1)
+def judgement_of(run: Run) -> Judgement | None:
+    """The run's score at its best epoch, with its interval and the score of one answer for all."""
+    return judge(ModelView(run.at(run.best), run.best, 0))
 
 
 @dataclass(frozen=True, eq=False)

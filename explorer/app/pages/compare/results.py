@@ -9,7 +9,7 @@ import numpy as np
 from markupsafe import Markup
 
 from explorer.analysis.compare.entries import Contest, Entry, differences, title_of, value_text
-from explorer.analysis.compare.scores import FIRST, NEITHER, SECOND, Disagreement, disagreement, size_of
+from explorer.analysis.compare.scores import FIRST, NEITHER, SECOND, Disagreement, disagreement, judgement_of, size_of
 from explorer.analysis.scene import member_of, scene_of
 from explorer.analysis.tasks.results import Placed, placed
 from explorer.analysis.view import view_of
@@ -182,11 +182,24 @@ def _table(standing: Standing, action: Callable[[int, Rival], str]) -> Card:
     owns = differences([rival.entry for rival in rivals])
     body = table([*head, "No graph", "Parameters", "Time", ""], map(row, range(len(rivals)), rivals, owns))
     footer = "Mean ± standard deviation over the seeds, at the best validation epoch, or the last where there is none."
+    footer += _test_set(standing.first)
     if not standing.same_items:
         footer += " These runs have different test sets, so a gap also holds the luck of the split."
     if standing.faults:
         footer = f"{counted(len(standing.faults), 'run')} ended early: {standing.faults[0]}"
     return Card("scores", "Scores", html('<div class="scores">{}</div>', body), _side_by_side(standing), footer)
+
+
+def _test_set(rival: Rival) -> str:
+    """A sentence with the test set's size, the first seed's interval, and the score of one answer for all."""
+    if not rival.tally.runs or (found := judgement_of(rival.tally.runs[0])) is None:
+        return ""
+    low, high = map(found.text, found.interval)
+    guess = found.text(found.majority.score)
+    return (
+        f" On a {SPLITS[found.role.name.lower()]} set of {found.size:,}, the first seed of {_short(rival.name)} "
+        f"has the 95% interval {low} to {high}, and {found.majority.phrase} scores {guess}."
+    )
 
 
 def _dots(rival: Rival, every: np.ndarray) -> Markup:

@@ -9,6 +9,7 @@ import numpy as np
 from explorer.analysis.predictions import score_text
 from explorer.analysis.smoothing.measures import COLLAPSED
 from explorer.analysis.smoothing.sweep import DEPTHS, VARIANTS, Sweep, Trial, base_of, plan
+from explorer.app.pages.score_card import score_strip
 from explorer.app.pages.stepping import counted
 from explorer.app.session.events import Event
 from explorer.app.session.owners import Owner, State
@@ -140,7 +141,9 @@ def depth_sweep(context: PageContext) -> Board:
     overlay = Card("remedies", body=html('<div class="remedies"><b>Overlay a remedy</b>{}</div>', keys), grow=0)
     board = Column([overlay, Row(scores, grow=1.4), Row(causes)])
     toolbar = [deepest, seeds, html('<span class="depth-steps">{}{}</span>', action, status)]
-    return Board(_headline(sweep, trials, variants, metric, under_way), [Row([board])], toolbar)
+    return Board(
+        _headline(sweep, trials, variants, metric, under_way), [Row([board]), Row(score_strip(context), 0)], toolbar
+    )
 
 
 def _chosen_by(context: PageContext) -> str:
