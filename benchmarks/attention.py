@@ -21,7 +21,7 @@ COLUMNS = ("GAT", "GAT, made even", "GCN", "Lowest entropy of a head")
 
 
 HEADS = ("Heads with a preference", "Different preferences", "Mean overlap", "Test score", "Made even", "Seconds")
-CANDIDATES = ["informants", "lookup", "friends-and-foes", "les-miserables", "texas", "mutag", "cora", "minesweeper"]
+CANDIDATES = ["witnesses", "informants", "karate", "cora", "texas", "mutag"]
 
 
 def measure(graph: str, seed: int) -> list[float]:
@@ -29,7 +29,7 @@ def measure(graph: str, seed: int) -> list[float]:
     view = view_of(gat, gat.best)
     evened = view.model.evaluate(Changes(even=frozenset(heads_of(view))).edits())
     entropy = min(attention.entropy.min() for attention in by_layer(view).values())
-    return [view.metrics["test"], evened["test"], gcn.summary()["test"], entropy]
+    return [view.metrics["test"], evened["test"], gcn.scores()["test"], entropy]
 
 
 def measure_heads(graph: str, seed: int) -> list[float]:

@@ -44,6 +44,25 @@ def test_the_playgrounds_thumbnail_opens_its_own_head(app):
     expect(app.card("enlarged").locator("h3")).to_have_text(head)
 
 
+@pytest.mark.slow
+def test_one_button_leads_to_heads_that_differ(app):
+    app.open("/attention?depth=3&epochs=2")
+    app.press("See heads that differ")
+    app.play_past(60)
+    expect(app.headline).to_contain_text("Head 1 prefers senders with “who”")
+    app.settle().press("Measures")
+    expect(app.card("measures")).to_contain_text("“when”")
+
+
+@pytest.mark.slow
+def test_global_attention_is_a_matrix_with_distances(app):
+    app.open("/attention?graph=communities&layer=gps&depth=1&epochs=2&show.attention.tab=matrix")
+    expect(app.headline).to_contain_text("hops away")
+    expect(app.card("distances")).to_be_visible()
+    app.press("Cluster")
+    expect(app.card("matrix").locator("footer")).to_contain_text("cluster 1")
+
+
 def test_fixed_weights_lead_to_every_view_of_attention(app):
     app.open("/attention?epochs=3&heads=2")
     expect(app.headline).to_contain_text("GCN has no attention")

@@ -59,7 +59,7 @@ SAME = {
     "over-smoothing": [[("embeddings is #", "mean cosine is #")], [WITHIN, BETWEEN], [WITHIN, BETWEEN]],
     "changing-the-graph": [
         [("the error is #", "off by #"), ("the mean gives #", "the mean gives #")],
-        [("the virtual node # :", "stopped growing at #")],
+        [("the virtual node # :", "every node within #"), ("farthest node was #", "before, it took #")],
         [],
         [],
     ],
@@ -87,6 +87,12 @@ SAME = {
         ],
         [("is # times", "is # times")],
         [],
+    ],
+    "transformers": [
+        [("GPS scores #", "accuracy goes from #")],
+        [("attention would look #", "even would be #")],
+        [("It scores #", PLACED)],
+        [("goes from ... to #", "test accuracy ... # , and")],
     ],
 }
 NUMBER = r"[-−]?\d(?:[\d,]*\d)?(?:\.\d+)?%?"

@@ -5,7 +5,7 @@ from typing import get_args
 
 import pytest
 
-from explorer.app.ui.navigation import TITLES
+from explorer.app.pages.catalog import listed_pages
 from explorer.lessons.library import BUILT_IN, library, planned
 from explorer.lessons.measures import FUNCTIONS, Findings
 from explorer.lessons.model import MEASURES, Page
@@ -25,9 +25,9 @@ def findings(lesson, step, **changes):
 
 
 def test_every_file_is_a_lesson_and_every_name_is_known():
-    assert len(LESSONS) == len(list(BUILT_IN.glob("*.md"))) == 12
+    assert len(LESSONS) == len(list(BUILT_IN.glob("*.md"))) >= 13
     assert set(FUNCTIONS) == set(MEASURES)
-    assert set(get_args(Page)) == set(TITLES) - {"lessons"}
+    assert set(get_args(Page)) == set(listed_pages(None)) - {"lessons"}
 
 
 @pytest.mark.xdist_group("lessons")  # they share runs

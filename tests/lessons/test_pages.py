@@ -23,6 +23,12 @@ def test_a_step_agrees_with_the_page_beside_it(name, index):
     check_agreement(name, index, lesson, page, student.visit.playhead.epoch)
 
 
+def test_the_page_does_not_give_away_how_far_a_virtual_node_reaches():
+    student = Student(LESSONS["changing-the-graph"], 1)
+    assert "2 hops" not in words(student.screen()[1])
+    assert "2 hops" in words(student.run().screen()[1])
+
+
 def test_a_wrong_guess_stands_apart_from_the_answer():
     lesson, _ = Student(LESSONS["two-labels"], 0).run(0).screen()
     assert "Not what you predicted You said: About half, as a coin would The answer: Nearly all" in words(lesson)

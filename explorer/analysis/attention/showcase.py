@@ -13,5 +13,5 @@ class Showcase(NamedTuple):
     settings: Mapping[str, Any]
 
 
-PLANTED = Showcase("informants", {"layer": ATTENDING})
-REAL = Showcase("mutag", {"layer": ATTENDING})
+PLANTED = Showcase("witnesses", {"layer": ATTENDING})
+REAL = Showcase("texas", {"layer": ATTENDING})

@@ -152,6 +152,8 @@ def head_graph(
     if small:  # many are on the page at once, and a canvas is faster
         drawn["data"] = [trace if "text" in trace else trace | {"type": "scattergl"} for trace in drawn["data"]]
         drawn["layout"] = frame([], scene.xy, "", 0.07)["layout"] | {"dragmode": False, "uirevision": None}
+        if scene.graph.bonds is not None:  # a molecule keeps its shape
+            drawn["layout"]["meta"]["stretch"] = 1
     return drawn
 
 

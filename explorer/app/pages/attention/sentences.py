@@ -10,6 +10,7 @@ from explorer.analysis.attention.weights import Head, share_to
 from explorer.app.pages.attention.focus import Focus
 from explorer.app.ui.board import html
 from explorer.figures.attention.graphs import FULL
+from explorer.figures.theme import ACCENT, GRID, WARM
 from explorer.graphs.graph import Graph
 from explorer.training.run import Metrics
 
@@ -18,8 +19,10 @@ UNWEIGHTED = {"max": "a maximum", "lstm": "an LSTM"}
 
 
 def scale() -> Markup:
-    text = '<span class="attention-scale" title="{}">1/{}<i><span>even</span></i>{}×</span>'
-    return html(text, "A weight over the even one, which is 1 / (the number of senders)", FULL, FULL)
+    """The gradient is written inline, where a saved figure's legend can read it."""
+    text = '<span class="attention-scale" title="{}">1/{}<i style="background:{}"><span>even</span></i>{}×</span>'
+    gradient = f"linear-gradient(90deg,{WARM},{GRID},{ACCENT})"
+    return html(text, "A weight over the even one, which is 1 / (the number of senders)", FULL, gradient, FULL)
 
 
 def planted_name(graph: Graph) -> str:
