@@ -104,7 +104,7 @@ class _Contest:
         if choosers < max(FEWEST, CLEAR_LISTENERS * self.listeners) or senders < FEWEST:
             return
         totals = self.totals[has_choice]
-        for head in np.flatnonzero(abs(shift) >= CLEAR_SHIFT * choosers):
+        for head in map(int, np.flatnonzero(abs(shift) >= CLEAR_SHIFT * choosers)):
             total = totals[:, head].sum()
             even = float((counts[has_choice] / self.sizes[has_choice]) @ totals[:, head] / total)
             share = float(np.clip(even + shift[head] / total, 0, 1))

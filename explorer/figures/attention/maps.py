@@ -101,7 +101,7 @@ def hop_bars(found: Distances, head: int, name: str) -> Figure:
 
 def overlap_map(overlap: np.ndarray, heads: Sequence[int]) -> Figure:
     """[H, H + 1] overlaps: each head with each other, and lastly with even attention."""
-    shown = np.where(np.eye(*overlap.shape, dtype=bool), np.nan, np.nan_to_num(overlap))
+    shown = np.where(np.eye(len(heads), len(heads) + 1) == 1, np.nan, np.nan_to_num(overlap))
     names = [str(head) for head in heads]
     key = {"title": {"text": "Overlap", "side": "right"}, "tickformat": ".0%", "thickness": 10, "outlinewidth": 0}
     cells = {"type": "heatmap", "z": shown, "zmin": 0, "zmax": 1, "xgap": 2, "ygap": 2, "colorbar": key}
