@@ -90,6 +90,25 @@ class PublicRun(Run):
 
         return figures(self, page, self.best if epoch is None else epoch, _id(node), tab)
 
+    def save_figure(
+        self,
+        path: str | os.PathLike[str],
+        page: str = "playground",
+        card: str | None = None,
+        *,
+        tab: str | None = None,
+        epoch: int | None = None,
+        node: str | int | None = None,
+    ) -> None:
+        """Write a page's figure or table as .svg, .pdf, .png or .csv. `card` is its name in `figures`, or its title."""
+        import_streamlit()
+        from explorer.app.export.cards import save_card
+        from explorer.app.export.notebook import film_of
+
+        film = film_of(self, page, tab, _id(node))
+        board = film.board(self.best if epoch is None else epoch)
+        save_card(board, film.viewer.context.graph, card, path)
+
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a run.zip, which the app and `open_run` open."""
         from explorer.analysis.checkup import run_file

@@ -201,7 +201,7 @@ def _symbols(scene: Scene, colour: Any, opacity: Any, size: float | None) -> Tra
     if size is None or size < 16:
         font = {"color": INK, "size": 12, "shadow": f"0 0 3px {PAPER}, 0 0 2px {PAPER}"}
     else:
-        font = {"color": _ink_on(colour, opacity, len(symbols)), "size": size * np.minimum(0.58, 0.94 / letters**0.8)}
+        font = {"color": _ink_on(colour, opacity, len(symbols)), "size": size * np.minimum(0.5, 0.7 / letters**0.7)}
     text = {"text": [plain(symbol) for symbol in symbols], "textfont": font | {"weight": 700}}
     return {"type": "scatter", "mode": "text", "x": scene.xy[:, 0], "y": scene.xy[:, 1], "hoverinfo": "skip", **text}
 

@@ -5,7 +5,6 @@ from explorer.analysis.predictions import number_text, predictions
 from explorer.analysis.view import view_of
 from explorer.app.headless import Viewer
 from explorer.app.pages.graph import upload, upload_events
-from explorer.app.pages.tasks import molecule
 from explorer.app.session.events import handle
 from explorer.app.session.visit import Visit
 from explorer.app.ui.context import PageContext
@@ -28,9 +27,17 @@ def run(tmp_path_factory):
 
 
 def typed(run, smiles):
-    visit = Viewer.of(run, "playground", epoch=3).visit
-    visit.controls["smiles"] = smiles
-    return molecule.board(PageContext(visit, None, run)).render({})
+    return Viewer.of(run, "tasks", "molecule", epoch=3).send("smiles", smiles).render({})
+
+
+def test_a_typed_molecule_can_be_shown_on_the_other_pages(run):
+    viewer = Viewer.of(run, "tasks", "molecule")
+    viewer.send("smiles Aspirin")
+    viewer.send("smiles show")
+    for page in ("playground", "layer", "receptive-field", "explain"):
+        other = Viewer(viewer.visit, page)
+        assert any(isinstance(card.body, dict) for card in other.draw().cards())
+        assert other.context.graph.num_nodes == 13
 
 
 def test_a_typed_molecule_gets_the_prediction_that_it_has_in_the_data(run):

@@ -74,6 +74,14 @@ def test_the_path_chooses_the_format_and_a_mistake_is_named(tmp_path):
         save_card(board, KARATE, None, tmp_path / "loss.eps")
 
 
+def test_a_run_saves_a_figure_from_python(tmp_path):
+    run = train("karate", epochs=3)
+    run.save_figure(tmp_path / "loss.csv", card="loss")
+    assert pd.read_csv(tmp_path / "loss.csv")["epoch"].max() == 3
+    run.save_figure(tmp_path / "answers.svg", node="5")
+    assert all(text in (tmp_path / "answers.svg").read_text() for text in ("member 5", "Officer"))
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize(
     ("graph", "settings"),

@@ -1,12 +1,13 @@
 """One card as a file: its numbers as CSV, or its figure or table as SVG, PDF or PNG."""
 
 import os
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import pandas as pd
 
 from explorer.app.export.card_text import keys_in, ramps_in, table_in
-from explorer.app.ui.board import Board, Card, joined
+from explorer.app.ui.board import Board, Card, Column, Row, joined
 from explorer.errors import Refusal
 from explorer.figures.data import named_table
 from explorer.files import write_whole
@@ -44,12 +45,17 @@ def card_file(card: Card, graph: Graph, kind: str) -> bytes:
     return table_file(list(map(str, table)), table.map(str).to_numpy().tolist(), card.plain_title, kind)
 
 
+def _in_reading_order(parts: Sequence[Card | Row | Column]) -> Iterator[Card]:
+    for part in parts:
+        yield from [part] if isinstance(part, Card) else _in_reading_order(part.cards)
+
+
 def save_card(board: Board, graph: Graph, key: str | None, path: str | os.PathLike[str]) -> None:
     """Write the card with this key or title, or else the board's first. The path's ending says in which format."""
     kind = Path(path).suffix.lower().removeprefix(".")
     if kind not in KINDS:
         raise Refusal(f"{path} should end in one of: {', '.join(f'.{each}' for each in KINDS)}.")
-    cards = [card for card in board.cards() if card.has_numbers]
+    cards = [card for card in _in_reading_order(board.rows) if card.has_numbers]
     if not cards:
         raise Refusal("This page has no figure or table for this run.")
     chosen = [card for card in cards if key in (None, card.key, card.plain_title)]

@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 import numpy as np
-from matplotlib import colors, patheffects
+from matplotlib import colors
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 
@@ -106,7 +106,8 @@ def _markers(axes: Axes, x: np.ndarray, y: np.ndarray, trace: Trace, order: int)
 def _texts(axes: Axes, x: Any, y: Any, trace: Trace, order: int) -> None:
     count = len(x)
     font = trace.get("textfont", {})
-    halo = [patheffects.withStroke(linewidth=2, foreground="white")] if "shadow" in font else []
+    # A real halo would turn the letters into outlines, which nobody can edit.
+    backing = {"boxstyle": "round,pad=0.1", "facecolor": "white", "alpha": 0.7, "linewidth": 0}
     weight = "bold" if font.get("weight", 400) >= 600 else "normal"
     marker = trace.get("marker", {}).get("size", 0) if "markers" in trace["mode"] else 0
     looks = (trace["text"], trace.get("textposition", ""), font.get("color", MUTED), font.get("size", 13), marker)
@@ -126,7 +127,7 @@ def _texts(axes: Axes, x: Any, y: Any, trace: Trace, order: int) -> None:
             color=rgba(colour),
             fontsize=0.88 * POINTS * size,  # Matplotlib's font is wider than the app's
             fontweight=weight,
-            path_effects=halo,
+            bbox=backing if "shadow" in font else None,
             zorder=order,
         )
 

@@ -15,6 +15,11 @@ def has_labels(context: "PageContext") -> bool:
     return context.view.task.labels is not None
 
 
+def predicts_molecules(context: "PageContext") -> bool:
+    """Whether this is a built-in model that predicts something of whole molecules."""
+    return not context.own_run and context.run.graph.atoms is not None and context.experiment.level == "graph"
+
+
 PAGE = PageSpec(
     __name__,
     url="tasks",
@@ -34,9 +39,10 @@ PAGE = PageSpec(
             listed=has_labels,
             widgets="transfer:widgets",
         ),
+        Tab("molecule", "Your molecule", "molecule:board", listed=predicts_molecules),
     ),
     controls={
-        **dict.fromkeys(["loss of", "cell", "missing", "draw", "apply to"], Owner.GRAPH),
+        **dict.fromkeys(["loss of", "cell", "missing", "draw", "apply to", "smiles"], Owner.GRAPH),
         "part": Owner.MODEL,
         "partner": Owner.NODES,
     },

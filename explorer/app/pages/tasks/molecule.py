@@ -39,11 +39,6 @@ class ShowEverywhere(Event):
         visit.apply_to(self.molecule)
 
 
-def listed(context: PageContext) -> bool:
-    """For a built-in model that predicts something of whole molecules."""
-    return not context.own_run and context.run.graph.atoms is not None and context.experiment.level == "graph"
-
-
 @memo(4)
 def _typed(trained: Graph, smiles: str) -> Graph:
     return molecules.with_features_of(trained, molecules.from_smiles(smiles))
@@ -116,15 +111,16 @@ def _known_card(context: PageContext, molecule: Graph) -> Card:
     for member in _copies(trained, molecule)[:3]:
         label = labels[[member]]
         value = label.text()[0] if label.classes else number_text(label.values[0])
+        value = value if label.known[0] else "nothing"
         use = USES[Role(split_of(trained, context.experiment).roles[member])]
         lines.append(f"It is graph {member} of {trained.name}, labelled {value}, and was {use}.")
-    if not lines and trained.smiles is not None:
+    if trained.smiles is None:
+        lines.append(f"{trained.name} has no SMILES to look it up by.")
+    elif not lines:
         lines.append(f"It is not in {trained.name}.")
     sizes = np.diff(trained.starts)
     if not sizes.min() <= molecule.num_nodes <= sizes.max():
         lines.append(f"The molecules there have {sizes.min()} to {sizes.max()} atoms, so its size is new to the model.")
-    elif not lines:
-        lines.append(f"Its size is within that of the molecules in {trained.name}.")
     if new := sorted(set(molecule.names) - set(trained.names)):
         lines.append(f"No molecule there has {', '.join(new)}, so the model has learnt nothing about it.")
     return Card("molecule-known", "Has the model seen it?", joined(html("<p>{}</p>", line) for line in lines))
