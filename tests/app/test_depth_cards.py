@@ -128,7 +128,7 @@ class KeepsItsAdjacency(own.DenseGCN):
 class NodeClustering(own.TwoLayers):
     def forward(self, x, edge_index):
         s = super().forward(x, edge_index)
-        gnn.dense_mincut_pool(x, own.to_dense_adj(edge_index, max_num_nodes=len(x)), s)
+        gnn.dense_mincut_pool(x, own.to_dense_adj(edge_index), s)
         return s.softmax(-1)
 
 
