@@ -43,7 +43,7 @@ def own(case):
 
 
 def cards(board):
-    return {card.key: card for row in board.rows for card in row.cards}
+    return {card.key: card for card in board.cards()}
 
 
 def text(markup):

@@ -26,7 +26,7 @@ run, usual = (explorer.train("karate", layer=layer, epochs=20, device="cpu") for
 assert run.metrics[-1]["train_loss"] < run.metrics[0]["train_loss"] / 2
 
 def cards(run, page, tab):
-    return {card.key: card for row in draw_page(run, page, tab).rows for card in row.cards}
+    return {card.key: card for card in draw_page(run, page, tab).cards()}
 
 for url, page in listed_pages(None).items():
     for tab in page.tabs:
@@ -44,7 +44,7 @@ for case in ("plain after=0", "rich", "rich aggregate=max", "many task=graph agg
 def test_the_guides_layer_works_on_every_page_and_in_the_export(tmp_path):
     recipe = (ROOT / "docs/contributing.md").read_text().split("## Add a layer")[1].split("\n## ")[0]
     new_file, listing = re.findall(r"`(explorer/\S+\.py)`", recipe)[:2]
-    code, line = re.findall(r"```python\n(.*?)```", recipe, re.DOTALL)
+    code, line = re.findall(r"```\w+\n(.*?)```", recipe, re.DOTALL)
     for folder in ("explorer", "pages", "assets", "tests/code"):
         shutil.copytree(ROOT / folder, tmp_path / folder, ignore=shutil.ignore_patterns("__pycache__"))
     (tmp_path / new_file).write_text(code)

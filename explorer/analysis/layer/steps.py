@@ -43,6 +43,13 @@ class Heard:
         assert self.sent is not None
         return self.sent[:, min(head, self.sent.shape[1] - 1)]
 
+    def entries_of(self, head: int) -> range:
+        """Where this head's part of the aggregate is, if several heads stand end to end in it."""
+        if self.sent is None or self.sent.shape[1] == 1:
+            return range(0)
+        _, heads, width = self.sent.shape
+        return range(head * width, (head + 1) * width) if heads * width == len(self.vectors["aggregate"]) else range(0)
+
     @property
     def reduce(self) -> str | None:
         """Which of sum, mean, max and min gives the aggregate from the messages, if just one does."""

@@ -86,10 +86,11 @@ def _heading(name: str, title: str) -> Markup:
 
 
 def _flow(context: PageContext, layer: LayerInfo, heard: Heard, head: int) -> Markup:
-    columns = (
-        column(_heading(name, TITLES[name]), strip(vector, NUMBERS_UP_TO, upright=True), f"t-{name}")
-        for name, vector in heard.vectors.items()
-    )
+    columns = []
+    for name, vector in heard.vectors.items():
+        marked = heard.entries_of(head) if name == "aggregate" else ()
+        body = strip(vector, NUMBERS_UP_TO, marked, upright=True)
+        columns.append(column(_heading(name, TITLES[name]), body, f"t-{name}"))
     chain = joined(columns, arrow("→"))
     if Offer.MESSAGES not in layer.offers:
         return html('<div class="flow own alone"><div class="chain">{}</div></div>', chain)
