@@ -7,6 +7,9 @@ _TEN_FOLDS = {"task": "graph", "folds": 10, "val_share": 0.1, "weight_decay": 0.
 
 _GINE = {"task": "graph", "layer": "gine", "depth": 3, "hidden": 64, "weight_decay": 0.0, "batch_size": 32}
 
+# Attention that keeps a node's own embedding apart from its neighbours', which helps where they are unlike it.
+UNLIKE_NEIGHBOURS = {"layer": "gat", "self_loops": False, "self_message": "concat"}
+
 PRESETS: dict[str, dict[str, Any]] = {
     # Kipf and Welling 2017
     "gcn-paper": {
@@ -77,11 +80,9 @@ PRESETS: dict[str, dict[str, Any]] = {
     },
     # Platonov et al. 2023, with narrower layers and fewer epochs
     "gat-minesweeper": {
+        **UNLIKE_NEIGHBOURS,
         "task": "node",
         "metric": "auc",
-        "layer": "gat",
-        "self_loops": False,
-        "self_message": "concat",
         "depth": 5,
         "heads": 4,
         "hidden": 8,

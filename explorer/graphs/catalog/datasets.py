@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from explorer.experiment.presets import PRESETS
+from explorer.experiment.presets import PRESETS, UNLIKE_NEIGHBOURS
 from explorer.graphs import molecules, readers
 from explorer.graphs.catalog.downloads import Progress, data_dir, fetch, fetch_molecules
 from explorer.graphs.graph import Graph, Labels, Role, numbered
@@ -26,7 +26,6 @@ CORA_TOPICS = (
 )
 ATOMS = ("C", "N", "O", "F", "I", "Cl", "Br")
 MUTAG_BONDS = ("aromatic", "single", "double", "triple")  # in the order of its edge labels
-OWN_EMBEDDING_APART = {"self_loops": False, "self_message": "concat"}  # what helps where neighbours are unlike
 ELEMENTS = ("type 1", "type 2", "type 3")  # of secondary structure
 
 
@@ -59,7 +58,7 @@ def texas(progress: Progress) -> Graph:
         node_labels=Labels(data.y.numpy(), tuple(f"Kind {k}" for k in range(5)), "kind of page"),
         node_roles=_roles(data),
         node_splits=_splits(data),
-        defaults={"layer": "gat", **OWN_EMBEDDING_APART, "dropout": 0.5, "hidden": 32},
+        defaults={**UNLIKE_NEIGHBOURS, "dropout": 0.5, "hidden": 32},
         noun="page",
         notes=("Links count both ways, and loops are dropped. A single run uses the first of ten published splits.",),
     )
