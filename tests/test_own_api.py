@@ -26,7 +26,7 @@ def logged():
 
 def test_tables_hold_the_models_own_numbers_under_row_numbers(logged):
     run, model, data = logged
-    assert run.url is None
+    assert (run.url, run.end) == (None, 3)
     nodes = run.table("nodes")
     assert nodes.node.tolist() == list(range(34)) and nodes.label.tolist() == data.y.tolist()
     assert nodes.prediction.tolist() == model(data.x, data.edge_index).argmax(1).tolist()
@@ -118,3 +118,11 @@ def test_hops_are_measured_for_models_that_are_particular_about_their_edges():
     for model, forward in ((lstm, None), (models.DenseGCN(), densely)):
         info = explorer.explore(model, data, forward, serve=False).source.info
         assert (info.hops, info.sees_all, info.offers(Offer.CUTS)) == (2, False, True)
+
+
+def test_occlusion_is_the_fall_in_the_predicted_class(logged):
+    run, model, data = logged
+    source, target, weight = next(run.explain(0)[["source", "target", "weight"]].itertuples(index=False))
+    is_cut = torch.isin(data.edge_index, torch.tensor([source, target])).all(0)
+    before, after = (model(data.x, edges)[0].softmax(0) for edges in (data.edge_index, data.edge_index[:, ~is_cut]))
+    assert weight == pytest.approx((before - after)[before.argmax()].item(), abs=1e-5)

@@ -12,7 +12,7 @@ from explorer.inspection.own.run import OwnRun
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class ExploredRun(PublicRun, OwnRun):
+class ExploredRun(OwnRun, PublicRun):
     """Your model as your own loop trains it. Call `log` once for each epoch."""
 
     url: str | None = None  # of the app; None with serve=False

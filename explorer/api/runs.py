@@ -134,7 +134,7 @@ class PublicRun(Run):
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class RecordedRun(PublicRun, ForeignRun):
+class RecordedRun(ForeignRun, PublicRun):
     """A saved run of your own model."""
 
 

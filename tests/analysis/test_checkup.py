@@ -12,6 +12,8 @@ from torch_geometric.data import Data
 from torch_geometric.utils import to_undirected
 
 import explorer
+from explorer.app.headless import Viewer
+from explorer.app.pages.catalog import listed_pages
 from tests.inspection import own_models as models
 from tests.inspection.own_models import WIDTH, TwoLayers
 
@@ -224,3 +226,23 @@ def test_built_in_runs_have_a_checkup_too():
     table = explorer.train("karate", depth=8, epochs=1).table("checkup")
     assert {"whole-graph", "collapsed"} <= set(table.finding)
     assert np.issubdtype(table.layer.dropna().to_numpy().dtype, np.integer)
+
+
+@pytest.mark.parametrize("fault", FAULTS[:-1])
+def test_each_finding_links_to_a_lens_at_its_layer(fault):
+    run, finding, layer = planted(fault)
+    viewer = Viewer.of(run, "checkup")
+    page = viewer.draw().render(figures := {})
+    assert figures and "It is called as model(x, edge_index)" in page
+    board = viewer.send(key := f"finding-{finding}-{layer}")
+    assert key in page and viewer.visit.page != "checkup"
+    assert not viewer.visit.notice and "refusal" not in [card.key for card in board.cards()]
+    if layer:
+        (picker,) = (key for key, value in viewer.visit.controls.items() if value == str(layer))
+        assert viewer.send(picker, 2 if layer == 1 else 1).render({}) != board.render({})
+
+
+def test_no_lens_is_drawn_of_numbers_that_are_not_finite():
+    run = planted(not_finite)[0]
+    for url in listed_pages(run):
+        assert "NaN or infinity" in Viewer.of(run, url).draw().render({})

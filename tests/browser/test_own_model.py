@@ -60,12 +60,12 @@ def test_the_app_follows_a_script_and_does_it_no_harm(script, page):
     check_the_gate(url, script.pid)
 
     app = App(page, url.removesuffix("/checkup")).open("/checkup")
-    expect(app.card("findings")).to_contain_text("Layer 1 (conv1) has 10 dead units of 16")
+    expect(app.card("checkup")).to_contain_text("Layer 1 (conv1) has 10 dead units of 16")
     expect(app.sidebar.get_by_role("list", name="Layers")).to_contain_text("16 wide · 4 heads · 1 hop")
     script.stdin.write("20\n")
     app.play_past(20)
     with app.redrawn():
-        app.card("findings").get_by_role("button", name="Inside a layer").first.click()
+        app.card("checkup").get_by_role("button", name="Inside a layer").first.click()
     assert urlsplit(app.settle().page.url).path.endswith("/layer")
 
     menu = app.sidebar.get_by_role("link").all_inner_texts()

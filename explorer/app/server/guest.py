@@ -35,3 +35,10 @@ def keep_figures_open() -> None:
     from streamlit.runtime.scriptrunner import script_runner
 
     script_runner._clean_problem_modules = lambda: None
+
+
+def skip_component_search() -> None:
+    """Streamlit starts by searching every installed package for components. That is slow, and ours are not there."""
+    from streamlit.components.v2.component_manager import BidiComponentManager
+
+    BidiComponentManager.discover_and_register_components = lambda *_, **__: None  # type: ignore[method-assign]

@@ -44,6 +44,7 @@ class _Server:
         self._process = os.getpid()
         load_config_options(OPTIONS | {"server.address": HOST, "server.port": self.port})
         guest.keep_figures_open()
+        guest.skip_component_search()
         engine.start_with(Registry([own_models_thread]))
         # With its own log_config, uvicorn would close every log handler of the program.
         config = uvicorn.Config(self.gate, log_config=None, access_log=False, timeout_graceful_shutdown=1)

@@ -82,7 +82,7 @@ def draw(context: PageContext) -> Board:
     if notes := [*context.run.notes, *context.run.graph.notes]:
         listed = html('<ul class="assumed">{}</ul>', joined(html("<li>{}</li>", note) for note in notes))
         beside.append(Card("assumed", "What was assumed", listed, grow=0))
-    return Board(headline, [Row([Card("findings", "Findings", body, answer.note), Column(beside, grow=1.25)])])
+    return Board(headline, [Row([Card("checkup", "Findings", body, answer.note), Column(beside, grow=1.25)])])
 
 
 def _headline(name: str, epoch: int, count: int) -> Markup:
