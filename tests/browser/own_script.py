@@ -47,6 +47,10 @@ def step(model, optimiser):
     return loss
 
 
+def next_draws():
+    return {"torch": torch.rand(1).item(), "numpy": np.random.rand(), "random": random.random()}
+
+
 def surroundings():
     return {
         "environment": dict(os.environ),
@@ -77,9 +81,12 @@ for line in sys.stdin:
         run.log(loss=step(model, optimiser))
         time.sleep(0.02)
 after = surroundings()
+draws = next_draws()
 
 twin, optimiser = begin()
 for _ in range(run.epoch):
     step(twin, optimiser)
+before |= next_draws()
+after |= draws
 same = all(map(torch.equal, pickle.loads(pickle.dumps(model)).parameters(), twin.parameters()))
 print(json.dumps({"same weights": same, "changed": [name for name in before if before[name] != after[name]]}))

@@ -73,6 +73,7 @@ def test_the_app_follows_a_script_and_does_it_no_harm(script, page):
     for title in menu:
         script.stdin.write("10\n")
         app.go(title)
+    page.wait_for_timeout(21_000)  # a websocket is pinged after 20 seconds, with a random number
     page.reload()
     app.settle().play_past(20 + 10 * len(menu))
 

@@ -46,8 +46,13 @@ class _Server:
         guest.keep_figures_open()
         guest.skip_component_search()
         engine.start_with(Registry([own_models_thread]))
-        # With its own log_config, uvicorn would close every log handler of the program.
-        config = uvicorn.Config(self.gate, log_config=None, access_log=False, timeout_graceful_shutdown=1)
+        config = uvicorn.Config(
+            self.gate,
+            log_config=None,  # its own would close every log handler of the program
+            access_log=False,
+            ws_ping_interval=None,  # each ping would take a number from Python's random stream
+            timeout_graceful_shutdown=1,
+        )
         self._uvicorn = uvicorn.Server(config)
         self._thread = threading.Thread(target=self._uvicorn.run, args=([listener],), daemon=True, name="explorer")
         self._thread.start()
