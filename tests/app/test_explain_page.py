@@ -38,6 +38,7 @@ def test_a_cell_selects_its_nodes_and_a_row_explains_one():
     assert cards(viewer.send("explain.method", "gnnexplainer"))["method-gnnexplainer"].selected
 
 
+@pytest.mark.slow
 def test_the_check_names_attention_and_shows_random_weights():
     run = explorer.train(informants(askers=120), layer="gat", epochs=60)
     board = Viewer.of(run, "explain", "true", epoch=60, node=0).draw()

@@ -88,7 +88,7 @@ def test_every_layer(layer):
     ("changes", "settings", "copies"),
     [
         ({}, {"norm": "pair"}, False),
-        ({}, {"layer": "sage", "aggregate": "lstm"}, False),
+        pytest.param({}, {"layer": "sage", "aggregate": "lstm"}, False, marks=pytest.mark.slow),
         ({}, {"layer": "sage", "aggregate": "max", "skip": "jumping", "norm": "batch"}, True),
         ({}, {"augment": ("virtual-node",)}, True),
         ({}, {"split": "inductive", "val_share": 0.1, "test_share": 0.1}, True),
@@ -110,6 +110,7 @@ def test_pairs(settings):
     assert_slopes_are_true(local, 5)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("settings", [{"task": "graph"}, {"task": "graph", "pool": "diffpool"}, {"task": "node"}])
 def test_collections(settings):
     graph = triangles(count=10, nodes=8, degree=3)

@@ -62,6 +62,7 @@ def helped_and_hurt(answers: Predictions, edgeless: Predictions, items: np.ndarr
 
 
 def breakdowns(task: Task, answers: Predictions, items: np.ndarray) -> list[Breakdown]:
+    """A grouping that puts all these items together tells nothing, and is left out."""
     found = []
     for grouping in groupings(task):
         placed = items[grouping.group[items] >= 0]
@@ -70,7 +71,7 @@ def breakdowns(task: Task, answers: Predictions, items: np.ndarray) -> list[Brea
             scores = np.bincount(group, ~answers.wrong[placed]) / counts
         else:
             scores = np.sqrt(np.bincount(group, answers.losses[placed]) / counts)
-        if len(groups):
+        if len(groups) > 1:
             found.append(Breakdown(grouping.key, grouping.title, [grouping.names[k] for k in groups], counts, scores))
     return found
 

@@ -9,7 +9,7 @@ from explorer.analysis.scene import Scene
 from explorer.graphs.layout import layout
 from explorer.inspection.local.region import Region
 
-NEAREST = 10  # nodes
+NEAREST = 8  # nodes
 WHOLE_UP_TO = 18  # nodes of a receptive field
 MOST_OF_A_GRAPH = 150  # nodes, where the prediction is about all of them
 
@@ -49,7 +49,8 @@ def neighbourhood(region: Region, edges: np.ndarray, strongest: Iterable[np.ndar
         joined = np.hstack([part.edges, roots[:, None]]) if len(roots) == 2 else part.edges
         xy = layout(replace(part, edges=joined, positions=None))
     note = f"{len(shown):,} of {len(edges):,} edges" if len(shown) < len(edges) else ""
-    return Neighbourhood(Scene(part, nodes, xy, note), shown, roots)
+    first = graph.starts[0 if graph.graph_of is None else graph.graph_of[nodes[0]]]  # the page counts within a graph
+    return Neighbourhood(Scene(part, nodes - first, xy, note), shown, roots)
 
 
 def _with_paths(region: Region, nodes: np.ndarray) -> np.ndarray:

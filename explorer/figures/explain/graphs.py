@@ -40,6 +40,8 @@ def cut_graph(around: Neighbourhood, removed: np.ndarray, colour: Any, after: bo
 
 def _drawing(around: Neighbourhood, scene: Scene, colour: Any, under: list[Trace]) -> Figure:
     rings = [ring(scene.xy[around.roots], node_size(len(scene.nodes)), INK)] if len(around.roots) else []
+    if len(around.roots) == 2:
+        under = [*under, lines(scene.xy, around.roots[:, None], INK, 1.4, "dash")]
     figure = network(scene, colour, edge_colour=FAINT, under=under, over=rings)
     figure["layout"]["meta"]["fit"] = (470, 380)
     for side in ("xaxis", "yaxis"):

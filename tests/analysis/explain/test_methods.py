@@ -82,6 +82,7 @@ def test_a_model_without_messages_has_no_edges_to_explain():
     assert not find_flip(ModelView(run, 2, 0).model.around(3)).found
 
 
+@pytest.mark.slow
 def test_nothing_draws_from_the_global_random_state(asker):
     torch.manual_seed(0)
     views = [asker.view, explorer.explore(own.gat(), own.karate(), serve=False)]

@@ -45,14 +45,15 @@ def board(context: PageContext) -> Board:
         first = _confusion(answers, roles[role.value], key)
     else:
         first = _residuals(context, answers, items)
-    left = Column([first, _edges_effect(context, sets, key, bool(answers.predicted.classes))], 1.1, merged=True)
+    left = Column([first, _edges_effect(context, sets, key, bool(answers.predicted.classes))], 1.35, merged=True)
     top = [left, _graph(context, answers, chosen), _list(context, answers, chosen, title, key)]
     groups = mistakes.breakdowns(view.task, answers, items)
     is_number = not answers.predicted.classes
     score = "RMSE" if is_number else "Right"
     charts = [Card(f"by-{each.key}", f"{score}, by {each.title}", breakdown_bars(each, is_number)) for each in groups]
     headline = _headline(context, answers, items, role.value, groups)
-    return Board(headline, [Row(top, 0.66), Row(charts, 0.34), Row([score_card(context)], 0)], [role])
+    middle = [Row(charts, 0.34)] if charts else []
+    return Board(headline, [Row(top, 0.66), *middle, Row([score_card(context)], 0)], [role])
 
 
 def _selection(
@@ -162,7 +163,7 @@ def _graph(context: PageContext, answers: Predictions, chosen: np.ndarray) -> Ca
         here = here[np.isin(here.items, chosen)]
     colour: Any = label_colours(answers.predicted[here.items], span_of(answers.truth))
     if view.experiment.level == "graph":
-        return Card("where", item_name(view, context.member), network(scene, colour), "colour: predicted", grow=1.25)
+        return Card("where", item_name(view, context.member), network(scene, colour), "colour: predicted", grow=1.1)
     if view.experiment.level == "edge":
         figure = backdrop(scene, context.node, strokes(scene, here.at, colour, 3))
     elif len(scene.nodes) <= SVG_UP_TO:
@@ -173,7 +174,8 @@ def _graph(context: PageContext, answers: Predictions, chosen: np.ndarray) -> Ca
         size = 1.2 * node_size(len(scene.nodes)) + 3
         dots = points(scene.xy[here.at], colour, size, among=len(scene.nodes), line={"color": PAPER, "width": 1})
         figure = backdrop(scene, context.node, [], [dots])
-    return Card("where", "Where they are", figure, scene.note or "colour: predicted", grow=1.25)
+    title = "Where they are" if context.source.num_graphs == 1 else f"Those in graph {context.member}"
+    return Card("where", title, figure, scene.note or "colour: predicted", grow=1.1)
 
 
 def _list(context: PageContext, answers: Predictions, chosen: np.ndarray, title: str, key: str) -> Card:
@@ -181,7 +183,7 @@ def _list(context: PageContext, answers: Predictions, chosen: np.ndarray, title:
     back = html('<button class="link" data-send="{}" data-value="wrong">all errors</button>', SHOW)
     note = joined([html("<span>{:,}</span>", len(chosen)), "" if key == "wrong" else back])
     if not len(chosen):
-        return Card("items", title, message("There are none."), note, grow=1.15)
+        return Card("items", title, message("There are none."), note, grow=1.2)
     view, classes, rows = context.view, answers.predicted.classes, []
     for item in chosen[:MOST_LISTED].tolist():
         true, said = answers.truth.values[item], answers.predicted.values[item]
@@ -199,4 +201,4 @@ def _list(context: PageContext, answers: Predictions, chosen: np.ndarray, title:
     body = html(
         '<table class="picks explain-list"><thead><tr>{}</tr></thead><tbody>{}</tbody></table>', head, joined(rows)
     )
-    return Card("items", title, body, note, "Click a row to see why.", grow=1.15)
+    return Card("items", title, body, note, "Click a row to see why.", grow=1.2)

@@ -13,6 +13,7 @@ from explorer.app.ui.tabs import switch_to_offer
 from explorer.figures.explain.charts import for_and_against
 from explorer.figures.explain.graphs import weighed_graph
 from explorer.figures.theme import ACCENT, WARM
+from explorer.graphs.graph import Graph
 from explorer.inspection.seam import Offer
 
 LISTED = 7  # edges, and features
@@ -38,7 +39,7 @@ def board(context: PageContext) -> Board:
         return Board(subject.says(found.answer) + ".", [Row(small, 0.5)], subject.toolbar)
     asked = context.controls.get("explain.method")
     chosen = next((method for method in methods if method.name == asked), methods[0])
-    strongest = [_strongest(each, DRAWN) for each in found.weights.values()]
+    strongest = [_strongest(found.weights[each.name], LISTED if each is methods[0] else DRAWN) for each in methods]
     around = neighbourhood(subject.region, found.edges, strongest)
     if len(methods) == len(METHODS):
         around = around.upright()
@@ -97,12 +98,22 @@ def _features(subject: Subject, found: Report) -> Card:
     if found.features is None:
         why = subject.view.info.why_not(Offer.EDITS, Offer.GRADIENTS)
         return Card("features", title, message(why or "This model's output has no gradient by its features."), grow=1.2)
-    columns, named = _strongest(found.features, LISTED), subject.region.graph.feature_names
+    columns = _strongest(found.features, LISTED)
     if not len(columns):
         return Card("features", title, message("No feature moves this prediction."), grow=1.2)
-    names = [named[column] if named else f"feature {column}" for column in columns]
+    names = [_feature_name(subject.region.graph, column) for column in columns]
     figure = for_and_against(names, found.features[columns], _texts(found.features[columns], True))
     return Card("features", title, figure, "integrated gradients", grow=1.2)
+
+
+def _feature_name(graph: Graph, column: int) -> str:
+    """A column that only marks one node is called after it."""
+    if graph.feature_names:
+        return graph.feature_names[column]
+    marked = graph.x[:, [column]].nonzero()[0]
+    if graph.num_features >= graph.num_nodes and marked.tolist() == [column]:
+        return f"being {graph.captions[column]}"
+    return f"feature {column}"
 
 
 def _no_edges(subject: Subject, found: Report) -> Markup:
@@ -128,5 +139,5 @@ def _strongest(weights: np.ndarray, most: int) -> np.ndarray:
 
 def _texts(values: np.ndarray, signed: bool) -> list[str]:
     largest = np.abs(values).max()
-    style = ".0f" if largest >= 100 else ".2f" if largest >= 0.1 else ".4f" if largest >= 0.001 else ".0e"
+    style = ".0f" if largest >= 100 else ".2f" if largest >= 0.1 else ".3f" if largest >= 0.005 else ".0e"
     return [format(value, f"+{style}" if signed else style).replace("-", "−") for value in values]

@@ -143,9 +143,11 @@ class Subject:
         if (labels := graph.node_labels) is not None and labels.classes:
             present = np.unique(labels.values[labels.known])
             colours = palette(len(labels.classes))
-            keys += [swatch(colours[k], labels.classes[k][:18]) for k in present] if len(present) <= 5 else []
+            keys += [swatch(colours[k], labels.classes[k]) for k in present] if len(present) <= 4 else []
         if graph.planted_edges is not None and graph.planted_edges.any():
             keys.append(stroke_key(PLANTED, "planted edge"))
+        if len(around.roots) == 2:
+            keys.append(Markup('<span class="key">- - the pair</span>'))
         return html('<span class="note explain-legend">{}</span>', joined(keys))
 
     def waiting(self, work: Computed[Any], key: str, doing: str) -> Board:
