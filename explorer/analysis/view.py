@@ -1,21 +1,17 @@
 """A run's model at one epoch, looking at one graph: what every analysis takes."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from functools import cached_property
-from typing import Any
 
 import numpy as np
-import torch
 
 from explorer.errors import Refusal
 from explorer.experiment import Experiment
 from explorer.graphs.graph import Graph
-from explorer.inspection.builtin import CPU as CPU
-from explorer.inspection.builtin import AppliedRun as AppliedRun
+from explorer.inspection.builtin import AppliedRun
 from explorer.inspection.seam import WHOLE, Edits, Inputs, Matrix, Offer, Trace, names, pool_names
 from explorer.inspection.sources import ForeignRun, source_of
 from explorer.memo import memo
-from explorer.nn.probe import Probe
 from explorer.training.run import Metrics, Run
 
 
@@ -60,7 +56,7 @@ class ModelView:
     def trace(self) -> Trace:
         """Each layer's output, the model's `nodes`, and the levels of its pooling."""
         pools = pool_names() if self.info.offers(Offer.CLUSTERS) else []
-        return self.record([*self._outputs, *pools, "nodes", "before", "embedding", "pooled", "output"])
+        return self.record([*self._outputs, *pools, "nodes"])
 
     @cached_property
     def outputs(self) -> np.ndarray:
@@ -84,29 +80,6 @@ class ModelView:
     @property
     def _outputs(self) -> list[str]:
         return names(range(1, self.info.depth + 1), "output")
-
-    # What follows goes round the seam, and works for built-in models only. It goes when the last lens has left it.
-
-    def network(self) -> Any:
-        return self.model.network()  # type: ignore[attr-defined]
-
-    @property
-    def batch(self) -> Any:
-        return self.model.source.batch(self.inputs)  # type: ignore[attr-defined]
-
-    def whole(self) -> Any:
-        return self.task.batch
-
-    def forward(
-        self, edits: Any = None, batch: Any = None, keep: Callable[[str], bool] = Probe.keep, readable: bool = True
-    ) -> Trace:
-        probe = Probe(readable, edits or {}, keep)
-        with self.network() as model, torch.no_grad():
-            model(batch or self.batch, probe)
-        return {name: value.numpy() for name, value in probe.trace.items()}
-
-    def evaluate(self, edits: Edits) -> Metrics:
-        return self.model.evaluate(edits)
 
 
 @memo()

@@ -46,12 +46,22 @@ def without_leaking_edge_features(graph: Graph, labels: Labels) -> Graph:
     if graph.edge_features is None:
         return graph
     groups = np.array([name.partition(" = ")[0] for name in graph.edge_feature_names])
-    leaks = [
-        restates(pd.factorize(column)[0], column, labels) or separates(column, labels)
-        for column in graph.edge_features.T
-    ]
+    leaks = [_gives_away(column, labels) for column in graph.edge_features.T]
     kept = np.flatnonzero(~np.isin(groups, groups[leaks]))
     if len(kept) == len(groups):
         return graph
     names = tuple(graph.edge_feature_names[at] for at in kept)
     return replace(graph, edge_features=graph.edge_features[:, kept] if names else None, edge_feature_names=names)
+
+
+def _gives_away(column: np.ndarray, labels: Labels) -> bool:
+    codes = pd.factorize(column)[0]
+    return restates(codes, column, labels) or separates(column, labels) or _follows_classes(codes, labels)
+
+
+def _follows_classes(codes: np.ndarray, labels: Labels) -> bool:
+    """Whether it varies, but never within a class, as a mark of several classes does."""
+    if not labels.classes:
+        return False
+    rows = pd.DataFrame({"label": labels.values, "code": codes})[labels.known].drop_duplicates()
+    return bool(rows["label"].is_unique and rows["code"].nunique() > 1)

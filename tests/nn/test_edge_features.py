@@ -17,8 +17,8 @@ from explorer.graphs.catalog.trust import trust
 from explorer.graphs.experiments.defaults import experiment_for
 from explorer.graphs.experiments.unused import unused_notes
 from explorer.graphs.graph import Graph, Labels, numbered
+from explorer.graphs.leaks import without_leaking_edge_features
 from explorer.graphs.splits.sampling import samples
-from explorer.graphs.transforms.edge_features import without_label_columns
 from explorer.graphs.transforms.prepare import prepare
 from explorer.nn.probe import SILENT, Probe
 from explorer.nn.wiring import Groups, Wiring
@@ -144,8 +144,11 @@ def test_columns_that_restate_the_edge_labels_are_dropped():
     kind = graph.relations
     told = np.column_stack([graph.edge_features, kind.values == 0]).astype(np.float32)
     graph = replace(graph, edge_features=told, edge_feature_names=("sum", "product", "kind=near"))
-    assert without_label_columns(graph, kind).edge_feature_names == ("sum", "product")
-    assert without_label_columns(graph, Labels(3 - 2 * told[:, 0])).edge_feature_names == ("product", "kind=near")
+    assert without_leaking_edge_features(graph, kind).edge_feature_names == ("sum", "product")
+    assert without_leaking_edge_features(graph, Labels(3 - 2 * told[:, 0])).edge_feature_names == (
+        "product",
+        "kind=near",
+    )
 
 
 def test_a_run_that_ignores_edge_features_says_so():

@@ -131,7 +131,7 @@ def test_the_sample_of_version_1_still_predicts_what_it_did_and_carries_on():
     view = view_of(run, 6)
     assert np.allclose(view.outputs[[0, 2, 33]], [[-0.3697, 0.105], [-0.9741, 0.5995], [-1.6926, 1.052]], atol=2e-4)
     assert np.flatnonzero(view.outputs.argmax(axis=1) == 0).tolist() == [12]
-    assert view.evaluate({})["test_loss"] == pytest.approx(run.metrics[6]["test_loss"], abs=1e-4)
+    assert view.model.evaluate()["test_loss"] == pytest.approx(run.metrics[6]["test_loss"], abs=1e-4)
     trainer = Trainer(run.graph, run.experiment, CPU)
     trainer.restore(run.checkpoint)
     run.add(trainer.advance(12))

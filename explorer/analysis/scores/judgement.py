@@ -8,10 +8,11 @@ import numpy as np
 from explorer.analysis.predictions import Predictions, predictions, predictions_from, score_text
 from explorer.analysis.scores.interval import interval
 from explorer.analysis.scores.leaks import Restatement, restating_feature
-from explorer.analysis.view import AppliedRun, ModelView
+from explorer.analysis.view import ModelView
 from explorer.experiment.metrics import METRIC_SPECS, MetricSpec
 from explorer.graphs.graph import Role
 from explorer.graphs.readers import has_structural_features
+from explorer.inspection.builtin import AppliedRun
 from explorer.inspection.seam import Inputs, Offer, scored
 from explorer.memo import memo
 from explorer.training.tasks import Task

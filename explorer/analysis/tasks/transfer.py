@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from explorer.analysis.view import AppliedRun, ModelView, view_of
+from explorer.analysis.view import ModelView, view_of
 from explorer.errors import Refusal
 from explorer.experiment import Experiment
 from explorer.graphs.experiments.budget import check_memory
@@ -14,6 +14,7 @@ from explorer.graphs.experiments.defaults import check_clusters
 from explorer.graphs.graph import Graph, Labels, Role
 from explorer.graphs.splits.roles import Split, split_of
 from explorer.graphs.splits.targets import own_labels, targets, without_answers
+from explorer.inspection.builtin import AppliedRun
 from explorer.memo import memo
 from explorer.training.run import Run
 

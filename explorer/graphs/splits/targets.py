@@ -10,7 +10,6 @@ from explorer.experiment import Experiment
 from explorer.experiment.task_specs import TASK_SPECS
 from explorer.graphs.graph import Graph, Labels
 from explorer.graphs.leaks import without_leaking_edge_features
-from explorer.graphs.transforms.edge_features import without_label_columns
 from explorer.memo import memo
 
 MOST_CLASSES = 64  # distinct numbers that can still be read as classes
@@ -61,7 +60,7 @@ def without_answers(graph: Graph, experiment: Experiment) -> Graph:
     if not (experiment.level == "edge" and experiment.task_spec.labelled):
         return graph
     if answers := own_labels(graph, experiment.task):
-        graph = without_leaking_edge_features(without_label_columns(graph, answers), answers)
+        graph = without_leaking_edge_features(graph, answers)
     labels = graph.edge_labels
     types = graph.relations
     if labels is None:

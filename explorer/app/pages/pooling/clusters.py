@@ -202,10 +202,10 @@ def unclustered_board(context: PageContext) -> Board:
     cards = [plain_card(context)]
     text = why_absent(context)
     if context.experiment.level == "graph" and not context.own_run:
-        trace = context.view.trace
+        trace = context.view.record(["nodes", "pooled"])
         reduce = context.view.settings.pool
         rows = context.scene.nodes[:500]
-        figure = readout(trace["embedding"][rows], trace["pooled"][0], context.graph.captions[rows], reduce)
+        figure = readout(trace["nodes"][rows], trace["pooled"][0], context.graph.captions[rows], reduce)
         note = f"a row for each {context.graph.noun}" if len(rows) == context.graph.num_nodes else f"{len(rows)} rows"
         cards.append(Card("readout", "From embeddings to one vector", figure, note))
         text = html("This model takes the <b>{}</b> of all nodes at once, so it has no clusters.", reduce)
