@@ -48,3 +48,11 @@ def test_a_graph_past_the_limit_is_refused():
     experiment_for(trust(200), {"layer": "gps"})
     with pytest.raises(Refusal, match="up to 1,000 nodes, and this one has 1,005"):
         experiment_for(trust(201), {"layer": "gps"})
+
+
+def test_editing_only_the_local_messages_lists_no_pairs(make_layer):
+    layer, h, groups = make_layer("gps"), vectors(), Groups(GRAPH_OF)
+    edits = {"local.weights": torch.zeros_like}
+    quick = layer(h, WIRING, Probe(edits=edits, keep=lambda name: False), groups)
+    assert "pairs" not in vars(groups)
+    assert_close(quick, layer(h, WIRING, Probe(edits=edits), groups))

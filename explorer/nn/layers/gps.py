@@ -15,6 +15,8 @@ from explorer.nn.probe import SILENT, Probe
 from explorer.nn.sparse import Rows, dense, sampled_product
 from explorer.nn.wiring import Groups, Wiring
 
+OF_PAIRS = ("edges", "scores", "weights", "messages", "gathered")
+
 
 class GPS(Layer):
     """s_i = (GINE(h)_i + h_i) + (O [Σ_j α_ij V h_j, head by head] + b + h_i);  h′_i = s_i + MLP(s_i)
@@ -44,7 +46,10 @@ class GPS(Layer):
         if not probe.readable:
             return self.finish(self.o(self._attend_padded(qkv, groups)) + self.local(h, wiring) + 2 * h + self.bias)
         local = probe("local.output", self.local(h, wiring, probe.within("local")))
-        heard = probe("gathered", self._attend(qkv, groups.pairs, probe))
+        if any(map(probe.watches, OF_PAIRS)):
+            heard = probe("gathered", self._attend(qkv, groups.pairs, probe))
+        else:  # as when only the local messages are masked
+            heard = self._attend_padded(qkv, groups)
         total = probe("aggregate", self.o(heard.flatten(1))) + probe("self", local + 2 * h)
         return self.finish(probe("summed", total + probe("bias", self.bias.clone())))
 

@@ -184,7 +184,7 @@ def test_what_if(kind):
     question, passes = Question(view, 1, HUB, heard[0]), kind["layer"] != "mlp"
     now = question.as_it_is()
     np.testing.assert_allclose(now.answer, predictions(view).probabilities[HUB], rtol=1e-4)
-    assert bool(movement(now.vector, question.adding(stranger, 3, 5).vector)) == view.info.sees_all
+    assert bool(movement(now.vector, question.adding(stranger, 3, 100).vector)) == view.info.sees_all
     if passes:
         steps = steps_of(view, 1, HUB)
         loud = max(heard, key=lambda u: steps.shares()[steps.sources == u].sum())
