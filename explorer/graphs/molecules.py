@@ -30,7 +30,7 @@ ATOM_FEATURES = (
 BOND_FEATURES = (*(f"bond = {kind}" for kind in BONDS), "conjugated", "in a ring")
 SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 SUPERSCRIPTS = str.maketrans("0123456789+-", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻")
-DEFAULTS = {"depth": 3, "hidden": 32, "pool": "sum", "lr": 0.003, "batch_size": 64, "epochs": 40}
+DEFAULTS = {"depth": 3, "hidden": 32, "pool": "mean", "lr": 0.003, "batch_size": 64, "epochs": 40}
 
 Molecule = Any  # RDKit's Mol
 
