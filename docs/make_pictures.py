@@ -94,10 +94,11 @@ def main(urls: list[str]) -> None:
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=chromium, args=["--disable-gpu"])
         tab = browser.new_page(viewport={"width": 1120, "height": 680})
+        tab.set_default_timeout(1000 * MOST_SECONDS)
         for url in urls or pages():
             spec = pages()[url]
             photograph(tab, spec.title, board_of(spec, registry)).save(FOLDER / f"{url}.png", optimize=True)
-            print(FOLDER / f"{url}.png")
+            print(FOLDER / f"{url}.png", flush=True)
     registry.close()
 
 

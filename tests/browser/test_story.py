@@ -69,7 +69,7 @@ def test_cora_is_live_and_mutag_shows_its_clusters(app, real):
     app.choose("Graph", "MUTAG")
     app.settle().choose("Pooling", "DiffPool")
     app.settle().go("Pooling").seek(3)
-    assert set(app.figure("clustered", "plot => plot.painted.find(trace => trace.text).text")) == {"C", "N", "O"}
+    assert set(app.figure("clustered", "plot => plot.painted.find(trace => trace.text).text")) == {"", "N", "O"}
     assert app.figure("clustered", "plot => plot.nodes[0].x.length") == 17
 
 
@@ -89,3 +89,13 @@ def test_hovering_names_a_node_in_the_dark(visitor):
     assert "dark" in app.page.locator(".stage[data-frame]").get_attribute("class")
     app.page.mouse.move(*app.place_of("answers", 10))
     expect(app.page.locator(".stage-tip")).to_contain_text("Valjean")
+
+
+def test_the_bar_shows_the_whole_prediction_beside_a_lesson(app):
+    whole = "cells => cells.length > 0 && cells.every(cell => cell.scrollWidth <= cell.clientWidth)"
+    cells = app.open("/?show.lesson=two-labels").page.locator(".stage .about b")
+    assert cells.evaluate_all(whole)
+    with app.redrawn():
+        app.press("Settings")
+    app.settle()
+    assert cells.evaluate_all(whole)

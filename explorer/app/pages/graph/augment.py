@@ -148,5 +148,5 @@ def board(context: PageContext) -> Board:
     before.title = "Before"
     before.note = _counts(graph, (plain.metrics if plain else None) if augment else now, context.run.metric)
     after.note = _counts(seen, now, context.run.metric)
-    rows = [Row([options], 0.19), Row([before, after], 0.7), Row(score_strip(context), 0)]
+    rows = [Row([options], 0), Row([before, after], 0.66), Row(score_strip(context), 0)]
     return Board(_headline(context, seen, node, columns), rows)
