@@ -82,7 +82,7 @@ def photograph(tab: Page, title: str, board: Board) -> Image.Image:
         tab.goto(file.as_uri())
         tab.locator("body[data-epoch]").wait_for()
         tab.wait_for_timeout(500)
-        picture = Image.open(io.BytesIO(tab.screenshot())).convert("RGB")
+        picture = Image.open(io.BytesIO(tab.screenshot(full_page=True))).convert("RGB")
     picture.thumbnail((WIDTH, WIDTH), Image.Resampling.LANCZOS)
     return picture.quantize(128, Image.Quantize.FASTOCTREE, dither=Image.Dither.NONE)
 

@@ -7,7 +7,6 @@ A value that a control cannot take is named in the notice.
 """
 
 import math
-from collections import ChainMap
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
@@ -93,9 +92,8 @@ class Controls:
     @property
     def controls(self) -> Mapping[str, str]:
         """The text of each control that has been set."""
-        return {
-            key: text for key, text in ChainMap(self._corrected, {**self.visit.controls}).items() if text is not None
-        }
+        merged = {**self.visit.controls, **self._corrected}
+        return {key: text for key, text in merged.items() if text is not None}
 
     def state(self, kind: type[S]) -> S:
         """What events have kept with `visit.kept(kind)`, or else its defaults. Only read it."""
