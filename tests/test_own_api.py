@@ -1,5 +1,8 @@
 """`explore` without a server, and the numbers that every run gives."""
 
+import subprocess
+import sys
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -126,3 +129,23 @@ def test_occlusion_is_the_fall_in_the_predicted_class(logged):
     is_cut = torch.isin(data.edge_index, torch.tensor([source, target])).all(0)
     before, after = (model(data.x, edges)[0].softmax(0) for edges in (data.edge_index, data.edge_index[:, ~is_cut]))
     assert weight == pytest.approx((before - after)[before.argmax()].item(), abs=1e-5)
+
+
+IMPORT_EVERY_PAGE = """
+import importlib, os, pkgutil, random, sys
+import explorer
+from explorer.app.server import guest
+explorer.explore
+guest.import_streamlit()
+before = random.getstate(), dict(os.environ)
+for module in pkgutil.walk_packages(explorer.app.__path__, "explorer.app."):
+    if module.name != "explorer.app.main":
+        importlib.import_module(module.name)
+sys.exit(before != (random.getstate(), dict(os.environ)))
+"""
+
+
+@pytest.mark.slow
+def test_importing_a_page_changes_neither_the_random_state_nor_the_environment():
+    """Pages are imported when they are opened, in the middle of somebody's training."""
+    subprocess.run([sys.executable, "-c", IMPORT_EVERY_PAGE], check=True)

@@ -32,7 +32,7 @@ def find_flip(local: LocalModel, far: float = 1.0) -> Flip:
     candidates = np.arange(len(local.edges))
     best, lowest = Flip(candidates[:0], answer, found=False), lead(answer.scores[None])[0]
     while len(candidates) and len(removed) < MOST_REMOVED and not best.found:
-        scores = local.without([[*removed, edge] for edge in candidates])
+        scores = local.without([[*removed, edge] for edge in candidates.tolist()])
         leads = lead(scores)
         order = np.argsort(leads, kind="stable")
         removed.append(int(candidates[order[0]]))

@@ -25,7 +25,7 @@ class Neighbourhood:
         width, height = np.ptp(self.scene.xy, axis=0)
         if width <= height:
             return self
-        return replace(self, scene=replace(self.scene, xy=self.scene.xy[:, ::-1] * np.float32([-1, 1])))
+        return replace(self, scene=replace(self.scene, xy=self.scene.xy[:, ::-1] * np.array([-1, 1], dtype=np.float32)))
 
 
 def neighbourhood(region: Region, edges: np.ndarray, strongest: Iterable[np.ndarray]) -> Neighbourhood:

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-from sklearn.metrics import roc_auc_score
 
 from explorer.analysis.explain.explanation import Explanation
 from explorer.analysis.explain.methods import Method
@@ -30,7 +29,11 @@ def recovery(explanation: Explanation, methods: list[Method]) -> Recovery | None
         return None
 
     def auc(weights: np.ndarray) -> float:
-        return float(roc_auc_score(planted, np.nan_to_num(weights)))
+        """Not scikit-learn's: importing that draws from `random`, which an own model's training may be using."""
+        weights = np.nan_to_num(weights)
+        others = np.sort(weights[~planted])
+        beaten = np.searchsorted(others, weights[planted], "left") + np.searchsorted(others, weights[planted], "right")
+        return float(beaten.mean() / (2 * len(others)))
 
     return Recovery(
         {method.name: auc(explanation.weights(method)) for method in methods},

@@ -46,7 +46,7 @@ def board(context: PageContext) -> Board:
     else:
         first = _residuals(context, answers, items)
     left = Column([first, _edges_effect(context, sets, key, bool(answers.predicted.classes))], 1.35, merged=True)
-    top = [left, _graph(context, answers, chosen), _list(context, answers, chosen, title, key)]
+    top: list[Card | Column] = [left, _graph(context, answers, chosen), _list(context, answers, chosen, title, key)]
     groups = mistakes.breakdowns(view.task, answers, items)
     is_number = not answers.predicted.classes
     score = "RMSE" if is_number else "Right"

@@ -46,7 +46,7 @@ class Explain(Event):
 
 
 def explain_event(view: ModelView, item: int) -> Explain:
-    member, nodes = whereabouts(view, item)
+    member, nodes = whereabouts(view.task, item)
     return Explain(member, nodes[0] if nodes else None, item if len(nodes) == 2 else None)
 
 
