@@ -51,7 +51,7 @@ def parse(smiles: str) -> Molecule:
 
     if not smiles:
         raise Refusal("it is empty")
-    options = Chem.SmilesParserParams()
+    options: Any = Chem.SmilesParserParams()
     options.parseName = False  # or "C C O" would be methane, named "C O"
     options.sanitize = False
     options.removeHs = False

@@ -171,6 +171,6 @@ def table_file(head: Sequence[str], rows: Sequence[Sequence[str]], title: str, k
             middle = (tops[row] + tops[row + 1]) / 2
             for column, text in enumerate(texts):
                 x = lefts[column + 1] - 4 if column else 4
-                look = {"ha": "right" if column else "left", "fontweight": "normal" if row else "bold"}
-                axes.text(x, middle, text, va="center", **look)
+                weight = "normal" if row else "bold"
+                axes.text(x, middle, text, va="center", ha="right" if column else "left", fontweight=weight)
         return _bytes(page, kind)

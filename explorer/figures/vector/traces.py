@@ -61,7 +61,7 @@ def scatter(axes: Axes, trace: Trace, order: int) -> None:
     opacity = trace.get("opacity", 1)
     colour = line.get("color", ACCENT)
     if (fill := trace.get("fill", "none")) != "none":
-        look = {"facecolor": rgba(trace.get("fillcolor", colour)), "linewidth": 0, "zorder": order}
+        look: dict[str, Any] = {"facecolor": rgba(trace.get("fillcolor", colour)), "linewidth": 0, "zorder": order}
         look |= {"alpha": opacity * look["facecolor"][3]}
         if fill == "toself":
             points = np.column_stack([x, y])
@@ -193,7 +193,8 @@ def heatmap(axes: Axes, trace: Trace, order: int) -> Any:
             first = given[0]
             step = np.diff(given).mean() if count > 1 else 1
         borders.append(first + step * (np.arange(count + 1) - 0.5))
-    look = {"cmap": colour_map(trace.get("colorscale", SEQUENTIAL)), "rasterized": z.size > MOST_VECTOR_CELLS}
+    look: dict[str, Any] = {"rasterized": z.size > MOST_VECTOR_CELLS}
+    look["cmap"] = colour_map(trace.get("colorscale", SEQUENTIAL))
     if trace.get("xgap") and trace.get("ygap"):
         look |= {"edgecolors": "white", "linewidth": 0.4}
     return axes.pcolormesh(*borders, z, vmin=trace.get("zmin"), vmax=trace.get("zmax"), zorder=order, **look)

@@ -2,7 +2,6 @@
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
 from explorer.graphs.graph import Labels
 from explorer.graphs.leaks import restates, separates
@@ -65,4 +64,4 @@ def feature_matrix(
     if not names:
         return None, ()
     check_cells(len(edges) * len(names))
-    return np.hstack([block.toarray() if sparse.issparse(block) else block for block in blocks]), tuple(names)
+    return np.hstack([block if isinstance(block, np.ndarray) else block.toarray() for block in blocks]), tuple(names)
