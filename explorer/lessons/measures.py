@@ -24,6 +24,7 @@ from explorer.errors import Refusal
 from explorer.graphs.catalog.gallery import redraw
 from explorer.graphs.graph import Role
 from explorer.inspection.seam import Offer
+from explorer.lessons.explanations import EXPLANATION_FUNCTIONS
 from explorer.lessons.model import MEASURES, NUMBER, SCORE, SHARE, Claim, Step, filled
 from explorer.memo import memo
 from explorer.training.run import Run
@@ -155,6 +156,7 @@ FUNCTIONS: dict[str, Callable[[ModelView, int], float]] = {
     "field": lambda view, node: (reach.hops(view.graph, node) <= reach.radius(view.info)).sum(),
     "farthest": lambda view, node: reach.farthest(reach.hops(view.graph, node)),
     "distinct": _distinct,
+    **EXPLANATION_FUNCTIONS,
 }
 
 

@@ -64,6 +64,12 @@ MEASURES = {
     "multiple": Measure("smaller number over larger", "z.2f"),
     "nmi": Measure("NMI", ".2f"),
     "modularity": Measure("modularity", ".2f"),
+    "attention_fall": Measure("fall without attention's edges", SHARE),
+    "occlusion_fall": Measure("fall without occlusion's edges", SHARE),
+    "random_fall": Measure("fall without random edges", SHARE),
+    "found": Measure("AUC of the planted edges", ".2f"),
+    "found_untrained": Measure("AUC with random weights", ".2f"),
+    "found_nearest": Measure("AUC of nearest edges first", ".2f"),
 }
 NAME = r"(?:[a-z]\w*\.)?[a-z]\w*"  # a measure of the step's own run, or run.measure
 _PLACEHOLDER = re.compile(rf"(?<![_^])\{{({NAME})\}}")

@@ -5,7 +5,9 @@ from functools import cache
 from pathlib import Path
 
 import streamlit
-from streamlit.web import cli
+from streamlit.components.v2.component_manager import BidiComponentManager
+from streamlit.runtime.scriptrunner import script_runner
+from streamlit.web import bootstrap, cli
 
 from explorer.app.ui.streamlit_internals import font_files, serve_folder
 from explorer.resources import ASSETS
@@ -33,6 +35,9 @@ def test_the_frontend_still_has_every_name_that_we_use():
 
 def test_the_python_names_still_work():
     assert "run" in cli.main.commands and font_files()
+    assert callable(bootstrap.load_config_options) and callable(streamlit.runtime.exists)
+    assert callable(script_runner._clean_problem_modules)
+    assert callable(BidiComponentManager.discover_and_register_components)
     assert re.fullmatch(r"[\w.]+\.scripts-\w{8}", serve_folder("scripts", ASSETS / "stage"))
 
 

@@ -88,6 +88,11 @@ SAME = {
         [("is # times", "is # times")],
         [],
     ],
+    "explanations": [
+        [("it falls by #", "Mean fall ... Attention ... % ... #")],
+        [("falls by # without", "Mean fall ... Removing each edge ... % ... #")],
+        [],
+    ],
     "transformers": [
         [("GPS scores #", "accuracy goes from #")],
         [("attention would look #", "even would be #")],

@@ -9,6 +9,7 @@ from tests.lessons.student import Student
 
 pytestmark = pytest.mark.xdist_group("lessons")  # they share runs with the tests of the claims
 LESSONS = library(check_place).lessons
+SLOW = {"explanations"}  # its page runs GNNExplainer many times
 STEPS = [(name, index) for name, steps in SAME.items() for index in range(len(steps))]
 
 
@@ -16,7 +17,9 @@ def test_every_step_is_listed():
     assert [(name, index) for name, lesson in LESSONS.items() for index in range(len(lesson.steps))] == STEPS
 
 
-@pytest.mark.parametrize(("name", "index"), STEPS)
+@pytest.mark.parametrize(
+    ("name", "index"), [pytest.param(*step, marks=[pytest.mark.slow] if step[0] in SLOW else []) for step in STEPS]
+)
 def test_a_step_agrees_with_the_page_beside_it(name, index):
     student = Student(LESSONS[name], index)
     lesson, page = student.run(student.course.step.expected).screen()

@@ -60,7 +60,7 @@ def test_a_fault_names_the_file_and_the_cause_and_spares_the_others(mine, right,
     found = library(check_place)
     (fault,) = found.faults
     assert fault.startswith("mine.md: ") and cause in fault
-    assert len(found.lessons) == 12
+    assert len(found.lessons) == 14
 
 
 def test_the_files_ending_may_be_in_capitals(mine):

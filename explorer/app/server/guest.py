@@ -28,17 +28,3 @@ def import_streamlit() -> None:
     with environment_restored():
         import_module("streamlit")
     templates.default = template
-
-
-def keep_figures_open() -> None:
-    """Streamlit closes all matplotlib figures and clears Keras after drawing a page, and has no setting against it."""
-    from streamlit.runtime.scriptrunner import script_runner
-
-    script_runner._clean_problem_modules = lambda: None
-
-
-def skip_component_search() -> None:
-    """Streamlit starts by searching every installed package for components. That is slow, and ours are not there."""
-    from streamlit.components.v2.component_manager import BidiComponentManager
-
-    BidiComponentManager.discover_and_register_components = lambda *_, **__: None  # type: ignore[method-assign]

@@ -9,12 +9,12 @@ from functools import cache
 
 import streamlit as st
 import uvicorn
-from streamlit.web.bootstrap import load_config_options
 
 from explorer.analysis.scene import member_of, scene_of
 from explorer.app.server import engine, guest
 from explorer.app.server.own_display import wait_on_a_terminal
 from explorer.app.server.own_gate import HEADER, Gate
+from explorer.app.ui import streamlit_internals
 from explorer.app.ui.work import own_models_thread
 from explorer.errors import Refusal
 from explorer.inspection.sources import ForeignRun
@@ -36,15 +36,15 @@ class _Server:
     def __init__(self) -> None:
         from explorer.app.own_main import main
 
-        if st.runtime.exists():
+        if streamlit_internals.is_serving():
             raise Refusal("This program runs a Streamlit server already, and there can be one only. Use serve=False.")
         listener = _listen()
         self.port = listener.getsockname()[1]
         self.gate = Gate(st.App(main), _prepare)
         self._process = os.getpid()
-        load_config_options(OPTIONS | {"server.address": HOST, "server.port": self.port})
-        guest.keep_figures_open()
-        guest.skip_component_search()
+        streamlit_internals.set_options(OPTIONS | {"server.address": HOST, "server.port": self.port})
+        streamlit_internals.keep_figures_open()
+        streamlit_internals.skip_component_search()
         engine.start_with(Registry([own_models_thread]))
         config = uvicorn.Config(
             self.gate,

@@ -6,6 +6,7 @@ The browser's half is in assets/keep.js and assets/shell.css.
 import hashlib
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import streamlit
 from streamlit.components.v1 import declare_component
@@ -28,3 +29,28 @@ def run_server(script: Path, flags: Sequence[str]) -> int:
     from streamlit.web import cli
 
     return cli.main(["run", str(script), *flags], prog_name="streamlit")
+
+
+def is_serving() -> bool:
+    return streamlit.runtime.exists()
+
+
+def set_options(options: dict[str, Any]) -> None:
+    """As flags of `streamlit run` would."""
+    from streamlit.web.bootstrap import load_config_options
+
+    load_config_options(options)
+
+
+def keep_figures_open() -> None:
+    """Streamlit closes all matplotlib figures and clears Keras after drawing a page, and has no setting against it."""
+    from streamlit.runtime.scriptrunner import script_runner
+
+    script_runner._clean_problem_modules = lambda: None
+
+
+def skip_component_search() -> None:
+    """Streamlit starts by searching every installed package for components. That is slow, and ours are not there."""
+    from streamlit.components.v2.component_manager import BidiComponentManager
+
+    BidiComponentManager.discover_and_register_components = lambda *_, **__: None  # type: ignore[method-assign]
