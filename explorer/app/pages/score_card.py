@@ -35,7 +35,7 @@ def score_strip(context: PageContext) -> list[Card]:
         more = f" +{len(doubts) - 1}" if len(doubts) > 1 else ""
         sentences = " ".join(doubt.sentence for doubt in doubts)
         parts.append(html('<span class="doubt" title="{}">{}{}</span>', sentences, capital(doubts[0].label), more))
-    return [Card("score-strip", body=html('<div class="strip">{}</div>', joined(parts)), grow=0)]
+    return [Card("score-strip", body=html('<div class="score-strip">{}</div>', joined(parts)), grow=0)]
 
 
 def score_card(context: PageContext) -> Card:
