@@ -19,10 +19,12 @@ from explorer.analysis.explain.methods import METHODS, OCCLUSION
 from explorer.analysis.explain.planted import mean_recovery, motif_nodes, recovery
 from explorer.analysis.explain.table import explanation_table
 from explorer.analysis.view import ModelView
+from explorer.graphs.catalog.houses import houses as build_houses
 from explorer.graphs.graph import Role
 
 NODES = 15
 SEEDS = 3
+FRESH = 100  # graphs and splits are drawn from here on: the gallery's own served to choose its defaults
 
 
 def timed(work: Callable[..., np.ndarray], *args: object) -> tuple[float, np.ndarray]:
@@ -74,7 +76,7 @@ def houses(seeds: int = SEEDS) -> None:
     titles = ["Seed", "Accuracy", "Nodes", *(method.title for method in methods), "Nearest edges first"]
     print("|", " | ".join(titles), "|\n" + "|---" * len(titles) + "|")
     for seed in range(seeds):
-        run = train("houses", seed=seed)
+        run = train(build_houses(seed=FRESH + seed), seed=seed, split_seed=FRESH + seed)
         view = ModelView(run, run.best, 0)
         each = [recovery(Explanation(view, node), methods) for node in motif_nodes(view.task).tolist()]
         found = [one for one in each if one]

@@ -58,6 +58,7 @@ class App:
         """Wait until the stage has drawn, is not playing, and waits for nothing."""
         self.page.locator(".stage[data-busy=false], [data-testid=stException]").first.wait_for()
         assert not self.page.get_by_test_id("stException").all_inner_texts()
+        self.page.evaluate("document.fonts.ready.then(() => null)")  # a stand-in font may wrap the headline
         return self
 
     @contextmanager

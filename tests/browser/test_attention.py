@@ -63,6 +63,7 @@ def test_global_attention_is_a_matrix_with_distances(app):
     expect(app.card("matrix").locator("footer")).to_contain_text("cluster 1")
 
 
+@pytest.mark.slow
 def test_fixed_weights_lead_to_every_view_of_attention(app):
     app.open("/attention?epochs=3&heads=2")
     expect(app.headline).to_contain_text("GCN has no attention")

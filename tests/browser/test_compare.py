@@ -1,6 +1,8 @@
+import pytest
 from playwright.sync_api import expect
 
 
+@pytest.mark.slow
 def test_from_nothing_pinned_to_two_runs_on_one_slider(app):
     app.open("/compare?epochs=6&show.compare.seeds=3").press("GCN beside GAT")
     expect(app.page.locator(".stage .toolbar")).to_contain_text("9 of 9 runs")

@@ -1,4 +1,5 @@
 import networkx as nx
+import pytest
 from playwright.sync_api import expect
 
 
@@ -27,6 +28,7 @@ def test_a_click_moves_the_field_and_edits_it(app):
     expect(app.card("edits")).to_contain_text("cut 5 – 16")
 
 
+@pytest.mark.slow
 def test_a_small_sweep_with_a_remedy(app):
     app.open("/over-smoothing?epochs=10&show.smooth.case=propagation&show.layer=64")
     expect(app.headline).to_contain_text("collapsed")

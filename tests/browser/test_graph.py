@@ -2,6 +2,7 @@
 
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 EVIL = "<img src=x onerror=window.hacked=1>"
@@ -30,6 +31,7 @@ def drag(app, start, end):
     app.page.mouse.up()
 
 
+@pytest.mark.slow
 def test_draw_paint_and_train_then_upload_a_gephi_pair_and_train(app):
     app.open("/graph?show.graph-tab=draw&epochs=12&lr=0.05")
     editor, spots = app.page.locator("graph-editor"), [(0.2, 0.3), (0.4, 0.6), (0.6, 0.4), (0.8, 0.7)]
@@ -108,6 +110,7 @@ def test_a_table_that_fits_two_shapes_is_read_as_the_visitor_chooses(app):
     expect(app.headline).to_contain_text("4 nodes, 4 edges")
 
 
+@pytest.mark.slow
 def test_a_generated_graph_travels_in_its_link(app):
     app.open("/graph?graph=ring:nodes=12&show.graph-tab=generate")
     app.page.get_by_role("slider", name="Nodes").press("ArrowRight")

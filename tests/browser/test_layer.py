@@ -1,10 +1,12 @@
 """Inside a layer, as a student uses it."""
 
+import pytest
 from playwright.sync_api import expect
 
 LIT_PIXELS = "({ overlay: o }) => o.width && o.getContext('2d').getImageData(0, 0, o.width, o.height).data.some(v => v)"
 
 
+@pytest.mark.slow
 def test_step_through_a_layer_ask_what_if_and_check_one_on_paper(app):
     page = app.open("/layer?layer=gat&node=0&epoch=3").page
     expect(app.headline).to_contain_text("member 0 hears 16 neighbours and itself")

@@ -5,6 +5,7 @@ from explorer.lessons.library import library
 from tests.lessons.agreement import SAME, check_agreement
 
 
+@pytest.mark.slow
 def test_from_the_first_visit_to_the_end_of_a_lesson(app):
     page, lesson = app.open().page, app.page.get_by_role("complementary", name="Lesson")
     rows = page.locator(".stage .rows").bounding_box()

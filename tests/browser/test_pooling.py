@@ -1,5 +1,6 @@
 """The Pooling and Relations pages."""
 
+import pytest
 from playwright.sync_api import expect
 
 HEAT = "plot => Array.from(plot.graph.data[0].z, row => Array.from(row))"
@@ -11,6 +12,7 @@ def show(app, tab):
     return app.settle()
 
 
+@pytest.mark.slow
 def test_a_collection_through_every_view_of_pooling(app):
     app.open("/pooling?graph=community-shapes&levels=2&epochs=4&epoch=4&batch_size=64")
     expect(app.card("pool-quality")).to_contain_text("of 40 held-out graphs")
@@ -28,6 +30,7 @@ def test_a_collection_through_every_view_of_pooling(app):
     expect(app.card("readouts-table").locator("tbody tr")).to_have_count(4)
 
 
+@pytest.mark.slow
 def test_the_toy_can_be_edited_and_a_plain_graph_leads_on(app):
     app.open("/pooling?show.pool.view=toy")
     expect(app.headline).to_have_text(
@@ -47,6 +50,7 @@ def test_the_toy_can_be_edited_and_a_plain_graph_leads_on(app):
     expect(app.headline).to_contain_text("100% of “friend” edges stay within a class")
 
 
+@pytest.mark.slow
 def test_friends_and_foes_through_every_view_of_relations(app):
     app.open("/relations?graph=friends-and-foes&layer=rgcn&epochs=25&epoch=25")
     app.card("relation-list").get_by_role("button", name="foe").click()

@@ -4,6 +4,7 @@ from playwright.sync_api import expect
 SPILLING = "buttons => buttons.filter(b => b.scrollWidth > b.clientWidth + 1).map(b => b.textContent)"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("path", ["/pooling", "/relations?graph=friends-and-foes"])
 def test_on_a_phone_every_button_is_whole_and_on_the_screen(visitor, path):
     page = visitor(viewport={"width": 390, "height": 844}).open(path).page

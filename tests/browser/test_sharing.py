@@ -5,6 +5,7 @@ from dataclasses import replace
 from xml.etree import ElementTree
 
 import numpy as np
+import pytest
 import torch
 from PIL import Image
 from playwright.sync_api import expect
@@ -63,6 +64,7 @@ def test_a_link_shows_the_same_numbers_in_a_new_browser_and_embeds(visitor):
     expect(embedded.locator(".epoch b")).to_have_text("7")
 
 
+@pytest.mark.slow
 def test_a_run_saved_elsewhere_shows_its_own_numbers_to_its_visitor_alone(visitor):
     """This server has never trained it, as after a restart. Its loss is marked, so a retrained run would show."""
     run = explorer.train("karate", epochs=6, seed=41, device="cpu")
@@ -76,6 +78,7 @@ def test_a_run_saved_elsewhere_shows_its_own_numbers_to_its_visitor_alone(visito
     assert numbers(one.settle()) == before
 
 
+@pytest.mark.slow
 def test_an_unfinished_run_on_a_private_graph_survives_a_reload_carries_on_and_is_exported(app, tmp_path):
     karate = explorer.load_graph("karate")
     labels = Labels(karate.node_labels.values, ("=1+1", "</script><b>"))
@@ -110,6 +113,7 @@ def test_an_unfinished_run_on_a_private_graph_survives_a_reload_carries_on_and_i
     expect(app.card("answers")).to_contain_text("</script><b>")
 
 
+@pytest.mark.slow
 def test_a_graph_painted_on_the_canvas_is_exported_as_it_looks(app, tmp_path):
     app.open("/?graph=grid:rows=13,columns=13&epochs=1")
     assert app.figure("answers", "plot => plot.painted.length")

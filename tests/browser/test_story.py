@@ -2,6 +2,7 @@
 
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 COLOURS = "plot => Array.from(plot.nodes[0].marker.color)"
@@ -52,6 +53,7 @@ def test_train_scrub_and_carry_the_run_through_every_view(app):
     assert app.settle().epoch == 0
 
 
+@pytest.mark.slow
 def test_cora_is_live_and_mutag_shows_its_clusters(app, real):
     real("pyg/Cora"), real("pyg/MUTAG")
     app.open("/?layer=gat&depth=3")

@@ -81,7 +81,8 @@ def test_redraw_gives_another_graph_that_the_same_weights_fit():
         graph = gallery_graph(name)
         other = redraw(graph, 1)
         assert other.num_features == graph.num_features
-        assert not (np.array_equal(other.edges, graph.edges) and np.array_equal(other.x, graph.x)), name
+        inputs = ("edges", "x", "edge_features")
+        assert not all(np.array_equal(getattr(other, key), getattr(graph, key)) for key in inputs), name
     assert redraw(gallery_graph("karate"), 1) is None
 
 

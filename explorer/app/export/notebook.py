@@ -14,7 +14,6 @@ from explorer.app.pages.catalog import HOME, listed_pages
 from explorer.app.ui.board import Board, html
 from explorer.errors import Refusal
 from explorer.figures.network import FIT
-from explorer.figures.paper import for_paper
 from explorer.files import write_whole
 from explorer.inspection.sources import ForeignRun
 from explorer.training.run import Run
@@ -45,7 +44,7 @@ def shown(run: Run, page: str, epoch: int | None, node: str | None, tab: str | N
 def figures(run: Run, page: str, epoch: int, node: str | None, tab: str | None = None) -> dict[str, Any]:
     board = _offline(page, film_of(run, page, tab, node).board(epoch))
     look = {"template": "none", "paper_bgcolor": "white", "width": FIT[0], "height": FIT[1]}
-    drawn = {card.key: for_paper(card.body, card.plain_title) for card in board.cards() if isinstance(card.body, dict)}
+    drawn = {card.key: card.body for card in board.cards() if isinstance(card.body, dict)}
     return {key: go.Figure(figure, skip_invalid=True).update_layout(look) for key, figure in drawn.items()}
 
 

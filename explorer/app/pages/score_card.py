@@ -23,6 +23,16 @@ def judgement(context: PageContext) -> Judgement | None:
     return judge(context.view, edgeless_score(context)) if scored_role(context.view.task) else None
 
 
+def judged(context: PageContext, score: str) -> Markup:
+    """A score within a sentence, with its first doubt beside it, and its interval and baselines on hover."""
+    if (found := judgement(context)) is None:
+        return html("<b>{}</b>", score)
+    baselines = [f"{each.label} {found.text(each.score)}" for each in found.baselines]
+    about = "; ".join([" ".join(_own_words(context, found)), *baselines])
+    doubts = _doubts(context, found)
+    return html('<b title="{}">{}</b>{}', about, score, f" ({doubts[0].label})" if doubts else "")
+
+
 def score_strip(context: PageContext) -> list[Card]:
     """One line, for a `Column` or for `Row(strip, 0)`. The list is empty if there is no score."""
     if (found := judgement(context)) is None:

@@ -6,6 +6,7 @@ from markupsafe import Markup
 
 from explorer.analysis.predictions import score_text
 from explorer.analysis.scene import Scene, scene_of
+from explorer.app.pages.score_card import judged
 from explorer.app.ui.board import Card, html, joined, swatch
 from explorer.app.ui.context import PageContext
 from explorer.experiment.metrics import METRIC_SPECS
@@ -99,9 +100,5 @@ def held_out(context: PageContext) -> Markup:
     if split not in metrics or metric is None:
         return Markup()
     where = "Held-out" if split == "test" else "Training"
-    return html(
-        " {} {}: <b>{}</b>.",
-        where,
-        METRIC_SPECS[metric].phrase,
-        score_text(metric, metrics[split]),
-    )
+    score = judged(context, score_text(metric, metrics[split]))
+    return html(" {} {}: {}.", where, METRIC_SPECS[metric].phrase, score)
