@@ -78,7 +78,9 @@ class App:
     def choose(self, label, option):
         """Pick from a list in the sidebar."""
         with self.redrawn():
-            self.sidebar.get_by_role("combobox", name=label).click()
+            field = self.sidebar.get_by_role("combobox", name=label)
+            field.click()
+            field.fill(option)  # a long list holds only the options that are in view
             self.page.get_by_role("option", name=option, exact=True).click()
 
     def press(self, name):

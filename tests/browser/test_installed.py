@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from explorer.app.ui.navigation import TITLES
+from explorer.app.pages.catalog import listed_pages
 from tests.browser.driver import serving
 
 ROOT = Path(__file__).parents[2]
@@ -20,8 +20,8 @@ def test_the_wheel_serves_every_page_cold_under_plain_streamlit(visitor, tmp_pat
     site = tmp_path / "site"
     with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
         wheel.extractall(site)
-    pages = [name for name in TITLES if (ROOT / "pages" / f"{name.replace('-', '_')}.py").exists()]
-    assert len(list((site / "explorer" / "pages").glob("*.py"))) == len(pages)
+    pages = listed_pages(None)
+    assert len(list((site / "explorer" / "pages").glob("*.py"))) == len(list((ROOT / "pages").glob("*.py")))
 
     entry = site / "explorer" / "app" / "main.py"
     command = [sys.executable, "-m", "streamlit", "run", entry, "--server.address=127.0.0.1", "--server.headless=true"]
@@ -30,6 +30,6 @@ def test_the_wheel_serves_every_page_cold_under_plain_streamlit(visitor, tmp_pat
         app = visitor(url)
         for name in pages:
             app.open("/?epoch=3" if name == "playground" else f"/{name}?epoch=3")
-            assert app.page.title() == f"{TITLES[name]} · GNN Explorer"
+            assert app.page.title() == f"{pages[name].title} · GNN Explorer"
             assert app.epoch == 3 and app.page.locator(".stage .card").count()
     assert "Traceback" not in (tmp_path / "log").read_text()
