@@ -17,8 +17,8 @@ from torch_geometric.nn import GAT
 
 from explorer.app.export.standalone import standalone
 from explorer.app.headless import Viewer
-from explorer.app.pages.catalog import pages
-from explorer.app.pages.spec import PageSpec
+from explorer.app.lenses.catalog import pages
+from explorer.app.lenses.spec import PageSpec
 from explorer.app.session import links
 from explorer.app.session.visit import Visit
 from explorer.app.ui.board import Board

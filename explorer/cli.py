@@ -147,7 +147,7 @@ def _fetch(args: argparse.Namespace) -> Report:
 
 def _fetch_lessons(device: str) -> None:
     from explorer.api import TrainedRun, trained
-    from explorer.app.pages.catalog import check_place
+    from explorer.app.lenses.catalog import check_place
     from explorer.lessons.library import library, trained_in
     from explorer.training.registry import run_key
     from explorer.training.run_cache import RunCache

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Self
 
-from explorer.app.pages.catalog import page_named
+from explorer.app.lenses.catalog import page_named
 from explorer.app.session.events import Event, handle
 from explorer.app.session.visit import Visit
 from explorer.app.ui.board import Board

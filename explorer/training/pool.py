@@ -2,9 +2,11 @@
 
 import os
 import signal
+import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor, Executor, Future
+from contextlib import contextmanager
 from typing import Any
 
 from loky import ProcessPoolExecutor, cpu_count
@@ -13,6 +15,19 @@ from explorer.training import worker
 
 # loky takes 300 MB of growth for a leak and replaces the process, which would drop the trainers that it holds.
 NO_RECYCLING = {"LOKY_MAX_MEMORY_LEAK_SIZE": "1e18"}
+
+
+@contextmanager
+def _ctrl_c_held_back() -> Iterator[None]:
+    """A process started in this block cannot be interrupted while Python itself is still starting."""
+    if sys.platform == "win32":
+        yield
+        return
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
 class Worker(Executor):
@@ -27,7 +42,8 @@ class Worker(Executor):
         # A terminal sends Ctrl-C to the workers too. They ignore it before any slow import, and the server ends them.
         ignore_ctrl_c = signal.SIGINT, signal.SIG_IGN
         self._process = ProcessPoolExecutor(1, initializer=signal.signal, initargs=ignore_ctrl_c, env=NO_RECYCLING)
-        self._process.submit(worker.warm, *self._arguments)
+        with _ctrl_c_held_back():
+            self._process.submit(worker.warm, *self._arguments)
         self.pid: Future[int] = self._process.submit(os.getpid)
 
     def submit(self, fn: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Future[Any]:

@@ -13,7 +13,7 @@ from torch_geometric.utils import to_undirected
 
 import explorer
 from explorer.app.headless import Viewer
-from explorer.app.pages.catalog import listed_pages
+from explorer.app.lenses.catalog import listed_pages
 from tests.inspection import own_models as models
 from tests.inspection.own_models import WIDTH, TwoLayers
 

@@ -11,7 +11,7 @@ from explorer.analysis.attention import history, showcase
 from explorer.analysis.attention.weights import by_layer
 from explorer.analysis.view import view_of
 from explorer.app.headless import Viewer
-from explorer.app.pages.attention import PAGE
+from explorer.app.lenses.attention import PAGE
 from explorer.app.session.events import handle
 from explorer.app.session.visit import Visit
 from explorer.app.ui.wire import Wire

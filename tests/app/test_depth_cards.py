@@ -14,10 +14,10 @@ from torch_geometric.transforms import RandomLinkSplit
 
 from explorer import load_graph, train
 from explorer.app.headless import Viewer
-from explorer.app.pages.catalog import page_named
-from explorer.app.pages.pooling import clusters
-from explorer.app.pages.receptive_field import reach
-from explorer.app.pages.smoothing import layers
+from explorer.app.lenses.catalog import page_named
+from explorer.app.lenses.pooling import clusters
+from explorer.app.lenses.receptive_field import reach
+from explorer.app.lenses.smoothing import layers
 from explorer.app.ui.wire import Wire
 from explorer.inspection import files
 from explorer.inspection.own.run import OwnRun

@@ -13,9 +13,9 @@ from explorer.analysis.smoothing.measures import Measures
 from explorer.analysis.smoothing.sweep import Result, Sweep, plan
 from explorer.analysis.view import view_of
 from explorer.app.headless import Viewer, draw_page
-from explorer.app.pages.compare import results
-from explorer.app.pages.compare.standing import Standing
-from explorer.app.pages.smoothing import layers, sweep
+from explorer.app.lenses.compare import results
+from explorer.app.lenses.compare.standing import Standing
+from explorer.app.lenses.smoothing import layers, sweep
 from explorer.app.session.visit import Visit
 from explorer.app.ui.context import PageContext
 from explorer.figures.data import table_of

@@ -8,7 +8,7 @@ import explorer
 from explorer.analysis.explain import report
 from explorer.analysis.predictions import predictions
 from explorer.app.headless import Viewer
-from explorer.app.pages.explain import PAGE
+from explorer.app.lenses.explain import PAGE
 from explorer.graphs.catalog.gallery import gallery_graph
 from explorer.graphs.catalog.planted import informants
 from explorer.graphs.catalog.triangles import triangles

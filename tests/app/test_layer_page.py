@@ -14,7 +14,7 @@ from explorer.analysis.layer.steps import heard_by
 from explorer.analysis.layer.what_if import Question
 from explorer.analysis.view import view_of
 from explorer.app.headless import Viewer
-from explorer.app.pages.layer import PAGE
+from explorer.app.lenses.layer import PAGE
 from explorer.graphs.catalog.trust import trust
 from explorer.inspection import files
 from explorer.inspection.own.run import OwnRun

@@ -4,7 +4,7 @@ from explorer import load_graph, train
 from explorer.analysis.predictions import number_text, predictions
 from explorer.analysis.view import view_of
 from explorer.app.headless import Viewer
-from explorer.app.pages.graph import upload, upload_events
+from explorer.app.lenses.graph import upload, upload_events
 from explorer.app.session.events import handle
 from explorer.app.session.visit import Visit
 from explorer.app.ui.context import PageContext

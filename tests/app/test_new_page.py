@@ -8,9 +8,9 @@ import pytest
 from streamlit.testing.v1 import AppTest
 
 import explorer
-from explorer.app import pages as folder
+from explorer.app import lenses as folder
 from explorer.app.headless import Viewer
-from explorer.app.pages import catalog
+from explorer.app.lenses import catalog
 from explorer.app.server import engine
 from explorer.app.session import links
 from explorer.app.session.visit import Visit
@@ -30,12 +30,12 @@ def added(tmp_path, monkeypatch):
         (tmp_path / name).write_text(code, encoding="utf-8")
     for script in PAGES.glob("*.py"):
         (tmp_path / "pages" / script.name).write_bytes(script.read_bytes())
-    monkeypatch.setattr(folder, "__path__", [*folder.__path__, str(tmp_path / "explorer" / "app" / "pages")])
+    monkeypatch.setattr(folder, "__path__", [*folder.__path__, str(tmp_path / "explorer" / "app" / "lenses")])
     monkeypatch.setattr(navigation, "PAGES", tmp_path / "pages")
     catalog.pages.cache_clear()
     yield
     catalog.pages.cache_clear()
-    for name in [name for name in sys.modules if name.startswith("explorer.app.pages.lengths")]:
+    for name in [name for name in sys.modules if name.startswith("explorer.app.lenses.lengths")]:
         del sys.modules[name]
 
 

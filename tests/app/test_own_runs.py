@@ -9,7 +9,7 @@ from torch_geometric.datasets import KarateClub
 from torch_geometric.nn import GAT
 
 from explorer.app.headless import Viewer
-from explorer.app.pages.catalog import listed_pages
+from explorer.app.lenses.catalog import listed_pages
 from explorer.app.server import engine
 from explorer.app.session import links
 from explorer.app.session.visit import NO_SETTINGS, Visit

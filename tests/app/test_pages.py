@@ -13,7 +13,7 @@ from torch_geometric.nn import GAT
 import explorer
 from explorer.app.export.notebook import shown
 from explorer.app.headless import Viewer, draw_page
-from explorer.app.pages.catalog import control_owners, is_control, listed_pages, pages
+from explorer.app.lenses.catalog import control_owners, is_control, listed_pages, pages
 from explorer.app.session import links
 from explorer.app.session.events import Event
 from explorer.app.session.visit import Visit

@@ -40,12 +40,12 @@ def wait_until_gone(processes):
         time.sleep(0.1)
 
 
-@pytest.mark.parametrize("context", ["starting", "busy"])
-def test_ctrl_c_ends_the_server_and_its_workers_quietly(tmp_path, context):
+@pytest.mark.parametrize("when", ["starting", "busy"])
+def test_ctrl_c_ends_the_server_and_its_workers_quietly(tmp_path, when):
     log = tmp_path / "log"
     with started(EXPLORER, log, start_new_session=True) as (url, pid):
         server = psutil.Process(pid)
-        if context == "busy":
+        if when == "busy":
             workers = asyncio.run(asyncio.wait_for(busy_until_it_ends(url, pid), 240))
         else:
             workers = server.children(recursive=True)

@@ -19,3 +19,8 @@ def test_the_passcode_guards_a_deep_link_and_then_leads_to_it(monkeypatch):
         app.button[0].click()
     visit = app.run().session_state["visit"]
     assert (visit.experiment.layer, visit.playhead.epoch) == ("gat", 7) and app.sidebar.selectbox
+
+
+def test_streamlit_finds_no_pages_of_its_own_beside_the_entry_point():
+    """It would answer a cold server's first deep link with "Page not found"."""
+    assert not engine.ENTRY_POINT.with_name("pages").exists()

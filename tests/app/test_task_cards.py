@@ -14,8 +14,8 @@ from explorer.analysis.predictions import tables
 from explorer.analysis.relations import matrices
 from explorer.analysis.view import view_of
 from explorer.app.headless import Viewer, draw_page
-from explorer.app.pages.catalog import page_named
-from explorer.app.pages.score_card import score_card
+from explorer.app.lenses.catalog import page_named
+from explorer.app.lenses.score_card import score_card
 from explorer.app.ui.wire import Wire
 from explorer.graphs.catalog.friends import friends_and_foes
 from explorer.graphs.catalog.triangles import triangles

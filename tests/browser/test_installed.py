@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from explorer.app.pages.catalog import listed_pages
+from explorer.app.lenses.catalog import listed_pages
 from tests.browser.driver import serving
 
 ROOT = Path(__file__).parents[2]

@@ -9,7 +9,7 @@ import pytest
 from explorer import load_graph, train
 from explorer.app.export.cards import card_file, save_card
 from explorer.app.headless import Viewer
-from explorer.app.pages.catalog import listed_pages
+from explorer.app.lenses.catalog import listed_pages
 from explorer.app.ui.board import Board, Card, Row, html, joined, message, swatch, table
 from explorer.errors import Refusal
 from explorer.figures.curves import Line, curves

@@ -2,7 +2,7 @@
 
 import pytest
 
-from explorer.app.pages.catalog import check_place
+from explorer.app.lenses.catalog import check_place
 from explorer.lessons.library import library
 from tests.lessons.agreement import SAME, check_agreement, words
 from tests.lessons.student import Student

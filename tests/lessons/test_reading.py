@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from explorer.app.pages.catalog import check_place
+from explorer.app.lenses.catalog import check_place
 from explorer.app.session.course import course_of, resume_course
 from explorer.app.session.visit import Visit
 from explorer.cli import main

@@ -18,7 +18,7 @@ assert Experiment(layer="contrast").layer_spec.title == "Contrast" and "torch" n
 from pathlib import Path
 import explorer
 from explorer.app.headless import draw_page
-from explorer.app.pages.catalog import listed_pages
+from explorer.app.lenses.catalog import listed_pages
 from tests.code import test_code
 assert Path(explorer.__file__).is_relative_to(Path.cwd())
 

@@ -10,7 +10,7 @@ import plotly.graph_objects as go
 from explorer.app.export.animation import Film
 from explorer.app.export.standalone import standalone
 from explorer.app.headless import Viewer
-from explorer.app.pages.catalog import HOME, listed_pages
+from explorer.app.lenses.catalog import HOME, listed_pages
 from explorer.app.ui.board import Board, html
 from explorer.errors import Refusal
 from explorer.figures.network import FIT

@@ -61,7 +61,7 @@ def _warm(workers: Sequence[Executor] | None) -> None:
         for note in registry.device_notes:
             print(note, flush=True)
         torch.set_num_threads(1)  # views are small, and each visitor has a thread already
-        for module in pkgutil.walk_packages([str(ENTRY_POINT.with_name("pages"))], "explorer.app.pages."):
+        for module in pkgutil.walk_packages([str(ENTRY_POINT.with_name("lenses"))], "explorer.app.lenses."):
             import_module(module.name)
         gc.freeze()
         _registry.set_result(registry)

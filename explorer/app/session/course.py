@@ -3,7 +3,7 @@
 import time
 from dataclasses import dataclass, field
 
-from explorer.app.pages.catalog import HOME, check_place
+from explorer.app.lenses.catalog import HOME, check_place
 from explorer.app.session import links
 from explorer.app.session.events import Event
 from explorer.app.session.owners import Owner, State

@@ -17,7 +17,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from explorer.app.pages.catalog import is_control, page_named
+from explorer.app.lenses.catalog import is_control, page_named
 from explorer.app.session.visit import Visit
 from explorer.errors import Refusal
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any
 from urllib.parse import parse_qsl, urlencode
 
-from explorer.app.pages.catalog import with_current_keys
+from explorer.app.lenses.catalog import with_current_keys
 from explorer.app.session.causes import left_out, misfit
 from explorer.app.session.own_graphs import GENERATED
 from explorer.app.session.visit import FIRST_GRAPH, Visit

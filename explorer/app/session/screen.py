@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal, TypeVar, cast
 
-from explorer.app.pages.catalog import owner_of, with_current_keys
+from explorer.app.lenses.catalog import owner_of, with_current_keys
 from explorer.app.session.owners import Owner, State
 
 S = TypeVar("S", bound=State)

@@ -7,7 +7,7 @@ from uuid import uuid4
 
 import numpy as np
 
-from explorer.app.pages.catalog import listed_pages
+from explorer.app.lenses.catalog import listed_pages
 from explorer.app.session.causes import left_out, misfit, titled
 from explorer.app.session.gallery import from_gallery, recognised
 from explorer.app.session.own_graphs import OwnGraphs

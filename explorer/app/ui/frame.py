@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from markupsafe import Markup
 
-from explorer.app.pages.catalog import HOME
+from explorer.app.lenses.catalog import HOME
 from explorer.app.session.course import course_of
 from explorer.app.session.events import Event
 from explorer.app.session.transport_events import FollowLink, Tick

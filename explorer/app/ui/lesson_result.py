@@ -4,7 +4,7 @@ from markupsafe import Markup
 
 from explorer.analysis.predictions import predictions
 from explorer.analysis.view import view_of
-from explorer.app.pages.playground.cards import things
+from explorer.app.lenses.playground.cards import things
 from explorer.app.session.course import BackToResult, Course
 from explorer.app.ui.board import html, joined
 from explorer.app.ui.context import PageContext

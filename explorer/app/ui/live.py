@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 import streamlit as st
 
 from explorer.analysis.scene import member_of, scene_of
-from explorer.app.pages.catalog import page_named
-from explorer.app.pages.spec import PageSpec
+from explorer.app.lenses.catalog import page_named
+from explorer.app.lenses.spec import PageSpec
 from explorer.app.server import engine
 from explorer.app.server.pacing import Pacer
 from explorer.app.session import links, reloads

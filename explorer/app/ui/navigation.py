@@ -2,7 +2,7 @@
 
 from streamlit import Page
 
-from explorer.app.pages.catalog import HOME, pages
+from explorer.app.lenses.catalog import HOME, pages
 from explorer.inspection.sources import ForeignRun
 from explorer.resources import PAGES
 

@@ -5,7 +5,7 @@ from functools import cache
 import streamlit as st
 
 from explorer.app.export.standalone import stage_styles
-from explorer.app.pages.catalog import HOME, listed_pages, pages
+from explorer.app.lenses.catalog import HOME, listed_pages, pages
 from explorer.app.server import classroom
 from explorer.app.server import engine as server
 from explorer.app.session import reloads

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from explorer.analysis.compare.entries import Entry, from_text, names
-from explorer.app.pages.spec import SideBySide
+from explorer.app.lenses.spec import SideBySide
 from explorer.app.session.events import Event, Tell
 from explorer.app.session.pins import BESIDE, pins, set_beside, this_run
 from explorer.app.session.visit import Visit

@@ -6,7 +6,7 @@ from functools import partial
 from markupsafe import Markup
 
 from explorer.analysis.checkup import why_not_drawn
-from explorer.app.pages.spec import PageSpec, Tab
+from explorer.app.lenses.spec import PageSpec, Tab
 from explorer.app.session.events import OpenTab
 from explorer.app.ui.board import Board, Card, Row, message
 from explorer.app.ui.context import PageContext

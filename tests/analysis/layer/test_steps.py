@@ -17,9 +17,9 @@ from explorer.analysis.layer.toys import TINY_LAYERS, aggregates, neighbourhood,
 from explorer.analysis.layer.what_if import Question, movement
 from explorer.analysis.predictions import predictions
 from explorer.analysis.view import view_of
-from explorer.app.pages.layer.equation import Focus, numeric, symbolic
-from explorer.app.pages.layer.flow import flow
-from explorer.app.pages.layer.strips import number, strip
+from explorer.app.lenses.layer.equation import Focus, numeric, symbolic
+from explorer.app.lenses.layer.flow import flow
+from explorer.app.lenses.layer.strips import number, strip
 from explorer.errors import Refusal
 from explorer.graphs.graph import Labels
 from explorer.inspection.builtin import BuiltinModel

@@ -1,0 +1,23 @@
+"""Which graph? Pick, generate, draw or upload one; describe it; augment it."""
+
+from explorer.app.lenses.spec import PageSpec, Tab, built_in_only
+from explorer.app.session.owners import Owner
+
+PAGE = PageSpec(
+    __name__,
+    url="graph",
+    title="Graph",
+    order=20,
+    tabs=(
+        Tab("gallery", "Gallery", "gallery:board", widgets="gallery:widgets"),
+        Tab("generate", "Generate", "generate:board", widgets="generate:widgets"),
+        Tab("draw", "Draw", "editor:board", widgets="editor:widgets"),
+        Tab("upload", "Upload", "upload:board", widgets="upload:widgets"),
+        Tab("describe", "Describe", "describe:board", widgets="download:widgets"),
+        Tab("augment", "Augment", "augment:board", widgets="download:augmented"),
+    ),
+    controls={"augment-colour": Owner.GRAPH},
+    old_tab_key="graph-tab",
+    listed=built_in_only,
+    in_notebooks=False,
+)

@@ -1,0 +1,186 @@
+"""The Steps tab: the equation, the graph and the flow."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from explorer.analysis.layer.steps import has_steps, steps_of
+from explorer.app.lenses.layer import own_model
+from explorer.app.lenses.layer.common import colours_of, layer_choice, name_of, neighbours
+from explorer.app.lenses.layer.equation import Focus, numeric, symbolic
+from explorer.app.lenses.layer.flow import flow
+from explorer.app.lenses.layer.strips import MOST_CELLS, classes, scale, sentences
+from explorer.app.lenses.stepping import counted
+from explorer.app.session.events import Event
+from explorer.app.session.owners import Owner, State
+from explorer.app.session.visit import Visit
+from explorer.app.ui.board import Board, Card, Row, html, joined
+from explorer.app.ui.context import PageContext
+from explorer.app.ui.tabs import switch_to_offer
+from explorer.inspection.inside import Steps
+from explorer.inspection.seam import Offer
+
+FOLLOW = "Which of the numbers in the vector to follow. A click on a cell picks it too."
+LONG = 10  # steps, past which the equation is set smaller
+PARTS = {"global": "Global attention", "local": "Local layer"}
+
+
+@dataclass
+class Followed(State):
+    """The entry that each tab follows until one is picked."""
+
+    owner = Owner.MODEL
+    entries: dict[str, int] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class PickCell(Event):
+    """A cell of a vector that is wider than a message, as it holds several heads or the self message too."""
+
+    width: int
+    heads: int  # that stand end to end
+
+    def apply(self, visit: Visit, value: str) -> None:
+        part, entry = divmod(int(value) - 1, self.width)
+        visit.set_controls({"entry": str(entry + 1)})
+        if self.heads > 1:
+            visit.set_controls({"flow-head": str(part % self.heads + 1)})
+
+
+@dataclass(frozen=True)
+class MoveStep(Event):
+    key: str
+    order: tuple[str, ...]
+    by: int
+
+    def apply(self, visit: Visit, value: str) -> None:
+        now = visit.controls.get(self.key)
+        at = self.order.index(now) if now in self.order else -1
+        visit.set_controls({self.key: self.order[(at + self.by) % len(self.order)]})
+
+
+def board(context: PageContext) -> Board:
+    layer = layer_choice(context)
+    if not has_steps(context.view):
+        return own_model.board(context, layer)
+    graph = context.graph
+    steps = steps_of(context.view, layer.value, context.node)
+    toolbar: list[Any] = [layer]
+    if steps.local is not None:
+        part = context.choice("flow-part", "Part", PARTS, "This layer has two parts, whose results are added")
+        toolbar.append(part)
+        if part.value == "local":
+            steps = steps.local
+    head = 0
+    if steps.heads > 1:
+        heads = context.choice("flow-head", "Head", range(1, steps.heads + 1), "Whose messages and weights to show")
+        toolbar.append(heads)
+        head = heads.value - 1
+    relation = None
+    if graph.relations and len(present := steps.by_relation()) > 1:
+        names = {-1: "All", **{r: graph.relations.classes[r] for r in present}}
+        chosen = context.choice("flow-relation", "Relation", names, "Whose messages to show first")
+        relation = None if chosen.value < 0 else chosen.value
+        toolbar.append(chosen)
+    if not context.view.info.offers(Offer.MESSAGES):
+        toolbar.append(switch_to_offer(context, Offer.MESSAGES))
+    focus = focus_on(context, steps, head)
+    context.on("flow-cell", PickCell(focus.width, steps.heads if steps.heads_end_to_end else 1))
+    body = flow(focus, graph, colours_of(graph, steps.sources), relation)
+    picture = Card("layer-graph", body=neighbours(context, steps.sources))
+    rows = [
+        Row([equation_card(context, focus), picture], 0.36),
+        Row([Card("flow", body=body, footer=_notes(context, steps) + scale())], 0.64),
+    ]
+    return Board(_headline(context, focus), rows, toolbar)
+
+
+def focus_on(context: PageContext, steps: Steps, head: int = 0, prefix: str = "") -> Focus:
+    """Until an entry is picked, the output's largest is followed. It holds still while training plays."""
+    focus = Focus(steps, head, prefix=prefix)
+    width = focus.width
+    followed = context.cache(Followed).entries
+    if not context.playing or prefix not in followed:
+        output = np.abs(focus.chain["output"])
+        output = output.reshape(2, -1).sum(axis=0) if steps.concatenates else output
+        start = focus.entries("output")[0]
+        followed[prefix] = int(output[start : start + width].argmax())
+    entry = context.number(f"{prefix}entry", "Entry", FOLLOW, min(followed[prefix] + 1, width), 1, width)
+    step = context.controls.get(f"{prefix}term", "output")
+    context.check(f"{prefix}term", "", step in focus.terms, ", ".join(focus.terms))
+    return replace(focus, entry=entry.value - 1, step=step if step in focus.terms else "output")
+
+
+def equation_card(context: PageContext, focus: Focus, grow: float = 2.3) -> Card:
+    order = tuple(focus.terms)
+    key = f"{focus.prefix}term"
+    at = order.index(focus.step)
+    term = focus.terms[focus.step]
+    onward = "Step through" if at == len(order) - 1 else "Next"
+    controls = [
+        context.number(f"{focus.prefix}entry", "Entry", FOLLOW, focus.entry + 1, 1, focus.width),
+        context.button(f"{key}-back", "Back", MoveStep(key, order, -1), "The step before this one"),
+        context.button(f"{key}-next", onward, MoveStep(key, order, 1), "Go through the layer one step at a time", True),
+    ]
+    body = html(
+        '<div class="equations {}"><div class="maths symbols">{}</div><div class="numbers">{}</div></div>',
+        *(classes(long=len(order) > LONG), symbolic(focus), numeric(focus)),
+    )
+    template = '<span class="explained t-{}"><b>{} of {}. {}.</b> {}</span>'
+    footer = html(template, focus.step, at + 1, len(order), term.title, term.text)
+    return Card(f"{focus.prefix}equation", "The equation, and its numbers", body, joined(controls), footer, grow)
+
+
+def _headline(context: PageContext, focus: Focus) -> str:
+    steps = focus.steps
+    graph = context.graph
+    spec = steps.experiment.layer_spec
+    where = "the local part of layer" if steps.is_local else "layer"
+    start = html("In {} {}, <b>{}</b>", where, steps.number, context.node_name)
+    others = steps.sources != steps.node
+    count = len(np.unique(steps.sources[others]))
+    if not spec.passes_messages:
+        return start + " hears nobody: an MLP transforms each node's own vector and ignores the edges."
+    if spec.sees_all:
+        start += html(" attends to <b>{}</b>, with or without an edge", counted(count + 1, "node"))
+    elif count:
+        start += html(" hears <b>{}</b>{}", counted(count, "neighbour"), "" if others.all() else " and itself")
+    else:
+        return start + " hears no other node, because no edge leads into it."
+    shares = steps.shares(focus.head)
+    if steps.reduce == "lstm":
+        return start + html(". The LSTM reads <b>{}</b> last.", name_of(graph, steps.sources[-1]))
+    if not shares.any():
+        return start + ", but every message is zero."
+    top = steps.sources[shares.argmax()]
+    who = "its own message" if top == steps.node else name_of(graph, top)
+    if steps.reduce == "max":
+        return start + html(". The most entries, <b>{:.0%}</b>, are won by <b>{}</b>.", shares.max(), who)
+    head = f" in head {focus.head + 1}" if steps.heads > 1 else ""
+    return start + html(". The largest part{}, <b>{:.0%}</b>, comes from <b>{}</b>.", head, shares.max(), who)
+
+
+def _notes(context: PageContext, steps: Steps) -> str:
+    experiment = steps.experiment
+    spec = experiment.layer_spec
+    graph = context.graph
+    sizes = len(steps.own), len(steps.recorded["output"])
+    notes = ["{:,} numbers in, {:,} out.".format(*sizes)]
+    if max(sizes) > MOST_CELLS:
+        notes.append("A cell of a long strip shows the largest of several.")
+    if steps.local is not None:
+        read = "the edges" if steps.local.edge_features is None else "the edges and their features"
+        notes.append(f"Only the local layer reads {read}.")
+    else:
+        if graph.weights is not None and experiment.uses_weights:
+            notes.append("Edge weights are part of the weights.")
+        elif graph.weights is not None:
+            notes.append("This layer ignores edge weights.")
+        if graph.num_edge_features and steps.edge_features is None:
+            notes.append("This layer ignores edge features.")
+        if graph.directed and spec.passes_messages:
+            notes.append("Messages follow the arrows.")
+    if experiment.dropout or experiment.drop_edge:
+        notes.append("Dropout is off, as in evaluation.")
+    return sentences(*notes)
