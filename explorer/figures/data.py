@@ -33,6 +33,8 @@ def table_of(figure: Figure, ids: np.ndarray, names: np.ndarray | None = None) -
             parts.append(_cells(trace, figure["layout"], panel=len(parts) + 1 if len(traces) > 1 else None))
         elif "x" in trace and "y" in trace:
             parts.append(_points(trace))
+        elif trace.get("type") == "bar":
+            parts.append(_points(_with_places(trace, figure["layout"])))
     table = pd.concat(parts or [pd.DataFrame()], ignore_index=True).drop_duplicates()
     if "series" in table and pd.api.types.is_numeric_dtype(table["x"]) and "node" not in table:
         order = pd.factorize(table["series"])[0]
@@ -74,6 +76,13 @@ def _cells(trace: Trace, layout: dict[str, Any], panel: int | None) -> pd.DataFr
         names = layout.get(f"xaxis{trace.get('xaxis', 'x')[1:]}", {}).get("ticktext", ())
         table.insert(0, "panel", text_of(trace.get("name") or (names[0] if len(names) == 1 else panel)))
     return table
+
+
+def _with_places(bars: Trace, layout: dict[str, Any]) -> Trace:
+    """Bars that give only their lengths go by the names on the other axis, or else by their places."""
+    given, missing = ("x", "y") if "x" in bars else ("y", "x")
+    names = layout.get(f"{missing}axis", {}).get("ticktext", ())
+    return bars | {missing: names if len(names) == len(bars[given]) else np.arange(len(bars[given]))}
 
 
 def _points(trace: Trace) -> pd.DataFrame:

@@ -3,6 +3,7 @@ import os
 import signal
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 import psutil
@@ -46,7 +47,8 @@ def test_ctrl_c_ends_the_server_and_its_workers_quietly(tmp_path, when):
     with started(EXPLORER, log, start_new_session=True) as (url, pid):
         server = psutil.Process(pid)
         if when == "busy":
-            workers = asyncio.run(asyncio.wait_for(busy_until_it_ends(url, pid), 240))
+            with ThreadPoolExecutor(1) as thread:  # Playwright may hold this thread's event loop
+                workers = thread.submit(asyncio.run, asyncio.wait_for(busy_until_it_ends(url, pid), 240)).result()
         else:
             workers = server.children(recursive=True)
             os.killpg(pid, signal.SIGINT)

@@ -28,3 +28,8 @@ def test_curves_give_each_point_once_and_in_order():
 def test_a_heat_map_gives_each_cell_under_its_names():
     cells = figure([{"type": "heatmap", "z": np.array([[1, 2], [3, 4]]), "y": ["p", "q"]}])
     assert table_of(cells, NO_IDS).to_numpy().tolist() == [["p", 0, 1], ["p", 1, 2], ["q", 0, 3], ["q", 1, 4]]
+
+
+def test_bars_that_give_only_their_lengths_go_by_the_names_on_the_axis():
+    bars = {"data": [{"type": "bar", "x": [0.5, 0.25]}], "layout": {"yaxis": {"ticktext": ["friend", "foe"]}}}
+    assert table_of(bars, np.array([])).to_dict("list") == {"x": [0.5, 0.25], "y": ["friend", "foe"]}

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import streamlit as st
 
-from explorer.analysis.predictions import METRICS, predictions, score_text
+from explorer.analysis.predictions import METRICS, predictions, score_text, tables
 from explorer.analysis.scene import default_node, member_of, scene_of
 from explorer.analysis.scores.judgement import judge
 from explorer.analysis.tasks.transfer import applied_view, check_fit
@@ -78,7 +78,7 @@ def side(context: PageContext, key: str, title: str, view: ModelView) -> Card:
         low, high = map(found.text, found.interval)
         text = '<span class="whole-line">{:,} scored, 95% interval {}–{}; {} {}</span>'
         footer += html(text, found.size, low.rstrip("%"), high, found.majority.label, found.text(found.majority.score))
-    return Card(key, title, figure, note, footer)
+    return Card(key, title, figure, note, footer, data=lambda: [*tables(view).values()][-1])  # of what is predicted
 
 
 def own_model(context: PageContext) -> Board:
