@@ -213,7 +213,7 @@ def test_slow_views_come_from_a_worker_and_say_the_same(registry, monkeypatch):
         run = train(load_graph("karate"), depth=3, epochs=2)
         return [text for text, _ in every_tab(run, DEPTH_PAGES, **state).values()]
 
-    monkeypatch.setattr("explorer.app.ui.context.PageContext.companion", lambda *_, **__: None)  # trained by workers
+    monkeypatch.setattr("explorer.app.lenses.edgeless.edgeless_run", lambda _: None)  # only workers train that model
     at_once = texts()
     monkeypatch.setattr("explorer.app.ui.context.INLINE_SECONDS", -1)
     assert texts(registry=registry) == at_once
