@@ -62,6 +62,7 @@ export class View {
       await drawPlot(element, `${name} ${dark} ${frame.presenting}`, () => source.chunks.read(name, colours), this.#send);
     }
     root.dataset.drawMs = Math.round(performance.now() - started);
+    root.dispatchEvent(new CustomEvent("shown", { bubbles: true, detail: { send: this.#send } }));
     return turn === this.#turn;
   }
 }
