@@ -131,6 +131,12 @@ def _export(args: argparse.Namespace) -> Report:
     return _scores(summary_of(run, train=False), [], as_json=False)
 
 
+def _publish(args: argparse.Namespace) -> Report:
+    from explorer.app.export.site.command import publish
+
+    return publish(args.run, args.lessons, args.only, args.out, args.yes)
+
+
 def _fetch(args: argparse.Namespace) -> Report:
     from explorer.graphs.catalog.gallery import GALLERY, gallery_graph
     from explorer.graphs.molecules import has_rdkit
@@ -214,7 +220,14 @@ def _parser() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentParse
     fetch = command("fetch", _fetch, "download data sets for use without a network")
     fetch.add_argument("names", nargs="*", metavar="NAME", help="gallery names (default: all)")
     fetch.add_argument("--lessons", action="store_true", help="train the lessons' models now, and keep the slow ones")
-    for sub in (serve, fetch):
+    publish = command("publish", _publish, "write a saved run, or the lessons, as a site that needs no server")
+    publish.add_argument("run", nargs="?", type=Path, metavar="RUN", help="a run.zip")
+    publish.add_argument("--lessons", action="store_true", help="publish the lessons in place of a run")
+    about = 'the lessons to publish, by name or number; "own" stands for all those of --lesson-dir'
+    publish.add_argument("--only", type=_names, metavar="A,B", help=about)
+    publish.add_argument("--out", type=Path, metavar="DIR", required=True, help="the folder to write to")
+    publish.add_argument("--yes", action="store_true", help="do not ask before publishing a graph of your own")
+    for sub in (serve, fetch, publish):
         about = "a folder with lessons of your own (or set GNN_EXPLORER_LESSONS)"
         sub.add_argument("--lesson-dir", metavar="DIR", help=about)
     return parser, dict(commands.choices)
