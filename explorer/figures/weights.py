@@ -9,8 +9,9 @@ MOST_CELLS = 96  # along either side
 
 def heat(values: np.ndarray) -> np.ndarray:
     """−1 to 1. The scale saturates, so that 0.05 and 5 can both be told from 0 without its ever moving."""
-    size = np.minimum(np.abs(np.nan_to_num(values)), 1e9)
-    return np.sign(np.nan_to_num(values)) * np.sqrt(size / (size + 1))
+    values = np.where(np.isnan(values), 0, values)
+    size = np.minimum(np.abs(values), 1e9)
+    return np.sign(values) * np.sqrt(size / (size + 1))
 
 
 def matrix(weights: np.ndarray) -> Figure:

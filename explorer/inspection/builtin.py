@@ -13,8 +13,8 @@ from torch import Tensor
 
 from explorer.graphs.splits.roles import Split
 from explorer.inspection.anatomy import parts_of
-from explorer.inspection.inside import Part, Steps
-from explorer.inspection.replay import layer_pass, replay
+from explorer.inspection.inside import Part, Replay, Steps
+from explorer.inspection.replay import layer_pass, replay, replay_all
 from explorer.inspection.seam import (
     WHOLE,
     Edits,
@@ -161,6 +161,10 @@ class BuiltinModel:
     def replay(self, inputs: Inputs, number: int, node: int, order: np.ndarray | None = None) -> Steps:
         with self.network() as network:
             return replay(network, self.source.batch(inputs), number, node, _layer_pass(self, inputs, number), order)
+
+    def replay_all(self, inputs: Inputs, number: int) -> Replay:
+        with self.network() as network:
+            return replay_all(network, self.source.batch(inputs), number, _layer_pass(self, inputs, number))
 
     def parts(self, inputs: Inputs) -> list[Part]:
         with self.network() as network:

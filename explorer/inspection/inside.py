@@ -16,6 +16,9 @@ class Replayable(Protocol):
     def replay(self, inputs: Inputs, number: int, node: int, order: np.ndarray | None = None) -> "Steps":
         """What this layer does to this node. With an `order`, its messages arrive in that order."""
 
+    def replay_all(self, inputs: Inputs, number: int) -> "Replay":
+        """What this layer does to every node. It makes every message, so it is for graphs of a modest size."""
+
     def score_embeddings(self, nodes: np.ndarray, pairs: np.ndarray, kinds: np.ndarray | None) -> np.ndarray:
         """As `score_pairs`, from these [N, d] final embeddings."""
 
@@ -95,13 +98,13 @@ class Steps:
 
     def shares(self, head: int = 0) -> np.ndarray:
         """[m], summing to 1: each message's part by its weighted length, or for max by the entries that it wins."""
-        sent = sparse.csr_array(self.messages[head]).astype(np.float64)
+        sent = self.messages[head].astype(np.float64)
         if self.reduce == "max":
-            entries = sent.tocoo()
+            entries = sparse.coo_array(sent)
             wins = entries.data == self.chain(head)["aggregate"][entries.col]
             size = np.bincount(entries.row[wins], minlength=len(self.sources)).astype(float)
         else:
-            size = np.sqrt(sent.multiply(sent).sum(axis=1)) * self.weights[:, head]
+            size = np.sqrt((sent * sent).sum(axis=1)) * self.weights[:, head]
         return size / (size.sum() or 1)
 
     def largest(self, most: int, head: int = 0, relation: int | None = None) -> tuple[np.ndarray, np.ndarray]:
@@ -116,13 +119,56 @@ class Steps:
 
     def together(self, index: np.ndarray, head: int = 0) -> np.ndarray:
         """What these messages give between them: their weighted sum, or their max."""
-        sent = self.messages[head][index]
+        sent = self.messages[head][index].astype(np.float64)
         return flat(sent.max(axis=0)) if self.reduce == "max" else sent.T @ self.weights[index, head]
 
     def by_relation(self) -> dict[int, np.ndarray]:
         """Each relation's part of the aggregate."""
         present = [] if self.relation is None else np.unique(self.relation).tolist()
         return {r: self.together(np.flatnonzero(self.relation == r)) for r in present}
+
+
+@dataclass(frozen=True, eq=False)
+class Replay:
+    """`Steps` for all N nodes at once. The M messages are sorted by the node that hears them."""
+
+    experiment: Experiment
+    number: int
+    gives_scores: bool
+    inputs: Matrix  # [N, F]
+    starts: np.ndarray  # [N + 1]: node v hears the messages from starts[v] up to starts[v + 1]
+    sources: np.ndarray  # [M]
+    messages: np.ndarray | None  # [M, H, F′]; None where each is its source's input
+    weights: np.ndarray
+    scores: np.ndarray | None
+    relation: np.ndarray | None
+    edge_features: np.ndarray | None
+    recorded: Mapping[str, Matrix]  # each [N, …]
+    bias: np.ndarray
+    local: "Replay | None" = None
+    is_local: bool = False
+
+    def at(self, node: int) -> Steps:
+        """Rows are copied, as a view would keep its whole matrix alive."""
+        mine = np.arange(*self.starts[node : node + 2])
+        vectors = self.inputs[self.sources[mine]]
+        return Steps(
+            self.experiment,
+            self.number,
+            node,
+            self.gives_scores,
+            own=flat(self.inputs[[node]]),
+            sources=self.sources[mine],
+            vectors=vectors,
+            messages=[vectors] if self.messages is None else list(self.messages[mine].swapaxes(0, 1)),
+            weights=self.weights[mine],
+            scores=None if self.scores is None else self.scores[mine],
+            relation=None if self.relation is None else self.relation[mine],
+            edge_features=None if self.edge_features is None else self.edge_features[mine],
+            recorded={name: flat(rows[[node]]) for name, rows in self.recorded.items()} | {"bias": self.bias},
+            local=self.local and self.local.at(node),
+            is_local=self.is_local,
+        )
 
 
 def flat(row: Any) -> np.ndarray:

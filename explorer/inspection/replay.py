@@ -1,4 +1,4 @@
-"""One layer of a built-in network, run again for one node on its readable route."""
+"""One layer of a built-in network, run again on its readable route, for one node or for all."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
@@ -12,12 +12,12 @@ from torch import Tensor
 from explorer.experiment import Experiment
 from explorer.graphs.graph import Graph
 from explorer.inspection.anatomy import layer_weights
-from explorer.inspection.inside import Steps, flat
+from explorer.inspection.inside import Replay, Steps
 from explorer.inspection.seam import Matrix
 from explorer.nn.models import NodeModel
 from explorer.nn.probe import Edits, Probe
 from explorer.nn.sparse import Rows, SparseMatrix
-from explorer.nn.wiring import Batch, Groups
+from explorer.nn.wiring import Batch, Groups, Wiring
 from explorer.training.batches import batch_of, tensor
 from explorer.training.devices import RandomState
 
@@ -36,68 +36,91 @@ def replay(
     network: Any, batch: Batch, number: int, node: int, trace: Mapping[str, Tensor], order: np.ndarray | None = None
 ) -> Steps:
     """Run the layer on the edges that matter to this node. The rest comes from `layer_pass`, as `trace`."""
+    edits = {} if order is None else _reordering(node, order)
+    return replay_all(network, batch, number, trace, node, edits).at(node)
+
+
+def replay_all(
+    network: Any,
+    batch: Batch,
+    number: int,
+    trace: Mapping[str, Tensor],
+    listener: int | None = None,
+    edits: Edits | None = None,
+) -> Replay:
+    """Given a `listener`, the result holds for that node alone."""
     block = network.stack.blocks[number - 1]
     experiment = block.experiment
     first = trace.get("before", batch.x)
     h = trace.get(f"layers.{number - 1}.output", first)
     wiring = batch.wiring
-    kept = wiring.target == node
-    if experiment.layer_spec.reads_degrees:
-        kept |= torch.isin(wiring.target, wiring.source[kept])
-    probe = Probe(edits={} if order is None else _reordering(node, order), keep=lambda name: True)
-    probe("combined", block.layer(h, wiring.select(kept), probe, Groups(batch.graph_of, node)))
+    if listener is not None:
+        wiring = _leading_to(wiring, listener, experiment.layer_spec.reads_degrees)
+    probe = Probe(edits=edits or {}, keep=lambda name: True)
+    probe("combined", block.layer(h, wiring, probe, Groups(batch.graph_of, listener)))
     inner = {name: value.numpy() for name, value in probe.trace.items()}
-    steps = _steps(experiment, number, node, block.gives_scores, h, inner)
+    whole = _sorted(experiment, number, block.gives_scores, _matrix(h), inner)
 
-    recorded = dict(steps.recorded)
+    recorded = dict(whole.recorded)
     for name in ("norm", "activation", "gate", "output"):
         if (value := trace.get(f"layers.{number}.{name}")) is not None:
-            recorded[name] = value[node].numpy().copy()
+            recorded[name] = value.numpy()
     if experiment.skip in ("residual", "gated", "initial") and not block.gives_scores:
-        recorded["carried"] = flat(_rows(first, np.array([node]))) if experiment.skip == "initial" else steps.own
-    local = _local(experiment, number, node, h, inner) if experiment.layer_spec.local else None
-    return replace(steps, recorded=recorded, local=local)
+        recorded["carried"] = _matrix(first) if experiment.skip == "initial" else whole.inputs
+    local = _local(experiment, number, whole.inputs, inner) if experiment.layer_spec.local else None
+    return replace(whole, recorded=recorded, local=local)
 
 
-def _local(experiment: Experiment, number: int, node: int, h: Rows, inner: Mapping[str, np.ndarray]) -> Steps:
+def _leading_to(wiring: Wiring, node: int, with_senders: bool) -> Wiring:
+    """The messages that this node hears, and perhaps those that its senders hear. Both are runs of the sorted list."""
+
+    def heard_by(nodes: Tensor) -> Tensor:
+        first, last = (torch.searchsorted(wiring.target, nodes, right=right) for right in (False, True))
+        counts = last - first
+        owner = torch.repeat_interleave(counts)
+        return torch.arange(len(owner), device=CPU) + (last - counts.cumsum(0))[owner]
+
+    nodes = wiring.target.new_tensor([node])
+    if with_senders:
+        nodes = torch.cat([nodes, wiring.source[heard_by(nodes)]]).unique()
+    return wiring.select(heard_by(nodes))
+
+
+def _local(experiment: Experiment, number: int, h: Matrix, inner: Mapping[str, np.ndarray]) -> Replay:
     values = {name.removeprefix("local."): value for name, value in inner.items() if name.startswith("local.")}
     settings = experiment.model_copy(update={"layer": experiment.layer_spec.local})
-    steps = _steps(settings, number, node, False, h, values | {"combined": values["output"]})
-    return replace(steps, recorded={**steps.recorded, "output": steps.recorded["combined"]}, is_local=True)
+    local = _sorted(settings, number, False, h, values | {"combined": values["output"]})
+    return replace(local, recorded={**local.recorded, "output": values["output"]}, is_local=True)
 
 
-def _steps(
-    experiment: Experiment, number: int, node: int, gives_scores: bool, h: Rows, inner: Mapping[str, np.ndarray]
-) -> Steps:
-    """The node's part of what a layer recorded. Rows are copied, as a view would keep its whole matrix alive."""
-    edges = inner.get("edges", np.zeros((2, 0), dtype=np.int64))
-    mine = np.flatnonzero(edges[1] == node)
-    vectors = _rows(h, edges[0, mine])
-    own = flat(_rows(h, np.array([node])))
+def _sorted(
+    experiment: Experiment, number: int, gives_scores: bool, h: Matrix, inner: Mapping[str, np.ndarray]
+) -> Replay:
+    """What a layer recorded, with its messages sorted by the node that hears them."""
+    source, target = inner.get("edges", np.zeros((2, 0), dtype=np.int64))
+    order = slice(None) if (target[1:] >= target[:-1]).all() else np.argsort(target, kind="stable")
     of_nodes = ("gathered", "aggregate", "self", "summed", "combined")
-    recorded = {name: inner[name][node].copy() for name in of_nodes if name in inner} | {"bias": inner["bias"]}
+    recorded: dict[str, Matrix] = {name: inner[name] for name in of_nodes if name in inner}
     if "gathered.cells" in inner:
-        row, column = inner["gathered.cells"]
-        recorded["gathered"] = np.zeros_like(own)
-        recorded["gathered"][column[row == node]] = inner["gathered.values"][row == node]
+        recorded["gathered"] = sparse.csr_array((inner["gathered.values"], tuple(inner["gathered.cells"])), h.shape)
 
     def of_messages(name: str) -> np.ndarray | None:
-        return inner[name][mine] if name in inner else None
+        return inner[name][order] if name in inner else None
 
-    return Steps(
+    return Replay(
         experiment,
         number,
-        node,
         gives_scores,
-        own,
-        sources=edges[0, mine],
-        vectors=vectors,
-        messages=list(inner["messages"][mine].swapaxes(0, 1)) if "messages" in inner else [vectors],
-        weights=inner.get("weights", np.zeros((0, 1)))[mine],
+        inputs=h,
+        starts=np.append(0, np.bincount(target, minlength=h.shape[0]).cumsum()),
+        sources=source[order],
+        messages=of_messages("messages"),
+        weights=inner.get("weights", np.zeros((0, 1)))[order],
         scores=of_messages("scores"),
         relation=of_messages("relation"),
         edge_features=of_messages("edge_features"),
         recorded=recorded,
+        bias=inner["bias"],
     )
 
 
@@ -115,12 +138,10 @@ def _reordering(node: int, order: np.ndarray) -> Edits:
     return {"edges": edges} | dict.fromkeys(("weights", "relation", "edge_features"), lambda values: values[places[0]])
 
 
-def _rows(h: Rows, nodes: np.ndarray) -> Matrix:
+def _matrix(h: Rows) -> Matrix:
     if not isinstance(h, SparseMatrix):
-        return h.numpy()[nodes]
-    entry, owner = h.pattern.entries_of(torch.as_tensor(nodes, device=h.values.device))
-    cells = owner.numpy(), h.pattern.col[entry].numpy()
-    return sparse.csr_array((h.values[entry].numpy(), cells), shape=(len(nodes), h.shape[1]))
+        return h.numpy()
+    return sparse.csr_array((h.values.numpy(), h.pattern.col.numpy(), h.pattern.starts.numpy()), shape=h.shape)
 
 
 @torch.no_grad()

@@ -5,11 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from explorer.analysis.view import ModelView
-from explorer.inspection.inside import Replayable, Steps
+from explorer.inspection.inside import Replay, Replayable, Steps
 from explorer.inspection.seam import Trace, names
 from explorer.memo import memo
 
 OF_THE_NODE = ("aggregate", "output", "activation")
+KEPT_UP_TO = 2_000_000  # numbers in a layer's messages, for one replay to serve every node
+MADE_UP_TO = 20_000_000  # and for it to be made at all
 
 
 def has_steps(view: ModelView) -> bool:
@@ -17,9 +19,37 @@ def has_steps(view: ModelView) -> bool:
     return isinstance(view.model, Replayable)
 
 
-@memo(4)
+def message_numbers(view: ModelView, number: int) -> int:
+    """About how many numbers there are in all the messages of this layer."""
+    graph = view.graph
+    experiment = view.settings
+    spec = experiment.layer_spec
+    count = graph.num_nodes**2 if spec.sees_all else 2 * graph.num_edges + graph.num_nodes
+    width = max(experiment.width, experiment.hidden * view.info.layer(number).heads, view.info.layer(number).width)
+    if number == 1 and spec.mapped(experiment) and not experiment.layers_before:  # the features are sent as they are
+        width = max(width, graph.num_features)
+    return count * width
+
+
+def replay_of(view: ModelView, number: int) -> Replay:
+    """The layer's steps for every node. Ask only up to MADE_UP_TO `message_numbers`."""
+    assert isinstance(view.model, Replayable)
+    if message_numbers(view, number) <= KEPT_UP_TO:
+        return _kept_replay(view, number)
+    return view.model.replay_all(view.inputs, number)
+
+
+@memo(2)
+def _kept_replay(view: ModelView, number: int) -> Replay:
+    assert isinstance(view.model, Replayable)
+    return view.model.replay_all(view.inputs, number)
+
+
+@memo(16)
 def steps_of(view: ModelView, number: int, node: int) -> Steps:
     assert isinstance(view.model, Replayable)
+    if message_numbers(view, number) <= KEPT_UP_TO:
+        return _kept_replay(view, number).at(node)
     return view.model.replay(view.inputs, number, node)
 
 

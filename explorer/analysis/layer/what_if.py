@@ -11,6 +11,7 @@ from explorer.analysis.layer.steps import has_steps, steps_of
 from explorer.analysis.view import ModelView
 from explorer.inspection.inside import Replayable
 from explorer.inspection.seam import Edits, Inputs, Offer
+from explorer.memo import memo
 
 ROUNDING = 1e-4  # of a vector's length: a float32 sum in another order differs by less
 
@@ -74,12 +75,14 @@ class Question:
         return edge[(source == neighbour) & (target == self.node)]
 
     def _run(self, inputs: Inputs, edits: "Edits | None" = None) -> Response:
+        view = self.view
         name = f"layers.{self.number}.output"
-        trace = self.view.model.trace(inputs, [name, "nodes"], edits)
+        unchanged = inputs is view.inputs and not edits
+        trace = view.trace if unchanged else view.model.trace(inputs, [name, "nodes"], edits)
         scores = self._scores(inputs, edits, trace.get("nodes"))
         if scores is not None and self.classes:
             scores = softmax(scores.astype(np.float64))
-        return Response(trace[name][self.node], scores)
+        return Response(trace[name][self.node].copy(), None if scores is None else scores.copy())
 
     def _scores(self, inputs: Inputs, edits: "Edits | None", nodes: Any) -> np.ndarray | None:
         view = self.view
@@ -119,6 +122,7 @@ class Trials:
     alike: bool = False  # every message is the same, so no order differs from another
 
 
+@memo(16)
 def trials(view: ModelView, number: int, node: int, other: int, change: tuple[int, int, float], seed: int) -> Trials:
     """`change` is a node, one of its features, and how much to add. That node is also the one removed."""
     question = Question(view, number, node, other)

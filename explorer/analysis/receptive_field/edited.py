@@ -23,7 +23,7 @@ class Outputs:
     test: float | None  # the task's test score, where its items are nodes or pairs
 
 
-@memo(4)
+@memo(16)
 def outputs(view: ModelView, cut: tuple[int, ...] = (), blank: tuple[int, ...] = ()) -> Outputs:
     """The model's outputs without the `cut` edges of `view.graph`, and with zero features for the `blank` nodes."""
     task = view.task
@@ -88,6 +88,7 @@ class Change:
         return order[(shift[order] > NOISE) | self.flipped[order]]
 
 
+@memo(16)
 def change(view: ModelView, cut: tuple[int, ...], blank: tuple[int, ...]) -> Change:
     classes = predicts(view) and view.experiment.target == "class"
     return Change(outputs(view), outputs(view, cut, blank), classes)

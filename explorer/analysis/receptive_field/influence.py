@@ -21,7 +21,7 @@ class Influence:
     only_non_zero: bool  # the features are so many that their zeros were left out
 
 
-@memo(4)
+@memo(64)
 def measure(view: ModelView, node: int) -> Influence:
     """It needs GRADIENTS. Slopes are squared in float64: through many layers they are too small for float32."""
     squares = np.zeros(view.graph.num_nodes)
@@ -31,7 +31,8 @@ def measure(view: ModelView, node: int) -> Influence:
             only_non_zero = True
             squares += slopes.astype(np.float64).power(2).sum(axis=1)
         else:
-            squares += np.einsum("nf,nf->n", slopes, slopes, dtype=np.float64)
+            rows = np.flatnonzero(slopes.any(axis=1))  # most nodes are out of reach
+            squares[rows] += np.einsum("nf,nf->n", slopes[rows], slopes[rows], dtype=np.float64)
     return Influence(np.sqrt(np.nan_to_num(squares, posinf=0)), only_non_zero)
 
 
@@ -66,21 +67,23 @@ class Bottleneck:
     behind: np.ndarray  # the nodes of the field whose every route passes through the gate
 
 
-@memo(4)
+@memo(64)
 def gates(graph: Graph, node: int, depth: int) -> list[Bottleneck]:
     """Nodes that are the only route from part of the field. Only the ten on most shortest routes are tried."""
     field = np.flatnonzero(reach.hops(graph, node) <= depth)
     if len(field) > SEARCHED_UP_TO:
         return []
     traffic = reach.followers(graph, node, field, np.ones(len(field)))
+    links = graph.adjacency[field][:, field].astype(np.float64)
+    senders = links.indices
+    start = int(np.searchsorted(field, node))
     found = []
     others = field[field != node]
     for gate in others[np.argsort(-traffic[others], kind="stable")[:10]]:
-        rest = field[field != gate]
-        start = np.searchsorted(rest, node)
-        heard = csgraph.breadth_first_order(graph.adjacency[rest][:, rest], start, return_predecessors=False)
-        if len(heard) < len(rest):
-            found.append(Bottleneck(int(gate), np.delete(rest, heard)))
+        links.indices = np.where(senders == np.searchsorted(field, gate), start, senders)  # nobody hears the gate
+        heard = csgraph.breadth_first_order(links, start, return_predecessors=False)
+        if len(behind := np.setdiff1d(np.delete(field, heard), gate)):
+            found.append(Bottleneck(int(gate), behind))
     return found
 
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 from scipy.sparse import csgraph
 
 from explorer.analysis.scene import Scene
@@ -38,10 +39,26 @@ def radii(info: ModelInfo, far: int = 0) -> np.ndarray:
     return np.concatenate([seen, np.arange(min(seen[-1], far) + 1, far + 1)])
 
 
-@memo()
+@memo(64)
 def search(graph: Graph, node: int) -> tuple[np.ndarray, np.ndarray]:
     """[N] hops to this node, infinite without a route, and [N] next nodes on one shortest route."""
-    return csgraph.dijkstra(graph.adjacency, unweighted=True, indices=node, return_predecessors=True)
+    order, onward = csgraph.breadth_first_order(_searchable(graph), node)
+    place = np.empty(graph.num_nodes, dtype=np.int32)
+    place[order] = np.arange(len(order))
+    found_from = place[onward[order[1:]]]  # it ascends, so each ring ends where the ring before has been gone through
+    ends = [0, 1]
+    while ends[-1] < len(order):
+        ends.append(1 + int(found_from.searchsorted(np.int32(ends[-1]))))
+    distances = np.full(graph.num_nodes, np.inf)
+    distances[order] = np.repeat(np.arange(len(ends) - 1), np.diff(ends))
+    return distances, onward
+
+
+@memo(1)
+def _searchable(graph: Graph) -> sparse.csr_array:
+    """The adjacency with float entries that take no memory. SciPy would copy any other kind for each search."""
+    links = graph.adjacency
+    return sparse.csr_array((np.broadcast_to(1.0, links.nnz), links.indices, links.indptr), links.shape)
 
 
 def hops(graph: Graph, node: int) -> np.ndarray:
@@ -68,7 +85,9 @@ def farthest(distances: np.ndarray) -> int:
 
 def growth(distances: np.ndarray, radii: np.ndarray) -> np.ndarray:
     """How many nodes lie within each of these numbers of hops, the node itself included."""
-    return np.searchsorted(np.sort(distances), radii, side="right")
+    within = np.bincount(distances[np.isfinite(distances)].astype(int), minlength=1).cumsum()
+    everyone = np.count_nonzero(~np.isnan(distances))
+    return np.where(np.isinf(radii), everyone, within[np.minimum(radii, len(within) - 1).astype(int)])
 
 
 def exactly(graph: Graph, node: int, steps: int) -> int:
@@ -150,10 +169,15 @@ def overlap(first: np.ndarray, second: np.ndarray, radii: np.ndarray) -> np.ndar
     return np.stack([growth(first, radii) - both, both, growth(second, radii) - both])
 
 
-@memo(2)
+@memo(1)
+def _dozen_searches(graph: Graph) -> list[np.ndarray]:
+    return [hops(graph, int(node)) for node in sample(graph.num_nodes, 12)]
+
+
+@memo(32)
 def usual_overlap(graph: Graph, radii: tuple[float, ...]) -> np.ndarray:
     """At each radius: shared nodes over nodes that either hears, averaged over the pairs among a dozen nodes."""
-    rows = csgraph.dijkstra(graph.adjacency, unweighted=True, indices=sample(graph.num_nodes, 12))
+    rows = _dozen_searches(graph)
     counts = [overlap(a, b, np.array(radii)) for index, a in enumerate(rows) for b in rows[:index]]
     return np.mean([each[1] / each.sum(axis=0) for each in counts] or np.ones((1, len(radii))), axis=0)
 
@@ -177,12 +201,12 @@ def followers(graph: Graph, node: int, nodes: np.ndarray, weights: np.ndarray) -
     return total
 
 
-@memo(4)
-def in_rings(graph: Graph, node: int, depth: int) -> Scene:
+@memo(64)
+def in_rings(graph: Graph, node: int, depth: int, most: int = MOST_IN_RINGS) -> Scene:
     """The field laid out with a ring for each hop. Each node gets a wedge for those that are heard through it."""
     distances, onward = search(graph, node)
     inside = np.flatnonzero(distances <= depth)
-    nodes = np.sort(inside[np.argsort(distances[inside], kind="stable")[:MOST_IN_RINGS]])
+    nodes = np.sort(inside[np.argsort(distances[inside], kind="stable")[:most]])
     wedge = followers(graph, node, nodes, ~np.isin(nodes, onward[nodes]) / np.maximum(distances[nodes], 1))
     start, turn = np.zeros((2, graph.num_nodes))
     for hop in range(1, farthest(distances[nodes]) + 1):

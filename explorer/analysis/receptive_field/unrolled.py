@@ -40,10 +40,10 @@ def hears_itself(view: ModelView) -> bool:
 def senders(graph: Graph, loops: bool) -> sparse.csr_array:
     """[N, N]: row v marks the embeddings that a layer reads to make v's."""
     heard = graph.adjacency + sparse.eye_array(graph.num_nodes, dtype=bool) if loops else graph.adjacency
-    return sparse.csr_array(heard).sorted_indices()
+    return heard if heard.has_sorted_indices else heard.sorted_indices()
 
 
-@memo(4)
+@memo(64)
 def widths(graph: Graph, node: int, depth: int, loops: bool = True) -> np.ndarray:
     """[depth + 1]: the size of each level of the whole tree, which is the number of walks of that length."""
     return walks([senders(graph, loops)] * depth, node, graph.num_nodes)
@@ -55,12 +55,14 @@ def walks(hops: Sequence[sparse.csr_array], node: int, nodes: int) -> np.ndarray
     copies[node] = 1
     counts = [1.0]
     for heard in hops:
-        copies = np.minimum(copies @ heard, COUNTLESS)
+        front = np.flatnonzero(copies)
+        few = 20 * len(front) < nodes  # in a large graph, reading only their rows is far quicker
+        copies = np.minimum(copies[front] @ heard[front] if few else copies @ heard, COUNTLESS)
         counts.append(min(copies.sum(), COUNTLESS))
     return np.array(counts)
 
 
-@memo(4)
+@memo(64)
 def unroll(graph: Graph, node: int, depth: int, loops: bool = True) -> Branch:
     return tree([senders(graph, loops)] * depth, node, widths(graph, node, depth, loops))
 

@@ -1,5 +1,6 @@
 """A receptive field: its rings, the influence within it, two of them at once, and what an edit changes."""
 
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -31,18 +32,26 @@ DECADES = 5  # of influence, from all of it down to where the colours end
 MOST_HANDLES = 250
 
 
-def ramp(stops: tuple[str, ...], at: np.ndarray) -> np.ndarray:
-    """The colour at each position from 0 to 1 on a scale through `stops`, which has 120 steps."""
+@cache
+def shades(stops: tuple[str, ...]) -> np.ndarray:
+    """A scale through `stops`, in 120 steps."""
     rgb = np.array([list(bytes.fromhex(stop[1:])) for stop in stops])
     steps = np.stack([np.interp(np.linspace(0, 1, 121), np.linspace(0, 1, len(stops)), part) for part in rgb.T], axis=1)
-    table = np.array(["#" + bytes(step).hex() for step in steps.round().astype(np.uint8)], dtype=object)
-    return table[np.round(120 * np.clip(at, 0, 1)).astype(int)]
+    return np.array(["#" + bytes(step).hex() for step in steps.round().astype(np.uint8)], dtype=object)
+
+
+def ramp(stops: tuple[str, ...], at: np.ndarray) -> np.ndarray:
+    """The colour at each position from 0 to 1 on a scale through `stops`."""
+    return shades(stops)[np.round(120 * np.clip(at, 0, 1)).astype(int)]
 
 
 def hop_colours(distances: np.ndarray) -> np.ndarray:
     """[N]: a colour for each node's hop. The first four rings have their own, and the others share the rest."""
-    at = np.interp(np.nan_to_num(distances), [1, 4, max(farthest(distances), len(HOPS))], [0, 3 / (len(HOPS) - 1), 1])
-    return np.where(distances == 0, INK, np.where(np.isinf(distances), NO_ROUTE, ramp(HOPS, at)))
+    last = max(farthest(distances), len(HOPS))
+    hop = np.arange(1, last + 1)
+    steps = np.where(hop <= 4, 20 * (hop - 1), 60 + 60 * (hop - 4) // (last - 4))
+    by_hop = np.array([INK, *shades(HOPS)[steps], NO_ROUTE], dtype=object)
+    return by_hop[np.fmin(distances, last + 1).astype(int)]
 
 
 def heat(share: np.ndarray) -> np.ndarray:

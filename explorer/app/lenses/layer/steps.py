@@ -35,6 +35,15 @@ class Followed(State):
 
 
 @dataclass(frozen=True)
+class Follow(Event):
+    prefix: str
+    entry: int
+
+    def apply(self, visit: Visit, value: str) -> None:
+        visit.kept(Followed).entries[self.prefix] = self.entry
+
+
+@dataclass(frozen=True)
 class PickCell(Event):
     """A cell of a vector that is wider than a message, as it holds several heads or the self message too."""
 
@@ -100,13 +109,14 @@ def focus_on(context: PageContext, steps: Steps, head: int = 0, prefix: str = ""
     """Until an entry is picked, the output's largest is followed. It holds still while training plays."""
     focus = Focus(steps, head, prefix=prefix)
     width = focus.width
-    followed = context.cache(Followed).entries
-    if not context.playing or prefix not in followed:
-        output = np.abs(focus.chain["output"])
+    followed = context.state(Followed).entries.get(prefix) if context.playing else None
+    if followed is None:
+        output = np.abs(focus.chain["output"], dtype=np.float64)
         output = output.reshape(2, -1).sum(axis=0) if steps.concatenates else output
         start = focus.entries("output")[0]
-        followed[prefix] = int(output[start : start + width].argmax())
-    entry = context.number(f"{prefix}entry", "Entry", FOLLOW, min(followed[prefix] + 1, width), 1, width)
+        followed = int(output[start : start + width].argmax())
+        context.follow_up(Follow(prefix, followed))
+    entry = context.number(f"{prefix}entry", "Entry", FOLLOW, min(followed + 1, width), 1, width)
     step = context.controls.get(f"{prefix}term", "output")
     context.check(f"{prefix}term", "", step in focus.terms, ", ".join(focus.terms))
     return replace(focus, entry=entry.value - 1, step=step if step in focus.terms else "output")

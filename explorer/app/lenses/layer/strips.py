@@ -1,6 +1,8 @@
 """Vectors as strips of coloured cells, with their numbers when they are few."""
 
+import math
 from collections.abc import Collection
+from functools import cache
 
 import numpy as np
 from markupsafe import Markup
@@ -9,12 +11,13 @@ from explorer.app.ui.board import html, joined
 from explorer.figures.weights import heat
 
 MOST_CELLS = 64
+_CELL_CLASSES = {(False, False): "", (True, False): "on", (False, True): "deep", (True, True): "on deep"}
 
 
 def number(value: float) -> str:
     """Whole numbers stay whole; the others get about two decimals."""
     size = abs(value := float(value))
-    if size >= 1e4 or not np.isfinite(size):
+    if size >= 1e4 or not math.isfinite(size):
         text = f"{value:.1e}".replace("e+0", "e").replace("e+", "e")
     elif size < 5e-4 or size >= 100 or abs(value - round(value)) < 1e-6:
         text = str(round(value))
@@ -34,16 +37,18 @@ def strip(
     """A long vector is cut into MOST_CELLS runs, each shown by its largest entry. With `send`, a click picks one."""
     count = len(values)
     run = -(-count // MOST_CELLS)
-    runs = np.pad(values, (0, -count % run)).reshape(-1, run)
-    entries = run * np.arange(len(runs)) + np.abs(runs).argmax(axis=1)
+    entries = np.arange(count)
+    if run > 1:
+        sizes = np.append(np.abs(values), np.zeros(-count % run))
+        entries = entries[::run] + sizes.reshape(-1, run).argmax(axis=1)
     written = count <= numbers_up_to
     lit = {entry // run for entry in marked}
     cells = []
-    shown = values[entries]
+    shown = values[entries].astype(np.float64)
     for entry, value, level in zip(entries.tolist(), shown.tolist(), heat(shown).tolist(), strict=True):
-        kinds = classes(on=entry // run in lit, deep=written and abs(level) > 0.7)
+        kinds = _CELL_CLASSES[entry // run in lit, written and abs(level) > 0.7]
         click = f' data-send="{send}" data-value="{entry + 1}"' if send else ""
-        text = number(value)
+        text = number(value) if value else "0"
         inside = f"<b>{text}</b>" if written else ""
         cells.append(
             f'<i style="--v:{level:.2f}" class="{kinds}" title="entry {entry + 1}: {text}"{click}>{inside}</i>'
@@ -52,6 +57,7 @@ def strip(
     return Markup(f'<span class="{kind}" style="--cells:{len(cells)}">{"".join(cells)}</span>')
 
 
+@cache
 def scale() -> Markup:
     """The key to the colours."""
     return html('<span class="scale">{}</span>', strip(np.array([-5, -1, -0.1, 0, 0.1, 1, 5]), 7).replace(".10", ".1"))
