@@ -1,9 +1,10 @@
 """A graph as a figure, and the traces that other figures draw graphs with.
 
-The stage reads four things beyond Plotly's own. `layout.meta.fit` is the panel size for which marker
+The stage reads five things beyond Plotly's own. `layout.meta.fit` is the panel size for which marker
 sizes are given. A trace with `meta.nodes` is of nodes, numbered by `customdata`: they can be hovered
 and selected, and light up together in every figure. `scattergl` traces are painted on a 2D canvas.
 A trace with `meta.caption` holds names, which the browser sets on the side where they hide least.
+A trace with `meta.follow` depends on the selected node, and holds what the browser needs to move it (follow.js).
 """
 
 from collections.abc import Mapping, Sequence
@@ -84,7 +85,7 @@ def arrows(xy: np.ndarray, edges: np.ndarray, colour: str, width: float = 1, sta
     trace = lines(xy, edges, colour, width)
     if trace["type"] == "scattergl":  # which has no markers that follow a line
         return trace | {"meta": {"arrows": {"size": 3 + 1.5 * width, "standoff": standoff}}}
-    size = np.tile(np.array([0, 7 + 2 * width, 0], dtype=np.float32), edges.shape[1])
+    size = np.tile(np.array([0, _head_size(width), 0], dtype=np.float32), edges.shape[1])
     head = {"symbol": "arrow", "angleref": "previous", "size": size, "standoff": standoff, "color": colour}
     return trace | {"mode": "lines+markers", "marker": head | {"opacity": 1, "line": {"width": 0}}}
 
@@ -95,13 +96,41 @@ def ring(xy: np.ndarray, size: float, colour: str = ACCENT) -> Trace:
 
 def caption(scene: Scene, at: int, size: float, xy: np.ndarray | None = None, colour: str = ACCENT) -> Trace:
     """The name of the scene's node `at`, clear of a `ring` of this size. `xy` are places other than the scene's."""
-    name = distinct_names(scene.graph)[at]
-    if name.isdigit():
-        name = f"{scene.graph.noun} {name}"
-    if len(name) > LONGEST_CAPTION:
-        name = name[: LONGEST_CAPTION - 1] + "…"
     font = {"color": colour, "size": 14, "weight": 700, "shadow": f"0 0 3px {PAPER}"}
-    return _beside((scene.xy if xy is None else xy)[[at]], [name], size + 12, font, "selected")
+    return _beside((scene.xy if xy is None else xy)[[at]], [_names(scene)[at]], size + 12, font, "selected")
+
+
+def selection(
+    scene: Scene, selected: int, size: Any, xy: np.ndarray | None = None, colour: str = ACCENT
+) -> list[Trace]:
+    """The selected node's `ring` and `caption`, which the browser moves. `size` is one, or one for each node."""
+    xy = scene.xy if xy is None else xy
+    at = int(scene.local(selected))
+    size = np.asarray(size, dtype=float) if np.ndim(size) else float(size)
+    own_size = float(np.broadcast_to(size, len(xy))[at])
+    places = {"kind": "mark", "nodes": scene.nodes, "x": xy[:, 0], "y": xy[:, 1]}
+    marks = [
+        _following(ring(xy[[at]], own_size, colour), **places, size=size + 9),
+        _following(caption(scene, at, own_size, xy, colour), **places, size=size + 12, text=_names(scene)),
+    ]
+    return marks if at >= 0 else list(map(_nowhere, marks))
+
+
+def _following(trace: Trace, **follow: Any) -> Trace:
+    return trace | {"meta": trace.get("meta", {}) | {"follow": follow}}
+
+
+def _nowhere(mark: Trace) -> Trace:
+    emptied = mark | {key: mark[key][:0] for key in ("x", "y", "text") if key in mark}
+    return emptied | {"marker": mark["marker"] | {"size": 0}} if np.ndim(mark["meta"]["follow"]["size"]) else emptied
+
+
+@memo(1)
+def _names(scene: Scene) -> np.ndarray:
+    """What `caption` writes for each node."""
+    names = (f"{scene.graph.noun} {name}" if name.isdigit() else name for name in distinct_names(scene.graph))
+    short = (name if len(name) <= LONGEST_CAPTION else name[: LONGEST_CAPTION - 1] + "…" for name in names)
+    return np.array(list(map(plain, short)), dtype=object)
 
 
 def frame(traces: list[Trace], xy: np.ndarray, key: str, pad: float = 0.05) -> Figure:
@@ -151,8 +180,8 @@ def network(
         traces = list(_bonds(scene, MUTED if edge_colour == FAINT else edge_colour or FAINT))
     else:
         traces = list(_edges(scene, edge_colour)) if edge_colour else []
-    if at >= 0 and highlight and not is_molecule:  # a darker line would read as another kind of bond
-        traces.append(_edge_trace(scene, graph.edges[:, (graph.edges == at).any(axis=0)], INK, 1.5))
+    if selected is not None and highlight and not is_molecule:  # a darker line would read as another kind of bond
+        traces.append(_own_edges(scene, at))
     traces += under
     if not np.isscalar(opacity) and count <= SVG_UP_TO:  # so that edges do not show through pale nodes
         traces.append(points(xy, PAPER, size, **shape))
@@ -162,10 +191,9 @@ def network(
     if is_molecule:
         traces.append(_symbols(scene, colour, opacity, None if shows_a_value else np.max(size)))
     elif captions and count <= SVG_UP_TO:
-        traces.append(_captions(scene, colour, opacity, at))
-    if at >= 0:
-        own_size = float(np.broadcast_to(size, count)[at])
-        traces += [ring(xy[[at]], own_size), caption(scene, at, own_size)]
+        traces.append(_captions(scene, colour, opacity, None if selected is None else at))
+    if selected is not None:
+        traces += selection(scene, selected, size)
     traces += over
     around = molecule.corners(graph, xy) if is_molecule else xy
     drawing = frame(traces, around, f"{graph.name} {count} {plain(graph.ids[0])}", 0.05 if count <= SVG_UP_TO else 0.02)
@@ -219,6 +247,17 @@ def _edge_trace(scene: Scene, edges: np.ndarray, colour: str, width: float) -> T
     return lines(scene.xy, edges, colour, width)
 
 
+def _own_edges(scene: Scene, at: int) -> Trace:
+    edges = scene.graph.edges
+    trace = _edge_trace(scene, edges[:, (edges == at).any(axis=0)], INK, 1.5)
+    places = {"nodes": scene.nodes, "x": scene.xy[:, 0], "y": scene.xy[:, 1]}
+    return _following(trace, kind="edges", **places, links=edges.T.ravel(), head=_head_size(1.5))
+
+
+def _head_size(width: float) -> float:
+    return 7 + 2 * width
+
+
 @memo()
 def _edges(scene: Scene, colour: str) -> list[Trace]:
     graph = scene.graph
@@ -240,7 +279,7 @@ def _titles(scene: Scene) -> np.ndarray:
     return np.array(titles, dtype=object)
 
 
-def _captions(scene: Scene, colour: Any, opacity: Any, selected: int) -> Trace:
+def _captions(scene: Scene, colour: Any, opacity: Any, selected: int | None) -> Trace:
     """Short names go inside their nodes. Long ones go beside the best-connected nodes, where there is room."""
     xy = scene.xy
     names = scene.graph.captions
@@ -249,20 +288,25 @@ def _captions(scene: Scene, colour: Any, opacity: Any, selected: int) -> Trace:
     if max(map(len, names)) <= (3 if count <= 40 else 2) and count <= 70:
         font = {"color": _ink_on(colour, opacity, count), "size": 0.42 * node_size(count) + 1.5, "weight": 600}
         return trace | {"x": xy[:, 0], "y": xy[:, 1], "text": [plain(name) for name in names], "textfont": font}
-    named = [node for node in _roomy(scene) if node != selected]
+    roomy = np.array(_roomy(scene), dtype=int)
+    text = np.array([plain(name[:18]) for name in names[roomy]], dtype=object)
+    kept = roomy != selected
     font = {"color": INK if count <= 80 else MUTED, "size": 12, "shadow": f"0 0 3px {PAPER}, 0 0 2px {PAPER}"}
-    return _beside(xy[named], [name[:18] for name in names[named]], node_size(count), font, "other")
+    beside = _beside(xy[roomy[kept]], list(text[kept]), node_size(count), font, "other")
+    if selected is None:
+        return beside
+    return _following(beside, kind="others", nodes=scene.nodes[roomy], x=xy[roomy, 0], y=xy[roomy, 1], text=text)
 
 
 def _beside(xy: np.ndarray, names: list[str], size: float, font: dict[str, Any], which: str) -> Trace:
-    """Names beside markers of this size. A small panel shows the "selected" node's, and drops the "other" ones."""
+    """`plain` names beside markers of this size. A small panel shows the "selected" one, and drops the "other"."""
     return {
         "type": "scatter",
         "mode": "markers+text",
         "marker": {"size": size, "opacity": 0},
         "x": xy[:, 0],
         "y": xy[:, 1],
-        "text": [plain(name) for name in names],
+        "text": names,
         "textposition": "top center",
         "textfont": font,
         "hoverinfo": "skip",

@@ -12,14 +12,13 @@ from explorer.analysis.view import ModelView
 from explorer.figures.network import (
     SVG_UP_TO,
     arrows,
-    caption,
     frame,
     lines,
     network,
     node_size,
     pickable,
     points,
-    ring,
+    selection,
 )
 from explorer.figures.theme import ACCENT, CLASSES, CLUSTERS, FAINT, INK, MUTED, PAPER, WARM, Figure, Trace, colours
 from explorer.graphs.graph import Labels, Role
@@ -152,6 +151,4 @@ def embedding_map(xy: np.ndarray, scene: Scene, labels: Labels | None, square: n
     symbol = np.where(square, "square", "circle").astype(object)
     dots = points(xy, label_colours(labels) if labels else MUTED, size, symbol=symbol, line=outline)
     traces = [pickable(dots, scene, {"true": tip(labels)} if labels else None)]
-    if (at := int(scene.local(selected))) >= 0:
-        traces += [ring(xy[[at]], size + 6), caption(scene, at, size + 6, xy)]
-    return frame(traces, CORNERS, "embeddings", 0.06)
+    return frame([*traces, *selection(scene, selected, size + 6, xy)], CORNERS, "embeddings", 0.06)

@@ -1,11 +1,12 @@
 """What a page shows: a sentence, and cards in rows. Plain `str` is always text; only `Markup` is HTML."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from markupsafe import Markup
 
+from explorer.app.ui.picker import SERVER, Picker
 from explorer.figures.paper import missing_titles
 from explorer.figures.theme import Figure
 
@@ -51,6 +52,7 @@ class Card:
     send: tuple[str, object] | None = None  # a click anywhere on the card sets this control to this value
     selected: bool = False
     data: Callable[[], Any] | None = None  # gives a DataFrame for "Data as CSV", in place of the figure's own numbers
+    picker: Picker | None = None  # draws it for another node, in place of the board's
 
     @property
     def plain_title(self) -> str:
@@ -133,6 +135,8 @@ class Board:
     headline: str  # the one sentence that says what to see
     rows: Sequence[Row]
     toolbar: Sequence[Any] = field(default_factory=list)  # controls in a line under the sentence
+    picker: Picker = SERVER  # draws it for another node. What that leaves alone must not depend on the node.
+    sides: Mapping[str, "Board"] = field(default_factory=dict)  # two runs' own boards, by the prefix of their cards
 
     def cards(self) -> Iterator[Card]:
         parts: list[Card | Row | Column] = list(self.rows)

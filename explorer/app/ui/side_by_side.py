@@ -12,6 +12,7 @@ from explorer.app.session.visit import Visit
 from explorer.app.ui.board import Board, Card, Column, Row, html, message, swatch
 from explorer.app.ui.context import PageContext
 from explorer.app.ui.controls import Control, dropdown, labelled
+from explorer.app.ui.picker import RINGS
 from explorer.errors import Refusal
 from explorer.figures.compare import RUN_COLOURS
 
@@ -51,14 +52,14 @@ def side_by_side(context: PageContext, kept: SideBySide, draw: Draw, half: Draw)
         _side("a", swatch(RUN_COLOURS[0], left_name), context.epoch, swap, left, kept),
         _side("b", swatch(RUN_COLOURS[1], right_name), right_epoch, picker, right, kept),
     ]
-    return Board("", [Row(columns)], _controls(left, right))
+    return Board("", [Row(columns)], _controls(left, right), sides={"a-": left, "b-": right})
 
 
 def _right_side(context: PageContext, entry: Entry, draw: Draw) -> tuple[Board, int]:
     """Its board and its epoch. Where both sides have an event under one key, the left one's counts."""
     run, second = context.beside(entry.experiment, dict(entry.settings), entry.preset)
     if second is None:
-        return Board(run.failure or "Building the model…", []), 0
+        return Board(run.failure or "Building the model…", [], picker=RINGS), 0
     try:
         board = draw(second)
     except Refusal as refusal:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+import numpy as np
 from markupsafe import Markup
 
 from explorer.app.session import transport_events as events
@@ -99,12 +100,12 @@ def _pickers(context: "PageContext") -> Markup:
 
 def _about_node(context: "PageContext") -> Markup:
     """The selected node's label and prediction."""
-    from explorer.analysis.predictions import node_facts  # it imports torch, which the first paint does not wait for
+    from explorer.analysis.node_facts import facts_of  # it imports torch, which the first paint does not wait for
 
-    facts = node_facts(context.view, context.node)
+    facts = facts_of(context.view, np.array([context.node]))
     if not facts.lines:
         return Markup()
-    lines = joined(html('<span>{0}</span><b title="{1}">{1}</b>', *line) for line in facts.lines.items())
+    lines = joined(html('<span>{0}</span><b title="{1}">{1}</b>', *line) for line in facts.of(0).items())
     return html('<span class="about" style="--letters:{}">{}</span>', min(facts.longest, MOST_LETTERS), lines)
 
 

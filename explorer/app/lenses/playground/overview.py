@@ -12,6 +12,7 @@ from explorer.app.lenses.score_card import score_strip
 from explorer.app.lenses.smoothing import layers
 from explorer.app.ui.board import Board, Column, Row
 from explorer.app.ui.context import PageContext
+from explorer.app.ui.picker import RINGS, SERVER
 from explorer.inspection.seam import Offer
 
 
@@ -24,10 +25,11 @@ def without_thumbnails(context: PageContext) -> Board:
         sentence = headline(context)
         main = answers_card(context)
     side = Column([*curve_cards(context), embeddings_card(context)], merged=True)
-    return Board(sentence, [Row([Column([Row([main, side]), *score_strip(context)])])])
+    return Board(sentence, [Row([Column([Row([main, side]), *score_strip(context)])])], picker=RINGS)
 
 
 def board(context: PageContext) -> Board:
     answers = without_thumbnails(context)
     thumbnails = [lens.thumbnail(context) for lens in (attention, reach, layers, pooling)]
-    return Board(answers.headline, [replace(answers.rows[0], height=0.73), Row(thumbnails, 0.27)])
+    thumbnails = [replace(card, picker=card.picker or SERVER) for card in thumbnails]
+    return replace(answers, rows=[replace(answers.rows[0], height=0.73), Row(thumbnails, 0.27)])
