@@ -16,6 +16,7 @@ from explorer.app.session.events import handle
 from explorer.app.session.visit import Visit
 from explorer.app.ui.wire import Wire
 from explorer.inspection import files
+from explorer.inspection.builtin import BuiltinModel
 from tests.analysis.attention.own_runs import MODELS, own_run
 from tests.analysis.attention.test_attention import awkward
 from tests.lessons.student import AtOnce
@@ -209,3 +210,49 @@ def test_one_button_leads_from_no_attention_or_even_heads_to_the_showcase(layer,
     viewer.send("attention-showcase")
     assert viewer.visit.graph.recipe == showcase.PLANTED.graph and viewer.visit.playhead.playing
     assert viewer.visit.settings == showcase.PLANTED.settings and "attention-real" in viewer.events
+
+
+@pytest.fixture
+def passes(monkeypatch):
+    """The names of the model's methods that have run a forward pass."""
+    made = []
+
+    def counted(name, method):
+        return lambda *args, **named: made.append(name) or method(*args, **named)
+
+    for name in ("trace", "predict", "evaluate"):
+        monkeypatch.setattr(BuiltinModel, name, counted(name, getattr(BuiltinModel, name)))
+    return made
+
+
+def test_no_click_on_a_node_head_or_layer_and_no_second_visitor_runs_the_model(passes):
+    run = train("karate", layer="gat", heads=2, depth=3, epochs=8)
+    for tab in PAGE.tabs:
+        Viewer.of(run, "attention", tab.key, epoch=4).draw()
+    assert passes.count("trace") == 9  # one for each epoch
+    passes.clear()
+    for tab in PAGE.tabs:
+        viewer = Viewer.of(run, "attention", tab.key, epoch=4)
+        for key, value in (("node", 33), ("attention-head", 2), ("attention-layer", 3), ("attention-pick", "2.1")):
+            viewer.send(key, value)
+    assert passes == []
+
+
+def test_a_deep_model_is_recorded_in_a_few_passes_whoever_asks(passes):
+    view = view_of(train("karate", layer="gat", heads=1, hidden=2, depth=12, epochs=1), 1)
+    assert by_layer(view, layers=(2,))[2] is by_layer(view)[2]
+    assert list(by_layer(view)) == list(range(1, 13)) and len(passes) == 3
+
+
+def test_playing_scores_single_heads_now_and_then_and_says_when(passes):
+    run = train("karate", layer="gat", heads=2, epochs=30)
+    viewer = Viewer.of(run, "attention", epoch=6)
+    viewer.visit.playhead.playing = True
+    viewer.board()
+    passes.clear()
+    viewer.visit.playhead.epoch = 8
+    playing = viewer.board()
+    assert sorted(passes) == ["evaluate", "trace"]
+    assert card(playing, "switches").footer == "Single heads were scored at epoch 6."
+    paused = Viewer.of(run, "attention", epoch=8).board()
+    assert paused.headline == playing.headline and not card(paused, "switches").footer

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from explorer.analysis.attention.weights import Changes, Head, heads_of
-from explorer.analysis.view import ModelView
+from explorer.analysis.view import ModelView, view_of
 from explorer.experiment.metrics import METRIC_SPECS
 from explorer.memo import memo
-from explorer.training.run import Metrics
+from explorer.training.run import Metrics, Run
 
 Scores = dict[tuple[str, Head | None], Metrics]
 UNCHANGED: tuple[str, Head | None] = ("unchanged", None)
@@ -48,7 +48,7 @@ def ablate(view: ModelView, changes: Changes) -> Ablation:
         differs = before != after
     counted = labels.known if labels and labels.known.any() else np.ones(len(after), dtype=bool)
     changed = np.flatnonzero(differs & counted)
-    return Ablation(view.metrics, view.model.evaluate(edits), before, after, changed, int(counted.sum()))
+    return Ablation(view.metrics, _scored(view, changes), before, after, changed, int(counted.sum()))
 
 
 def one_by_one(view: ModelView, heads: tuple[Head, ...], ways: tuple[str, ...]) -> Scores:
@@ -60,6 +60,12 @@ def one_by_one(view: ModelView, heads: tuple[Head, ...], ways: tuple[str, ...]) 
     return {UNCHANGED: view.metrics} | {
         (way, name): _scored(view, Changes(**{way: group})) for way in ways for name, group in groups.items()
     }
+
+
+@memo(16)
+def one_by_one_at(run: Run, epoch: int, heads: tuple[Head, ...], ways: tuple[str, ...]) -> Scores:
+    """`one_by_one`, kept with the run, since a run that is playing soon lets go of an epoch's view."""
+    return one_by_one(view_of(run, epoch, 0), heads, ways)
 
 
 @memo(80)

@@ -1,33 +1,40 @@
-"""A layer's weights over the epochs. Each epoch costs a forward pass, so what was read is kept with the run."""
+"""The weights over the epochs. Each epoch costs a forward pass, so what was read is kept with the run."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from explorer.analysis.attention.verdicts import summaries
-from explorer.analysis.attention.weights import Attention, Changes, by_layer, share_to
+from explorer.analysis.attention.weights import Attention, Changes, block_of, by_layer, share_to
 from explorer.analysis.view import ModelView
 from explorer.memo import memo
 from explorer.training.run import Run
 
 SAMPLES = 24
-MOST_NUMBERS = 250_000  # kept of one epoch
+MOST_NUMBERS = 400_000  # kept of one epoch
 
 
 @dataclass(frozen=True)
 class Subject:
-    """What the curves are about. Only a very large layer is read for one block of its listeners at a time."""
+    """What the curves are about: layers that one pass records. Only very large ones are read for some listeners."""
 
     member: int
-    layer: int
+    layers: tuple[int, ...]
     changes: Changes
     listeners: range
 
     @classmethod
-    def around(cls, view: ModelView, layer: int, changes: Changes, attention: Attention, node: int) -> "Subject":
-        size = max(1, view.graph.num_nodes * MOST_NUMBERS // max(attention.weights.size, MOST_NUMBERS))
+    def around(cls, view: ModelView, layer: int, changes: Changes, node: int | None) -> "Subject":
+        """With no `node`, only the heads' measures are needed."""
+        block = block_of(view, layer)
+        numbers = sum(attention.weights.size for attention in by_layer(view, changes, block).values())
+        if numbers <= MOST_NUMBERS:
+            return cls(view.member, block, changes, range(view.graph.num_nodes))
+        if node is None:
+            return cls(view.member, block, changes, range(0))
+        size = max(1, view.graph.num_nodes * MOST_NUMBERS // numbers)
         first = node - node % size
-        return cls(view.member, layer, changes, range(first, first + size))
+        return cls(view.member, block, changes, range(first, first + size))
 
     def kept(self, attention: Attention) -> np.ndarray:
         """[M]: the messages whose weights a reading holds."""
@@ -46,24 +53,28 @@ class Reading:
         return self.weights[self.target == node]
 
 
-def read(view: ModelView, subject: Subject, layers: tuple[int, ...] = ()) -> Reading:
-    """Name the `layers` that the view has recorded already, and it needs no further pass."""
-    layers = layers or (subject.layer,)
-    attention = by_layer(view, subject.changes, layers)[subject.layer]
-    summary = summaries(view, subject.changes, layers)[subject.layer]
-    measure = share_to(summary.attention, summary.graph, "planted")
-    if measure is None:
-        measure = np.append(summary.attention.entropy, 1)
-    kept = subject.kept(attention)
-    return Reading(attention.target[kept].astype(np.int32), attention.weights[kept], measure)
+Readings = dict[int, Reading]  # by layer
 
 
-def read_epochs(run: Run, subject: Subject, epochs: list[int]) -> dict[int, Reading]:
+@memo(4)
+def read(view: ModelView, subject: Subject) -> Readings:
+    found = {}
+    for layer, attention in by_layer(view, subject.changes, subject.layers).items():
+        summary = summaries(view, subject.changes, (layer,))[layer]
+        measure = share_to(summary.attention, summary.graph, "planted")
+        if measure is None:
+            measure = np.append(summary.attention.entropy, 1)
+        kept = subject.kept(attention)
+        found[layer] = Reading(attention.target[kept].astype(np.int32), attention.weights[kept], measure)
+    return found
+
+
+def read_epochs(run: Run, subject: Subject, epochs: list[int]) -> dict[int, Readings]:
     return {epoch: read(ModelView(run, epoch, subject.member), subject) for epoch in epochs if epoch in run.snapshots}
 
 
 @memo(8)
-def readings(run: Run, subject: Subject) -> dict[int, Reading]:
+def readings(run: Run, subject: Subject) -> dict[int, Readings]:
     """The epochs that have been read so far, by anyone. Callers add to it."""
     return {}
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from explorer.analysis.attention.preferences import Preference, preferences
-from explorer.analysis.attention.weights import UNEDITED, Attention, Changes, by_layer, record
+from explorer.analysis.attention.weights import UNEDITED, Attention, Changes, block_of, by_layer, record
 from explorer.analysis.view import ModelView
 from explorer.graphs.graph import Graph
 from explorer.inspection.seam import Inputs, graph_of
@@ -66,8 +66,12 @@ def _sample(graph: Graph) -> tuple[Inputs, Graph]:
     return Inputs(members), graph_of(graph, members)
 
 
-@memo(3)
 def summaries(view: ModelView, changes: Changes, layers: tuple[int, ...]) -> dict[int, Summary]:
+    return {layer: _summaries(view, changes, block_of(view, layer))[layer] for layer in layers}
+
+
+@memo(12)
+def _summaries(view: ModelView, changes: Changes, layers: tuple[int, ...]) -> dict[int, Summary]:
     if view.task.graph.num_graphs == 1:
         graph = view.graph
         found = by_layer(view, changes, layers)

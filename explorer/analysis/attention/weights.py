@@ -16,6 +16,7 @@ from explorer.inspection.seam import WHOLE, Edits, Inputs, Offer, names
 from explorer.memo import memo
 
 Head = tuple[int, int]  # a layer and one of its heads, both from 1
+LARGE = 200_000  # edges
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +48,10 @@ class Attention:
     def senders(self) -> np.ndarray:
         """[M]: the size of each message's group."""
         return np.bincount(self.group)[self.group]
+
+    @cached_property
+    def has_loops(self) -> bool:
+        return bool((self.source == self.target).any())
 
     @cached_property
     def signed(self) -> bool:
@@ -105,17 +110,28 @@ class Attention:
         shares = self.totals(weights * chosen[:, None]) / np.maximum(self.totals(weights), 1e-30)
         return shares[has_choice].mean(axis=0)
 
+    def to(self, listeners: np.ndarray | int) -> np.ndarray:
+        """The messages to one listener or several, ascending. It takes no longer on a large graph."""
+        order, starts = self._by_listener
+        known = (node for node in np.atleast_1d(listeners).tolist() if node + 1 < len(starts))
+        return np.sort(np.concatenate([order[:0], *(order[starts[node] : starts[node + 1]] for node in known)]))
+
     def heard_by(self, node: int, most: int) -> np.ndarray:
         """The messages to a node, ordered by sender, with its own last. Keeps the `most` that any head weighs most."""
-        messages = np.flatnonzero(self.target == node)
+        messages = self.to(node)
         strength = np.where(self.source[messages] == node, np.inf, abs(self.weights[messages]).max(axis=1))
         messages = np.sort(messages[np.argsort(-strength, kind="stable")[:most]])
         return messages[np.lexsort((self.source[messages], self.source[messages] == node))]
 
     def only(self, messages: np.ndarray) -> "Attention":
-        """These messages, given as a mask. Keep or drop all of a listener's together."""
+        """These messages, given as a mask or by number. Keep or drop all of a listener's together."""
         arrays = {name: getattr(self, name) for name in ("source", "target", "weights", "scores", "relation")}
         return replace(self, **{name: array[messages] for name, array in arrays.items() if array is not None})
+
+    @cached_property
+    def _by_listener(self) -> tuple[np.ndarray, np.ndarray]:
+        """The messages in the order of their listeners, and where each listener's begin."""
+        return np.argsort(self.target, kind="stable"), np.append(0, np.bincount(self.target).cumsum())
 
     @cached_property
     def _members(self) -> sparse.csc_array:
@@ -239,12 +255,27 @@ def by_layer(
     view: ModelView, changes: Changes = UNEDITED, layers: tuple[int, ...] | None = None
 ) -> dict[int, Attention]:
     """The weights of these layers, or of all that pass messages, on the graph that is shown."""
-    return _by_layer(view, changes, layers or layers_with(view, Offer.MESSAGES))
+    layers = layers or layers_with(view, Offer.MESSAGES)
+    return {layer: _recorded(view, changes, block_of(view, layer))[layer] for layer in layers}
 
 
-@memo(3)
-def _by_layer(view: ModelView, changes: Changes, layers: tuple[int, ...]) -> dict[int, Attention]:
-    return record(view, view.inputs, view.graph, changes, layers)
+@memo(64)
+def block_of(view: ModelView, layer: int) -> tuple[int, ...]:
+    """The layers that one pass records together with this one, whoever asks, so that none is recorded twice.
+
+    They are the first four, or two of a large graph. Each later block is as long as all before it.
+    """
+    layers = layers_with(view, Offer.MESSAGES)
+    if layer not in layers:
+        return (layer,)
+    first = 2 if view.graph.num_edges > LARGE else 4
+    end = max(first, 2 ** layers.index(layer).bit_length())
+    return layers[:end] if end == first else layers[end // 2 : end]
+
+
+@memo(12)
+def _recorded(view: ModelView, changes: Changes, block: tuple[int, ...]) -> dict[int, Attention]:
+    return record(view, view.inputs, view.graph, changes, block)
 
 
 def tables(view: ModelView) -> dict[str, pd.DataFrame]:

@@ -1,6 +1,7 @@
 """Attention on the graph. Colour is a weight relative to even, on one scale that never changes."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -25,6 +26,7 @@ from explorer.figures.theme import (
     plain,
 )
 from explorer.graphs.graph import Graph
+from explorer.memo import memo
 
 FULL = 4  # the colour is at its deepest at FULL times the even weight, and at 1/FULL of it
 # Colour, opacity and width for each step of the scale. Theme colours, unlike blends of them, follow dark mode.
@@ -43,7 +45,7 @@ STEPS = {
 
 def tone(relative: np.ndarray) -> np.ndarray:
     """A weight's place on the colour scale: −1 for far below even, 0 for even, 1 for far above."""
-    return np.log(np.clip(relative, 1 / FULL, FULL)) / np.log(FULL)
+    return np.log2(np.clip(relative, 1 / FULL, FULL), dtype=np.float64) / np.log2(FULL)
 
 
 def weight_digits(senders: int) -> int:
@@ -55,6 +57,7 @@ def _steps(relative: np.ndarray) -> np.ndarray:
     return np.rint(4 * np.nan_to_num(tone(relative)))
 
 
+@memo(1)
 def node_colours(graph: Graph) -> np.ndarray:
     values, classes = node_classes(graph)
     return colours(values) if classes else np.full(graph.num_nodes, MUTED, dtype=object)
@@ -66,48 +69,97 @@ def _drawn(scene: Scene, attention: Attention, selected: int) -> tuple[np.ndarra
     Where messages run both ways, each takes the half of the edge that is next to its listener.
     Of global attention, which joins every pair, only the messages to the selected node are drawn.
     """
-    source, target = scene.local(attention.source), scene.local(attention.target)
+    return _routes(attention, scene, selected if attention.is_global else None)
+
+
+@memo(4)
+def _routes(attention: Attention, scene: Scene, listener: int | None) -> tuple[np.ndarray, ...]:
+    heard = attention.to(scene.nodes if listener is None else listener)
+    source, target = scene.local(attention.source[heard]), scene.local(attention.target[heard])
     inside = (source >= 0) & (target >= 0)
-    if attention.is_global:
-        inside &= attention.target == selected
-    messages = np.flatnonzero(inside & (source != target))
-    loops = np.flatnonzero(inside & (source == target) & (attention.senders > 1))
+    messages = inside & (source != target)
+    loops = inside & (source == target) & (attention.senders[heard] > 1)
     one, other = source[messages], target[messages]
     count = len(scene.nodes)
     halved = np.isin(one * count + other, other * count + one)[:, None]
     start = np.where(halved, (scene.xy[one] + scene.xy[other]) / 2, scene.xy[one])
-    return messages, start, scene.xy[other], loops, scene.xy[target[loops]]
+    return heard[messages], start, scene.xy[other], heard[loops], scene.xy[target[loops]]
 
 
 def _arrows(start: np.ndarray, end: np.ndarray, relative: np.ndarray, size: float, scale: float = 1) -> list[Trace]:
     """Painted arrows that stop at nodes of this size, one trace for each step of the scale."""
-    xy = np.vstack([start, end])
+    paths = np.stack([start, end, np.full_like(start, np.nan)], axis=1).astype(np.float32)
     steps = _steps(relative)
+    used = set(steps.tolist())
     traces = []
     for step, (colour, opacity, width) in STEPS.items():
-        if len(at := np.flatnonzero(steps == step)):
+        if step in used:
+            x, y = paths[steps == step].reshape(-1, 2).T
             head = {"size": scale * (5.5 + 2.7 * width), "standoff": size / 2}
-            trace = lines(xy, np.stack([at, at + len(start)]), colour, scale * width)
-            traces.append(trace | {"type": "scattergl", "opacity": opacity, "meta": {"arrows": head}})
+            look = {"line": {"color": colour, "width": scale * width, "dash": "solid"}, "opacity": opacity}
+            trace = {"type": "scattergl", "mode": "lines", "x": x, "y": y, "hoverinfo": "skip"}
+            traces.append(trace | look | {"meta": {"arrows": head}})
     return traces
 
 
 def _halos(xy: np.ndarray, relative: np.ndarray, size: float) -> list[Trace]:
     """A node's weight on itself is a ring round it."""
     steps = _steps(relative)
+    used = set(steps.tolist())
     return [
         points(xy[steps == step], colour, size + 4 + width, symbol="circle-open", line={"width": 0.8 * width})
         | {"type": "scattergl", "opacity": opacity}
         for step, (colour, opacity, width) in STEPS.items()
-        if (steps == step).any()
+        if step in used
     ]
 
 
-def _informants(scene: Scene, attention: Attention, graph: Graph) -> np.ndarray:
-    """[n]: the planted senders, unless that is every sender."""
+@memo(1)
+def informants(attention: Attention, graph: Graph) -> np.ndarray:
+    """The nodes whose every message to another is planted."""
+    if graph.planted_edges is None:
+        return np.zeros(0, dtype=int)
     marked = planted(attention, graph)
     others = attention.source[~marked & (attention.source != attention.target)]
-    return np.isin(scene.nodes, np.setdiff1d(attention.source[marked], others)) if marked.any() else scene.nodes < 0
+    return np.setdiff1d(attention.source[marked], others)
+
+
+@dataclass(frozen=True)
+class Backdrop:
+    """What a head's picture shows whatever the weights: the traces under its arrows, its nodes, and their names."""
+
+    size: float  # of a node
+    edges: list[Trace]
+    nodes: Trace
+    names: list[Trace]
+    layout: dict[str, Any]
+
+
+@memo(4)
+def backdrop(scene: Scene, graph: Graph, small: bool, with_edges: bool) -> Backdrop:
+    size = min(0.8 * node_size(len(scene.nodes)), 24) * (0.8 if small else 1)
+    colour = node_colours(graph)[scene.nodes]
+    drawn = network(scene, colour, size=size, edge_colour=GRID if with_edges else None, captions=not small)
+    traces, layout = drawn["data"], drawn["layout"]
+    if small:  # many are on the page at once, and a canvas is faster
+        traces = [trace if "text" in trace else trace | {"type": "scattergl"} for trace in traces]
+        layout = frame([], scene.xy, "", 0.07)["layout"] | {"dragmode": False, "uirevision": None}
+        if scene.graph.bonds is not None:  # a molecule keeps its shape
+            layout["meta"]["stretch"] = 1
+    at = next(at for at, trace in enumerate(traces) if trace.get("meta", {}).get("nodes"))
+    return Backdrop(size, traces[:at], traces[at], traces[at + 1 :], layout)
+
+
+@memo(32)
+def _weight_traces(
+    attention: Attention, scene: Scene, listener: int | None, head: int, size: float, small: bool
+) -> list[Trace]:
+    messages, start, end, loops, centres = _routes(attention, scene, listener)
+    relative = attention.relative[:, head]
+    if small:  # an even ring would only blur the node
+        uneven = _steps(relative[loops]) != 0
+        loops, centres = loops[uneven], centres[uneven]
+    return _arrows(start, end, relative[messages], size) + _halos(centres, relative[loops], size)
 
 
 def head_graph(
@@ -121,48 +173,49 @@ def head_graph(
     named: bool = True,
 ) -> Figure:
     """One head's weights as arrows on a part of `graph`. `head` counts from 0. The selected node may be `named`."""
-    messages, start, end, loops, centres = _drawn(scene, attention, selected)
-    relative = attention.relative[:, head]
-    size = min(0.8 * node_size(len(scene.nodes)), 24) * (0.8 if small else 1)
-    if small:  # an even ring would only blur the node
-        loops, centres = (each[_steps(relative[loops]) != 0] for each in (loops, centres))
-    under = [] if off else _arrows(start, end, relative[messages], size) + _halos(centres, relative[loops], size)
-    marked = scene.xy[_informants(scene, attention, graph)]
-    over = [points(marked, INK, size, symbol="circle-open", line={"width": 2})] if len(marked) else []
+    behind = backdrop(scene, graph, small, off or attention.is_global)
+    size = behind.size
+    listener = selected if attention.is_global else None
+    weights = [] if off else _weight_traces(attention, scene, listener, head, size, small)
+    nodes = behind.nodes
+    if not small:
+        nodes = nodes | {"meta": nodes["meta"] | {"tips": _tips(scene, graph, attention, head, selected)}}
+    over = []
+    if len(found := informants(attention, graph)) and len(marked := scene.xy[np.isin(scene.nodes, found)]):
+        over.append(points(marked, INK, size, symbol="circle-open", line={"width": 2}) | {"type": nodes["type"]})
     if (at := int(scene.local(selected))) >= 0:
         ringed = size + (1 if small else 7)
-        over.append(ring(scene.xy[[at]], ringed, INK))
+        over.append(ring(scene.xy[[at]], ringed, INK) | {"type": nodes["type"]})
         if named:
             over.append(caption(scene, at, ringed, colour=INK))
-    own, heard = np.full((2, graph.num_nodes), np.nan)
-    own[attention.target[loops]] = attention.weights[loops, head]
-    told = attention.target == selected
-    heard[attention.source[told]] = attention.weights[told, head]
-    tips = {"Weight on itself": own[scene.nodes], f"Weight from {graph.captions[selected]}": heard[scene.nodes]}
-    drawn = network(
-        scene,
-        node_colours(graph)[scene.nodes],
-        size=size,
-        tips=None if small else tips,
-        edge_colour=GRID if off or attention.is_global else None,
-        captions=not small,
-        under=under,
-        over=over,
-    )
-    if small:  # many are on the page at once, and a canvas is faster
-        drawn["data"] = [trace if "text" in trace else trace | {"type": "scattergl"} for trace in drawn["data"]]
-        drawn["layout"] = frame([], scene.xy, "", 0.07)["layout"] | {"dragmode": False, "uirevision": None}
-        if scene.graph.bonds is not None:  # a molecule keeps its shape
-            drawn["layout"]["meta"]["stretch"] = 1
-    return drawn
+    return {"data": [*behind.edges, *weights, nodes, *behind.names, *over], "layout": behind.layout}
+
+
+def _tips(scene: Scene, graph: Graph, attention: Attention, head: int, selected: int) -> list[dict[str, Any]]:
+    def by_sender(messages: np.ndarray) -> np.ndarray:
+        values = np.full(len(scene.nodes) + 1, np.nan)  # the last is for senders outside the scene
+        values[scene.local(attention.source[messages])] = attention.weights[messages, head]
+        return values[:-1]
+
+    loops = _drawn(scene, attention, selected)[3]
+    return [
+        {"label": "Weight on itself", "values": by_sender(loops)},
+        {"label": f"Weight from {graph.captions[selected]}", "values": by_sender(attention.to(selected))},
+    ]
 
 
 def star_scene(graph: Graph, attention: Attention, node: int, most: int) -> Scene:
     """The node, with those it hears in a circle round it. A gap is left at the top for its own loop."""
-    others = np.setdiff1d(attention.source[attention.heard_by(node, most)], node)
+    return _star_scene(
+        graph, node, tuple(sorted(set(attention.source[attention.heard_by(node, most)].tolist()) - {node}))
+    )
+
+
+@memo(32)
+def _star_scene(graph: Graph, node: int, others: tuple[int, ...]) -> Scene:
     gap = max(1, len(others) / 7)
     angle = np.pi / 2 - 2 * np.pi * (np.arange(len(others)) + gap) / (len(others) - 1 + 2 * gap)
-    nodes = np.union1d(others, [node])
+    nodes = np.sort([*others, node])
     xy = np.zeros((len(nodes), 2), dtype=np.float32)
     xy[nodes != node] = np.stack([np.cos(angle), np.sin(angle)], axis=1)
     return Scene(graph.subgraph(nodes), nodes, xy)
@@ -170,7 +223,8 @@ def star_scene(graph: Graph, attention: Attention, node: int, most: int) -> Scen
 
 def star(scene: Scene, graph: Graph, attention: Attention, head: int, node: int) -> Figure:
     """Each message that the node hears in a `star_scene`, as wide as its share, with its weight written beside it."""
-    messages = np.flatnonzero((attention.target == node) & (scene.local(attention.source) >= 0))
+    every = attention.to(node)
+    messages = every[scene.local(attention.source[every]) >= 0]
     count = len(scene.nodes)
     centre = int(scene.local(node))
     size = float(np.clip(620 / count, 13, 46))
@@ -196,7 +250,7 @@ def star(scene: Scene, graph: Graph, attention: Attention, head: int, node: int)
     aside = scene.xy[source, ::-1] * [-1, 1] * np.where(scene.xy[source, :1] < 0, -1, 1)  # the upper side of each arrow
     aside *= 0.05 + 0.06 * abs(aside[:, :1]) + 0.04 * shares[:, None]
     spot = np.where((source == centre)[:, None], [0, 0.66], 0.66 * scene.xy[source] + aside)[written]
-    digits = weight_digits(int((attention.target == node).sum()))
+    digits = weight_digits(len(every))
     words = [f"{'itself ' if source[k] == centre else ''}{weights[k]:.{digits}f}" for k in written]
     traces.append(_words(spot, words, INK, 18, shadow=", ".join([f"0 0 3px {PAPER}"] * 6)))
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from markupsafe import Markup
 
-from explorer.analysis.attention.ablation import UNCHANGED, Ablation, Scores, ranked, yardstick
+from explorer.analysis.attention.ablation import UNCHANGED, Ablation, Scores, one_by_one, ranked, yardstick
 from explorer.analysis.attention.weights import Changes, Head
 from explorer.analysis.predictions import number_text, predictions
 from explorer.app.lenses.attention import sentences
@@ -59,7 +59,13 @@ def switches(focus: Focus) -> tuple[Card, Scores]:
     if not focus.editable:
         return Card("switches", "Does it matter?", message(focus.info.why_not(Offer.EDITS))), {}
     heads = tuple(head for head in focus.shown if head in focus.learnt)
-    scores, aside = focus.one_by_one(heads, "even")
+    scores, aside, earlier = focus.one_by_one(heads, "even")
+    footer = aside
+    if earlier is not None:
+        scores = scores | one_by_one(focus.view, (), ("even",))
+        footer = f"Single heads were scored at epoch {earlier}."
+    elif focus.context.playing and not aside:  # so that the table does not jump when that line comes and goes
+        footer = html("&nbsp;")
 
     def row(head: Head | None) -> tuple[Head | None, list[Any]]:
         entropy = ""
@@ -78,7 +84,7 @@ def switches(focus: Focus) -> tuple[Card, Scores]:
         result = focus.ablation(focus.changes)
         now = f"{focus.score(result.unchanged)} → {focus.score(result.metrics)}" if result else f"{now} → …"
     data = _scores_data(focus, scores)
-    return Card("switches", "Does it matter?", body, f"{focus.measure} {now}", aside, data=data), scores
+    return Card("switches", "Does it matter?", body, f"{focus.measure} {now}", footer, data=data), scores
 
 
 def _scores_data(focus: Focus, scores: Scores) -> Callable[[], pd.DataFrame] | None:
@@ -119,7 +125,7 @@ def _ranking(focus: Focus) -> Card:
         heads = tuple(head for head in heads if head[0] == focus.layer)
     options = {"even": "If made even", "off": "If off"}
     by = focus.context.choice("attention-order", "Rank", options, "The change that the heads are ranked by")
-    scores, aside = focus.one_by_one(heads, "even", "off")
+    scores, aside, earlier = focus.one_by_one(heads, "even", "off")
     metric = focus.context.run.metric
     unchanged = scores.get(UNCHANGED, focus.view.metrics)  # of the scores' own epoch, while a worker is behind
     names = yardstick(unchanged)
@@ -138,7 +144,8 @@ def _ranking(focus: Focus) -> Card:
         (h, [cell("even", h), cell("off", h), focus.switch("even", h), focus.switch("off", h)]) for h in [*order, None]
     ]
     body = head_table(focus, [*options.values(), "Even", "On"], rows)
-    footer = f"The {focus.measure} with that head alone changed. Unchanged (the tick): {focus.score(unchanged)}"
+    when = "" if earlier is None else f" at epoch {earlier},"
+    footer = f"The {focus.measure}{when} with that head alone changed. Unchanged (the tick): {focus.score(unchanged)}"
     title = (
         "The heads that matter most" if heads == focus.learnt else f"The heads of layer {focus.layer} that matter most"
     )

@@ -1,11 +1,11 @@
 """What the visitor has chosen on the Attention page, and the numbers that follow from it."""
 
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 from markupsafe import Markup
 
-from explorer.analysis.attention.ablation import Ablation, Scores, ablate, one_by_one, yardstick
+from explorer.analysis.attention.ablation import Ablation, Scores, ablate, one_by_one, one_by_one_at, yardstick
 from explorer.analysis.attention.verdicts import Summary, summaries
 from explorer.analysis.attention.weights import Attention, Changes, Head, by_layer, heads_of, layers_with
 from explorer.analysis.predictions import score_text
@@ -22,14 +22,22 @@ from explorer.app.lenses.attention.events import (
 from explorer.app.lenses.stepping import layer_key
 from explorer.app.ui.board import html
 from explorer.app.ui.context import PageContext
+from explorer.app.ui.work import INLINE_SECONDS
 from explorer.experiment.metrics import METRIC_SPECS
 from explorer.inspection.seam import Offer
 from explorer.training.run import Metrics
 
 WHILE_PLAYING = 0.4  # seconds; longer work waits for a pause
+RESCORED = 10  # times in a run that is playing, single heads are scored
 UNASKED = 6.0  # longer work waits for a click
 TOGETHER = 8  # up to this many heads, all the layers are on show at once
 SPLITS = {"test": "test", "val": "validation", "train": "training"}
+
+
+class Scored(NamedTuple):
+    scores: Scores
+    aside: Any = ""  # if there are no scores yet, a sentence or a button
+    earlier_epoch: int | None = None  # the epoch that they are of, if playing has left them behind
 
 
 class Focus:
@@ -80,8 +88,7 @@ class Focus:
     def summary(self, layer: int | None = None) -> Summary:
         """The measures of this layer, or of the chosen one."""
         layer = layer or self.layer
-        layers = self.shown_layers if layer in self.shown_layers else self.numbers
-        return summaries(self.view, self.changes, layers)[layer]
+        return summaries(self.view, self.changes, (layer,))[layer]
 
     @property
     def on(self) -> list[Head]:
@@ -134,18 +141,22 @@ class Focus:
     def ablation(self, changes: Changes) -> Ablation | None:
         return self.context.compute(ablate, changes, seconds=self.context.seconds(2, whole=True)).value
 
-    def one_by_one(self, heads: tuple[Head, ...], *ways: str) -> tuple[Scores, Any]:
-        """The scores with each head changed alone. If they must wait, no scores and a sentence or a button."""
+    def one_by_one(self, heads: tuple[Head, ...], *ways: str) -> Scored:
+        """The scores with each head changed alone. They cost a pass each, so playing renews them only now and then."""
         context = self.context
         passes = (len(heads) + 1) * len(ways)
         seconds = context.seconds(passes, whole=True)
         about = context.run, context.epoch, heads, ways
         if seconds > WHILE_PLAYING and context.playing:
-            return {}, "Pause to score each head."
+            return Scored({}, "Pause to score each head.")
         if seconds > UNASKED and context.state(ScoringAsked).about != about:
             help = f"Runs the model {passes} times, which takes a while"
-            return {}, context.button("attention-rank", "Score each head", AskForScores(about), help)
-        return context.compute(one_by_one, heads, ways, seconds=seconds).value or {}, ""
+            return Scored({}, context.button("attention-rank", "Score each head", AskForScores(about), help))
+        if context.playing and seconds <= INLINE_SECONDS and not context.own_run:
+            run = self.view.run
+            epoch = run.snap(context.epoch - context.epoch % max(run.end // RESCORED, 1))
+            return Scored(one_by_one_at(run, epoch, heads, ways), "", None if epoch == context.epoch else epoch)
+        return Scored(context.compute(one_by_one, heads, ways, seconds=seconds).value or {})
 
     def _read(self, way: str) -> frozenset[Head]:
         key = f"attention-{way}"

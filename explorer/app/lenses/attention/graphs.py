@@ -142,19 +142,19 @@ def _graph_remark(focus: Focus) -> str:
     attention = focus.attention
     if attention.is_global:
         return f"arrows: to {focus.context.node_name} only"
-    if (attention.source == attention.target).any():
+    if attention.has_loops:
         return "arrow: to the listener; ring: to itself"
     return "arrow: to the listener"
 
 
 def _star_remark(focus: Focus, scene: Scene) -> str:
     attention = focus.attention
-    heard = attention.target == focus.node
-    drawn = heard & (scene.local(attention.source) >= 0)
+    heard = attention.to(focus.node)
+    drawn = heard[scene.local(attention.source[heard]) >= 0]
     remark = "width: weight"
-    if drawn.sum() < heard.sum():
-        share = percent(attention.shares[drawn, focus.column].sum())
-        remark = f"{drawn.sum()} of {heard.sum():,} senders, with {share} of the weight"
+    if len(drawn) < len(heard):
+        share = percent(attention.shares[drawn, focus.column].sum(dtype=float))
+        remark = f"{len(drawn)} of {len(heard):,} senders, with {share} of the weight"
     if focus.graph.planted_edges is not None:
         remark += f"; ★ {sentences.planted_name(focus.graph)[:-1]}"
     return remark
@@ -170,7 +170,7 @@ def all_heads(focus: Focus) -> Row:
     if len(focus.heads) * len(scene.graph.arcs[1]) > MOST_ARROWS or side < 90:
         heard = focus.attention
         scene = star_scene(focus.graph, heard, focus.node, 9)
-        senders = len(np.union1d(heard.source[heard.target == focus.node], [focus.node]))
+        senders = len(np.union1d(heard.source[heard.to(focus.node)], [focus.node]))
         note = f"what {focus.context.node_name} hears"
         if len(scene.nodes) < senders:
             note += f", from {len(scene.nodes)} of {senders:,} senders"

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from markupsafe import Markup
 
-from explorer.analysis.attention.history import Reading, Subject, read, read_epochs, readings, sampled_epochs
+from explorer.analysis.attention.history import Reading, Readings, Subject, read, read_epochs, readings, sampled_epochs
 from explorer.analysis.attention.weights import Head, planted, share_to
 from explorer.app.lenses.attention import sentences
 from explorer.app.lenses.attention.events import name_of
@@ -61,7 +61,7 @@ def senders(focus: Focus, grow: float) -> Card:
     listed = attention.heard_by(focus.node, MOST_SENDERS)
     if not len(listed):
         return Card("senders", title, message("No message reaches it."), grow=grow)
-    heard = np.flatnonzero(attention.target == focus.node)
+    heard = attention.to(focus.node)
     values = attention.weights
     digits = weight_digits(len(heard))
     stage: Any = ""
@@ -94,14 +94,13 @@ def senders(focus: Focus, grow: float) -> Card:
         )
     if len(rest := np.setdiff1d(heard, listed)):
         if values is attention.weights:
-            together = cells(values[rest].sum(axis=0), attention.relative[rest].mean(axis=0))
+            together = cells(values[rest].sum(axis=0, dtype=float), attention.relative[rest].mean(axis=0, dtype=float))
         else:
             together = html('<td colspan="{}">not listed</td>', len(heads))
         rows.append(html('<tr class="rest"><th>{}</th>{}</tr>', counted(len(rest), "other"), together))
     corner = f"layer {focus.layer}" if focus.info.depth > 1 else ""
     body = grid((_head_title(focus, head) for head in heads), rows, 30, corner)
-    mine = attention.target == focus.node
-    data = weights(focus.context, {focus.layer: attention.only(mine)}, heads)
+    data = weights(focus.context, {focus.layer: attention.only(heard)}, heads)
     return Card("senders", title, body, stage, grow=grow, data=data)
 
 
@@ -122,7 +121,7 @@ class _Request(State):
     args: tuple[Run, Subject, list[int]] | None = None
 
 
-def _history(focus: Focus, subject: Subject) -> dict[int, Reading]:
+def _history(focus: Focus, subject: Subject) -> dict[int, Readings]:
     """The sampled epochs that are known so far. The others are asked for, a few at a time."""
     context = focus.context
     run = focus.view.run
@@ -130,11 +129,13 @@ def _history(focus: Focus, subject: Subject) -> dict[int, Reading]:
     seen = readings(run, subject)
     for epoch in seen.keys() - {*sampled}:
         seen.pop(epoch, None)
-    request = context.cache(_Request)
-    each = context.seconds(1) * focus.layer / focus.info.depth
+    if context.epoch in sampled:
+        seen[context.epoch] = read(focus.view, subject)
+    each = context.seconds(1) * subject.layers[-1] / focus.info.depth
     if focus.view.task.graph.num_graphs > 1:
         each *= 4  # the sample of graphs is read too
     while missing := [epoch for epoch in sampled if epoch not in seen]:
+        request = context.cache(_Request)
         if request.args is None or request.about != (run, subject):
             turn = missing[: max(1, int(TURN / each))]
             request.about = run, subject
@@ -162,15 +163,16 @@ def over_epochs(focus: Focus, grow: float, of_heads: bool = False) -> Card:
     options = {"node": focus.graph.noun.capitalize(), "heads": "Heads"}
     help = "This head's weights at the selected node, or one measure of every head"
     shown = context.choice("attention-curves", "", options, help, "heads" if has_planted else "node")
-    subject = Subject.around(focus.view, focus.layer, focus.changes, focus.attention, focus.node)
-    now = read(focus.view, subject, focus.shown_layers)
+    of_node = shown.value == "node" and not of_heads
+    subject = Subject.around(focus.view, focus.layer, focus.changes, focus.node if of_node else None)
+    now = read(focus.view, subject)
     seen = _history(focus, subject) if focus.attends else dict.fromkeys([0, max(context.run.epoch, 0)], now)
     seen[context.epoch] = now
     epochs = np.array(sorted(seen))
-    history = [seen[epoch] for epoch in epochs]
+    history = [seen[epoch][focus.layer] for epoch in epochs]
     end = max(context.run.end, 1)
 
-    if of_heads or shown.value == "heads":
+    if not of_node:
         title = f"Weight on {sentences.planted_name(focus.graph).split()[0]}" if has_planted else "Entropy by epoch"
         if of_heads and focus.depth > 1:
             title += f" in layer {focus.layer}"
@@ -178,7 +180,7 @@ def over_epochs(focus: Focus, grow: float, of_heads: bool = False) -> Card:
         lines = _head_lines(focus, history)
         figure = sampled_curves(lines, epochs, end, context.epoch, y_range=(0.0, 1.0), percent=has_planted)
     else:
-        heard = now.heard_by(focus.node)
+        heard = now[focus.layer].heard_by(focus.node)
         title = "Each weight by epoch" if len(heard) <= MOST_LINES else f"Top {MOST_LINES} weights by epoch"
         measure = "weight"
         lines = _sender_lines(focus, history, heard)
@@ -203,7 +205,7 @@ def _sender_lines(focus: Focus, history: list[Reading], now: np.ndarray) -> list
     """`now` [K, H] holds the node's weights at the epoch shown."""
     heard = [each.heard_by(focus.node)[:, focus.column] for each in history]
     values = np.stack([each if len(each) == len(now) else np.full(len(now), np.nan) for each in heard], axis=1)
-    source = focus.attention.source[focus.attention.target == focus.node]
+    source = focus.attention.source[focus.attention.to(focus.node)]
     colour = node_colours(focus.graph)
     lines = []
     for rank, at in enumerate(np.argsort(-abs(now[:, focus.column]), kind="stable")[:MOST_LINES]):
