@@ -4,7 +4,7 @@ export const range = (count) => Array.from({ length: count }, (_, index) => inde
 export const take = (values, indices) => Array.from(indices, (index) => values[index]);
 export const sum = (values) => values.reduce((total, value) => total + value, 0);
 /** The indices at which `test` holds. */
-export const where = (values, test = Boolean) => range(values.length).filter((index) => test(values[index], index));
+export const where = (values, test = (value, _index) => Boolean(value)) => range(values.length).filter((index) => test(values[index], index));
 /** As `np.argsort(values, kind="stable")`. */
 export const argsort = (values) => range(values.length).sort((a, b) => values[a] - values[b] || 0);
 export const argmax = (values) => range(values.length).reduce((best, index) => (values[index] > values[best] ? index : best), 0);
