@@ -5,7 +5,8 @@ import subprocess
 import sys
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, suppress
+from http.client import HTTPConnection
 from pathlib import Path
 from typing import Any
 
@@ -23,7 +24,7 @@ def started(command: Sequence[Any], log: Path, port: int = 0, **options: Any) ->
     with log.open("w") as output:
         process = subprocess.Popen([*command, str(port)], stdout=output, stderr=subprocess.STDOUT, **options)
     try:
-        while not _listening(port):
+        while not _answers(port):
             if process.poll() is not None:
                 raise RuntimeError(log.read_text())
             time.sleep(0.2)
@@ -38,6 +39,9 @@ def megabytes(pid: int) -> int:
     return sum(process.memory_info().rss for process in (server, *server.children(recursive=True))) >> 20
 
 
-def _listening(port: int) -> bool:
-    with socket.socket() as probe:
-        return probe.connect_ex(("127.0.0.1", port)) == 0
+def _answers(port: int) -> bool:
+    """The front takes connections at once, and answers when its servers have started."""
+    with closing(HTTPConnection("127.0.0.1", port)) as connection, suppress(OSError):
+        connection.request("GET", "/_stcore/health")
+        return connection.getresponse().status == 200
+    return False

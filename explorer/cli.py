@@ -5,13 +5,14 @@ import csv
 import json
 import os
 import sys
-from contextlib import redirect_stdout
+from contextlib import redirect_stdout, suppress
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn
 
 from explorer.errors import Refusal
 from explorer.graphs.table_shapes import SHAPES
+from explorer.limits import DEFAULTS, limit
 
 if TYPE_CHECKING:
     from explorer.graphs.graph import Graph
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 Report = dict[str, Any] | None
 NEED_RDKIT = ("esol", "bbbp")
 DEVICES = ("auto", "cpu", "cuda", "mps")
+MOST_SERVERS = 64
 
 
 class _Parser(argparse.ArgumentParser):
@@ -49,6 +51,23 @@ def _names(text: str) -> list[str]:
     return [name.strip() for name in next(csv.reader([text], skipinitialspace=True))]
 
 
+def _count(text: str, most: int = sys.maxsize) -> int:
+    if not (text.isascii() and text.isdigit() and 1 <= int(text) <= most):
+        bounds = "from 1 up" if most == sys.maxsize else f"from 1 to {most}"
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number {bounds}")
+    return int(text)
+
+
+def _check_limits() -> None:
+    for name in DEFAULTS:
+        variable = f"GNN_EXPLORER_MAX_{name.upper()}"
+        least = 1 if name == "visitors" else 0
+        with suppress(ValueError):
+            if limit(name) >= least:
+                continue
+        raise Refusal(f"{variable} is {os.environ[variable]!r}, which is not a whole number from {least} up.")
+
+
 def _device(args: argparse.Namespace) -> str:
     name = args.device or os.environ.get("GNN_EXPLORER_DEVICE") or "auto"
     if name not in DEVICES:
@@ -57,11 +76,13 @@ def _device(args: argparse.Namespace) -> str:
 
 
 def _serve(args: argparse.Namespace) -> Report:
-    from explorer.app.server.engine import serve
+    from explorer.app.server.launch import serve
 
     if args.passcode:
         os.environ["GNN_EXPLORER_PASSCODE"] = args.passcode
-    serve(args.host, args.port, _device(args), not args.no_browser, args.scheduler)
+    if args.max_visitors:
+        os.environ["GNN_EXPLORER_MAX_VISITORS"] = str(args.max_visitors)
+    serve(args.host, args.port, _device(args), not args.no_browser, args.scheduler, args.servers)
     return None
 
 
@@ -207,6 +228,10 @@ def _parser() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentParse
     serve.add_argument("--no-browser", action="store_true", help="do not open a browser")
     serve.add_argument("--passcode", metavar="TEXT", help="ask every visitor for this (or set GNN_EXPLORER_PASSCODE)")
     serve.add_argument("--scheduler", metavar="ADDRESS", help="train on the workers of this Dask cluster")
+    about = "processes that draw pages, behind the one port: up to one for each core (default: 1)"
+    serve.add_argument("--servers", type=partial(_count, most=MOST_SERVERS), default=1, metavar="N", help=about)
+    about = f"let so many in at once, and keep the others in line (default: {DEFAULTS['visitors']})"
+    serve.add_argument("--max-visitors", type=_count, metavar="N", help=about)
     command("inspect", _inspect, "count a graph's nodes and edges, and say what was assumed", reads_graph=True)
     train = command("train", _train, "train one model and print its scores", reads_graph=True)
     train.add_argument("settings", nargs="*", metavar="KEY=VALUE", help="such as layer=gat depth=3")
@@ -243,6 +268,7 @@ def _parse(argv: list[str]) -> argparse.Namespace:
 def main(argv: list[str] | None = None) -> None:
     try:
         args = _parse(sys.argv[1:] if argv is None else argv)
+        _check_limits()
         if args.data_dir:
             os.environ["GNN_EXPLORER_DATA"] = args.data_dir
         if args.lesson_dir:

@@ -2,6 +2,7 @@
 
 import copy
 import hashlib
+import math
 import threading
 import time
 import traceback
@@ -22,6 +23,7 @@ from explorer.training.run_cache import RunCache
 
 SLICE_SECONDS = 0.12
 CHECKPOINT_SECONDS = 2.0
+SWEEP_SECONDS = 0.5  # between looks for runs to let go of: each one counts every snapshot
 RESTARTS = 2  # of a run whose worker dies. The run itself may be what kills it, and other runs are set back too.
 WORKER_DIED = "The process training this model keeps ending, perhaps for lack of memory. The epochs so far are kept."
 
@@ -63,6 +65,7 @@ class Registry:
         self.budget = 2**30
         self._runs: weakref.WeakValueDictionary[str, Run] = weakref.WeakValueDictionary()
         self._tickets: dict[Run, _Ticket] = {}
+        self._swept: dict[int, float] = {}
         self._lock = threading.RLock()
         self._work = threading.Condition(self._lock)
         self._progress = threading.Condition(self._lock)
@@ -114,9 +117,19 @@ class Registry:
 
     def submit(self, function: Callable[..., Any], *args: Any) -> Future[Any]:
         """Other slow work takes its turn between slices."""
+        return self.free_worker().submit(function, *args)
+
+    def free_worker(self) -> Executor:
         with self._lock:
-            index = self._least_busy()
-        return self.workers[index].submit(function, *args)
+            return self.workers[self._least_busy()]
+
+    def note_devices(self) -> None:
+        """Say, here and on the pages, why this machine's GPU is not used."""
+        from explorer.training import devices
+
+        self.device_notes = devices.notes(self.device)
+        for note in self.device_notes:
+            print(note, flush=True)
 
     def close(self) -> None:
         with self._lock:
@@ -206,6 +219,9 @@ class Registry:
 
     def _release(self, index: int) -> list[str]:
         now = time.monotonic()
+        if now - self._swept.get(index, -math.inf) < SWEEP_SECONDS:
+            return []
+        self._swept[index] = now
         size = 0
         released = []
         for ticket in sorted(self._tickets.values(), key=lambda t: -t.asked):

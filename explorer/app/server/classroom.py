@@ -10,7 +10,8 @@ import time
 
 import psutil
 import segno
-import streamlit as st
+
+FRONT = "GNN_EXPLORER_FRONT"  # the front tells its page servers its host and port in this variable
 
 _guessing = threading.Lock()
 
@@ -28,6 +29,16 @@ def addresses(host: str, port: int) -> list[str]:
         ]
         hosts = [str(ip) for _, ip in sorted(own) if not (ip.is_loopback or ip.is_link_local)] or ["127.0.0.1"]
     return [f"http://{f'[{each}]' if ':' in each else each}:{port}" for each in hosts]
+
+
+def listening() -> tuple[str | None, int]:
+    """The host and port that visitors come to."""
+    import streamlit as st
+
+    if FRONT in os.environ:
+        host, _, port = os.environ[FRONT].rpartition(" ")
+        return host, int(port)
+    return st.get_option("server.address"), st.get_option("server.port")
 
 
 def welcome(host: str, port: int) -> str:
@@ -48,6 +59,8 @@ def _passcode() -> str:
 
 def admitted() -> bool:
     """Whether this visitor may come in. If not, the form that asks for the passcode has been drawn."""
+    import streamlit as st  # not at the top, as the front has no use for it
+
     if not _passcode() or st.session_state.get("admitted"):
         return True
     with st.columns([1, 2, 1])[1].form("passcode"):

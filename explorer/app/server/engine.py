@@ -1,23 +1,21 @@
-"""What the whole server shares, and how it starts."""
+"""What the visitors of one page server share, and how it starts."""
 
 import atexit
 import gc
 import os
 import pkgutil
 import signal
-import socket
 import sys
 import threading
-from collections.abc import Sequence
-from concurrent.futures import Executor, Future
+from collections.abc import Callable
+from concurrent.futures import Future
 from importlib import import_module
 from pathlib import Path
 
-from explorer.app.server.classroom import welcome
+from starlette.formparsers import MultiPartParser
+
 from explorer.app.ui.streamlit_internals import run_server
-from explorer.errors import Refusal
 from explorer.limits import limit
-from explorer.training.cluster import dask_workers
 from explorer.training.pool import local_workers
 from explorer.training.registry import Registry
 from explorer.training.run_cache import RunCache
@@ -29,11 +27,19 @@ _starting = threading.Lock()
 _guest = threading.Event()
 
 
-def start(workers: Sequence[Executor] | None = None) -> Future[Registry]:
+def own_registry() -> Registry:
+    """With workers of this process's own."""
+    device = os.environ.get("GNN_EXPLORER_DEVICE", "auto")
+    registry = Registry(local_workers(device), device, RunCache())
+    registry.note_devices()
+    return registry
+
+
+def start(make: Callable[[], Registry] = own_registry) -> Future[Registry]:
     """Import torch and warm the workers in the background, so that the first paint waits for neither."""
     if _starting.acquire(blocking=False):
         import_module("explorer.app.ui.shell")  # first, because two threads must not import one package at once
-        threading.Thread(target=_warm, args=(workers,), daemon=True, name="warm").start()
+        threading.Thread(target=_warm, args=(make,), daemon=True, name="warm").start()
     return _registry
 
 
@@ -48,18 +54,12 @@ def is_guest() -> bool:
     return _guest.is_set()
 
 
-def _warm(workers: Sequence[Executor] | None) -> None:
+def _warm(make: Callable[[], Registry]) -> None:
     try:
-        device = os.environ.get("GNN_EXPLORER_DEVICE", "auto")
-        registry = Registry(workers or local_workers(device), device, RunCache())
+        registry = make()
         atexit.register(registry.close)
         import torch
 
-        from explorer.training import devices
-
-        registry.device_notes = () if workers else devices.notes(device)
-        for note in registry.device_notes:
-            print(note, flush=True)
         torch.set_num_threads(1)  # views are small, and each visitor has a thread already
         for module in pkgutil.walk_packages([str(ENTRY_POINT.with_name("lenses"))], "explorer.app.lenses."):
             import_module(module.name)
@@ -69,20 +69,16 @@ def _warm(workers: Sequence[Executor] | None) -> None:
         _registry.set_exception(error)
 
 
-def serve(host: str, port: int | None, device: str, browser: bool, scheduler: str | None = None) -> None:
-    if device != "auto" and not scheduler:
-        from explorer.training.devices import choose
-
-        choose(device)
-    os.environ["GNN_EXPLORER_DEVICE"] = device
-    port = _free_port(host, port)
-    workers = dask_workers(scheduler, device) if scheduler else None
-    signal.signal(signal.SIGINT, _repeat_later)
-    registry = start(workers)
-    print(welcome(host, port), flush=True)
-    options = {"address": host, "port": port, "maxUploadSize": limit("file_mb")} | ({} if browser else {"headless": 1})
+def serve(port: int, make: Callable[[], Registry]) -> None:
+    """Be a page server behind the front (`launch.py`)."""
+    MultiPartParser.spool_max_size = sys.maxsize  # or an upload of over 1 MB would pass through a file
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, _repeat_later)
+    registry = start(make)
+    options = {"address": "127.0.0.1", "port": port, "maxUploadSize": limit("file_mb"), "headless": 1}
     flags = [f"--server.{name}={value}" for name, value in options.items()]
     flags.append("--logger.hideWelcomeMessage=true")  # Streamlit's own would ask a web service for our address
+    flags.append("--logger.level=warning")  # it would name the inner port
     try:
         sys.exit(run_server(ENTRY_POINT, flags))
     finally:
@@ -91,19 +87,7 @@ def serve(host: str, port: int | None, device: str, browser: bool, scheduler: st
 
 
 def _repeat_later(number: int, frame: object) -> None:
-    """Ctrl-C half way through Streamlit's start is a traceback. Once started, it puts its own handler in this place."""
+    """A signal half way through Streamlit's start is a traceback. Once started, it puts its own handler here."""
     timer = threading.Timer(0.2, signal.raise_signal, [number])
     timer.daemon = True
     timer.start()
-
-
-def _free_port(host: str, wanted: int | None) -> int:
-    family = socket.AF_INET6 if ":" in host else socket.AF_INET
-    for port in [wanted] if wanted else range(8501, 8601):
-        try:
-            socket.create_server((host, port), family=family).close()
-        except (OSError, OverflowError) as error:
-            fault = error
-        else:
-            return port
-    raise Refusal(f"Cannot listen on {host}, port {port}: {fault}. Choose another --port or --host.")
