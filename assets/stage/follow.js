@@ -1,4 +1,4 @@
-// The traces that follow the selected node in any figure: those with `meta.follow` (explorer/figures/network.py).
+// The traces that follow the selected node in any figure: those with `meta.follow` (explorer/figures/following.py).
 import { path, take, where } from "./arrays.js";
 
 const KINDS = {
@@ -12,6 +12,11 @@ const KINDS = {
   others(trace, { x, y, text }, at) {
     const kept = where(text, (_, index) => index !== at);
     Object.assign(trace, { x: take(x, kept), y: take(y, kept), text: take(text, kept) });
+  },
+  /** The points of a line or a shape that belong to the node. */
+  outline(trace, { x, y, nodes }, at) {
+    const own = where(nodes, (node) => node === nodes[at]);
+    Object.assign(trace, { x: take(x, own), y: take(y, own) });
   },
   /** The node's own edges. */
   edges(trace, { x, y, links, head }, at) {

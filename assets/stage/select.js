@@ -28,6 +28,7 @@ export async function selected(frame, node) {
   const at = arrays ? arrays.nodes.indexOf(node) : -1;
   const keepsScene = !plan.isPart || (at >= 0 && arrays.keepsScene);
   page.setBar(arrays, at);
+  page.chooseRows();
   for (const [index, job] of plan.jobs.entries()) {
     const changes = keepsScene ? changesOf(job, node, arrays?.jobs[index], arrays) : STALE;
     if (job.isBoard) page.setBoard(job.prefix, changes);
@@ -88,6 +89,11 @@ class Page {
     if (at < 0) this.markStale("node", search);
     else if (search) this.html = withAttribute(this.html, children(this.html, search)[0], "value", escaped(arrays.names[at]));
     this.fill("about", this.find('class="about"', bar()), at < 0 ? STALE : about(arrays.facts, at));
+  }
+
+  /** Those of `picker.chosen_with`. */
+  chooseRows() {
+    this.html = this.html.replace(/class="\w*"( data-chosen-with="(\d+)")/g, (_, mark, node) => `class="${+node === this.node ? "chosen" : ""}"${mark}`);
   }
 
   setBoard(prefix, changes) {

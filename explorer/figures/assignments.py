@@ -1,11 +1,12 @@
 """DiffPool's assignments, as a heat map and as a Sankey diagram."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
+from explorer.figures.following import outline
 from explorer.figures.theme import (
     ACCENT,
     CLUSTERS,
@@ -26,10 +27,14 @@ THINNEST = 0.0005  # band, as a share of the height
 MOST_BANDS = 400
 
 
+def row_labels(names: Iterable[str]) -> list[str]:
+    return [plain(name[:18]) for name in names]
+
+
 def assignment_map(s: np.ndarray, names: Sequence[str], selected: int | None = None) -> Figure:
     """S, with a row for each of `names`, on a scale that is always 0 to 1."""
     count, k = s.shape
-    labels = [plain(name[:18]) for name in names]
+    labels = row_labels(names)
     heat = {
         "type": "heatmap",
         "z": s,
@@ -68,8 +73,11 @@ class Stage:
     by_source: bool = False  # colour the bands by where they start
 
 
-def sankey(stages: Sequence[Stage], selected: int | None = None) -> Figure:
-    """Bars keep their order, which Plotly's own Sankey trace would shuffle from epoch to epoch."""
+def sankey(stages: Sequence[Stage], nodes: np.ndarray | None = None, selected: int = -1) -> Figure:
+    """Bars keep their order, which Plotly's own Sankey trace would shuffle from epoch to epoch.
+
+    Where the first stage has a bar for each of `nodes`, the selected node stands out.
+    """
     total = stages[0].flow.sum()
     sizes = [stage.flow.sum(axis=0) / total for stage in stages]
     tall = 0.8  # of the height; the rest is gaps
@@ -85,16 +93,16 @@ def sankey(stages: Sequence[Stage], selected: int | None = None) -> Figure:
             np.take(stages[at - 1].colours, source) if stages[at].by_source else np.take(stages[at].colours, target)
         )
         traces += [_filled(bands[colour == each], each, 0.38) for each in dict.fromkeys(colour.tolist())]
-        if at == 1 and selected is not None:
-            traces.append(_filled(bands[source == selected], INK, 0.45))
+        if at == 1 and nodes is not None:
+            traces.append(outline(_filled(bands, INK, 0.45), np.repeat(nodes[source], bands.shape[1]), selected))
 
     notes = []
     for at, (stage, top, size) in enumerate(zip(stages, tops, sizes, strict=True)):
         bar = {"type": "bar", "x": np.full(len(top), at), "y": tall * size, "base": top, "width": 2 * BAR}
         names = [plain(name) for name in stage.names]
         colour = np.array([*stage.colours], dtype=object)
-        if at == 0 and selected is not None:
-            colour[selected] = ACCENT
+        if at == 0 and nodes is not None:
+            colour[nodes == selected] = ACCENT
         tips = [f"{name}: {share * total:.3g} of {total:.0f} nodes" for name, share in zip(names, size, strict=True)]
         traces.append(bar | {"marker": {"color": colour, "line": {"width": 0}}, "hovertext": tips, "hoverinfo": "text"})
         notes.append({"text": f"<b>{stage.title}</b>", "x": at, "y": 0, "yanchor": "bottom", "showarrow": False})

@@ -14,6 +14,7 @@ import numpy as np
 
 from explorer.analysis.scene import Scene
 from explorer.figures import molecule
+from explorer.figures.following import following, mark
 from explorer.figures.theme import (
     ACCENT,
     ACCENT_PALE,
@@ -90,14 +91,13 @@ def arrows(xy: np.ndarray, edges: np.ndarray, colour: str, width: float = 1, sta
     return trace | {"mode": "lines+markers", "marker": head | {"opacity": 1, "line": {"width": 0}}}
 
 
-def ring(xy: np.ndarray, size: float, colour: str = ACCENT) -> Trace:
+def ring(xy: np.ndarray, size: Any, colour: str = ACCENT) -> Trace:
     return points(xy, colour, size + 9, among=1, symbol="circle-open", line={"width": 2.2})
 
 
 def caption(scene: Scene, at: int, size: float, xy: np.ndarray | None = None, colour: str = ACCENT) -> Trace:
     """The name of the scene's node `at`, clear of a `ring` of this size. `xy` are places other than the scene's."""
-    font = {"color": colour, "size": 14, "weight": 700, "shadow": f"0 0 3px {PAPER}"}
-    return _beside((scene.xy if xy is None else xy)[[at]], [_names(scene)[at]], size + 12, font, "selected")
+    return _beside((scene.xy if xy is None else xy)[[at]], [_names(scene)[at]], size + 12, _bold(colour), "selected")
 
 
 def selection(
@@ -105,24 +105,15 @@ def selection(
 ) -> list[Trace]:
     """The selected node's `ring` and `caption`, which the browser moves. `size` is one, or one for each node."""
     xy = scene.xy if xy is None else xy
-    at = int(scene.local(selected))
     size = np.asarray(size, dtype=float) if np.ndim(size) else float(size)
-    own_size = float(np.broadcast_to(size, len(xy))[at])
-    places = {"kind": "mark", "nodes": scene.nodes, "x": xy[:, 0], "y": xy[:, 1]}
-    marks = [
-        _following(ring(xy[[at]], own_size, colour), **places, size=size + 9),
-        _following(caption(scene, at, own_size, xy, colour), **places, size=size + 12, text=_names(scene)),
+    return [
+        mark(ring(xy, size, colour), scene.nodes, selected),
+        mark(_beside(xy, _names(scene), size + 12, _bold(colour), "selected"), scene.nodes, selected),
     ]
-    return marks if at >= 0 else list(map(_nowhere, marks))
 
 
-def _following(trace: Trace, **follow: Any) -> Trace:
-    return trace | {"meta": trace.get("meta", {}) | {"follow": follow}}
-
-
-def _nowhere(mark: Trace) -> Trace:
-    emptied = mark | {key: mark[key][:0] for key in ("x", "y", "text") if key in mark}
-    return emptied | {"marker": mark["marker"] | {"size": 0}} if np.ndim(mark["meta"]["follow"]["size"]) else emptied
+def _bold(colour: str) -> dict[str, Any]:
+    return {"color": colour, "size": 14, "weight": 700, "shadow": f"0 0 3px {PAPER}"}
 
 
 @memo(1)
@@ -251,7 +242,7 @@ def _own_edges(scene: Scene, at: int) -> Trace:
     edges = scene.graph.edges
     trace = _edge_trace(scene, edges[:, (edges == at).any(axis=0)], INK, 1.5)
     places = {"nodes": scene.nodes, "x": scene.xy[:, 0], "y": scene.xy[:, 1]}
-    return _following(trace, kind="edges", **places, links=edges.T.ravel(), head=_head_size(1.5))
+    return following(trace, kind="edges", **places, links=edges.T.ravel(), head=_head_size(1.5))
 
 
 def _head_size(width: float) -> float:
@@ -295,10 +286,10 @@ def _captions(scene: Scene, colour: Any, opacity: Any, selected: int | None) -> 
     beside = _beside(xy[roomy[kept]], list(text[kept]), node_size(count), font, "other")
     if selected is None:
         return beside
-    return _following(beside, kind="others", nodes=scene.nodes[roomy], x=xy[roomy, 0], y=xy[roomy, 1], text=text)
+    return following(beside, kind="others", nodes=scene.nodes[roomy], x=xy[roomy, 0], y=xy[roomy, 1], text=text)
 
 
-def _beside(xy: np.ndarray, names: list[str], size: float, font: dict[str, Any], which: str) -> Trace:
+def _beside(xy: np.ndarray, names: Any, size: Any, font: dict[str, Any], which: str) -> Trace:
     """`plain` names beside markers of this size. A small panel shows the "selected" one, and drops the "other"."""
     return {
         "type": "scatter",

@@ -8,7 +8,8 @@ import numpy as np
 from explorer.analysis.scene import Scene
 from explorer.analysis.smoothing.embedding_maps import EmbeddingMap, blocks, by_class
 from explorer.analysis.smoothing.measures import classes_of
-from explorer.figures.network import SVG_UP_TO, caption, frame, lines, network, node_size, pickable, points, ring
+from explorer.figures.following import mark
+from explorer.figures.network import SVG_UP_TO, frame, lines, network, node_size, pickable, points, selection
 from explorer.figures.profiles import unstretched
 from explorer.figures.theme import (
     ACCENT,
@@ -79,8 +80,7 @@ def direction_map(scene: Scene, picture: EmbeddingMap, selected: int, zoom: floa
     outline = {"color": PAPER, "width": 0.8 if len(xy) <= SVG_UP_TO else 0}
     cloud = points(xy, _class_colours(scene), size, opacity=np.where(picture.alive, 0.9, 0.15), line=outline)
     traces = [_circle(scene, np.zeros(1), 1), pickable(cloud, scene, {"true": labels.text()} if labels else None)]
-    if (at := int(scene.local(selected))) >= 0:
-        traces += [ring(xy[[at]], size + 6), caption(scene, at, size + 6, xy)]
+    traces += selection(scene, selected, size + 6, xy)
     return unstretched(frame(traces, np.array([[-1.0, -1.0], [1.0, 1.0]]), "directions", 0.03))
 
 
@@ -109,9 +109,8 @@ def heat_map(scene: Scene, picture: EmbeddingMap, selected: int) -> Figure:
         line = {"color": palette(kind + 1)[kind], "width": 6}
         text = plain(graph.node_labels.classes[kind])
         traces.append({"type": "scatter", "mode": "lines", "line": line, "hovertext": text, **bar})
-    row = np.flatnonzero(scene.nodes[nodes] == selected)
-    pointer = np.stack([np.full(len(row), 1.025 * count - 0.5), row], axis=1)
-    traces.append(points(pointer, ACCENT, 9, among=1, symbol="triangle-left"))
+    pointers = np.stack([np.full(count, 1.025 * count - 0.5), np.arange(count)], axis=1)
+    traces.append(mark(points(pointers, ACCENT, 9, among=1, symbol="triangle-left"), scene.nodes[nodes], selected))
     low, high = 2 * edge + 0.5, 1.05 * count
     return figure(
         traces,
@@ -170,7 +169,7 @@ def filmstrip(scene: Scene, pictures: Mapping[int, EmbeddingMap | None], kind: s
             traces.append(lines(xy, scene.graph.edges, FAINT, 0.5 if count > 30 else 1))
         cloud = points(xy, tints(picture) if kind == "graph" else _class_colours(scene), size)
         traces.append(pickable(cloud, scene) | {"name": layer_name(layer)})
-        if (place := int(scene.local(selected))) >= 0:
-            traces.append(points(xy[[place]], MUTED, size + 5, among=1, symbol="circle-open", line={"width": 1.3}))
+        rings = points(xy, MUTED, size + 5, among=1, symbol="circle-open", line={"width": 1.3})
+        traces.append(mark(rings, scene.nodes, selected))
     maps = {layer: picture.similarity for layer, picture in pictures.items() if picture and kind == "heat"}
     return _strip(traces, [_tile_name(layer, maps.get(layer)) for layer in pictures])

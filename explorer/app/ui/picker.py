@@ -31,14 +31,23 @@ def slot(name: str, content: Any) -> Markup:
     return Markup('<span data-slot="{}">{}</span>').format(name, content)
 
 
+def chosen_with(node: int, selected: int) -> Markup:
+    """The attributes of a row that has the class "chosen" while this node is the selected one."""
+    return Markup('class="{}" data-chosen-with="{}"').format("chosen" if node == selected else "", node)
+
+
 def texts(**parts: Callable[[], Any]) -> Picker:
     """A picker that needs no script: each function gives a text or markup for every node.
 
     A name is that of a part ("headline", "title", "note", "footer" or "body"), or else of a slot.
+    A function may give None, as a picker's `arrays` may.
     """
 
-    def arrays() -> dict[str, np.ndarray]:
-        return {name: np.array([str(escape(text)) for text in part()], dtype=object) for name, part in parts.items()}
+    def arrays() -> dict[str, np.ndarray] | None:
+        columns = {name: part() for name, part in parts.items()}
+        if any(column is None for column in columns.values()):
+            return None
+        return {name: np.array([str(escape(text)) for text in each], dtype=object) for name, each in columns.items()}
 
     return Picker("texts:lookUp", arrays)
 

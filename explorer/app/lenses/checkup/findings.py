@@ -12,6 +12,7 @@ from explorer.app.lenses.playground.cards import answers_card
 from explorer.app.session.events import Open
 from explorer.app.ui.board import Board, Card, Column, Row, html, joined, message
 from explorer.app.ui.context import PageContext
+from explorer.app.ui.picker import RINGS
 from explorer.inspection.seam import Offer
 from explorer.inspection.sources import Finding
 
@@ -82,7 +83,7 @@ def draw(context: PageContext) -> Board:
     if notes := [*context.run.notes, *context.run.graph.notes]:
         listed = html('<ul class="assumed">{}</ul>', joined(html("<li>{}</li>", note) for note in notes))
         beside.append(Card("assumed", "What was assumed", listed, grow=0))
-    return Board(headline, [Row([Card("checkup", "Findings", body, answer.note), Column(beside, grow=1.25)])])
+    return Board(headline, [Row([Card("checkup", "Findings", body, answer.note), Column(beside, grow=1.25)])], picker=RINGS)
 
 
 def _headline(name: str, epoch: int, count: int) -> Markup:

@@ -14,6 +14,7 @@ from explorer.app.lenses.explain.subject import explain_event, item_name, items_
 from explorer.app.lenses.score_card import score_card
 from explorer.app.ui.board import Board, Card, Column, Row, html, joined, message
 from explorer.app.ui.context import PageContext
+from explorer.app.ui.picker import RINGS
 from explorer.errors import Refusal
 from explorer.figures.explain.charts import breakdown_bars, residuals
 from explorer.figures.network import SVG_UP_TO, network, node_size, points
@@ -53,7 +54,7 @@ def board(context: PageContext) -> Board:
     charts = [Card(f"by-{each.key}", f"{score}, by {each.title}", breakdown_bars(each, is_number)) for each in groups]
     headline = _headline(context, answers, items, role.value, groups)
     middle = [Row(charts, 0.34)] if charts else []
-    return Board(headline, [Row(top, 0.66), *middle, Row([score_card(context)], 0)], [role])
+    return Board(headline, [Row(top, 0.66), *middle, Row([score_card(context)], 0)], [role], picker=RINGS)
 
 
 def _selection(

@@ -5,17 +5,19 @@ from typing import Any
 
 import numpy as np
 from markupsafe import Markup
-from scipy import sparse
-from scipy.sparse import csgraph
 
+from explorer.analysis.farthest import farthest, farthest_of_all
 from explorer.analysis.predictions import score_text
 from explorer.analysis.scene import MOST_EDGES, Scene, scene_of
 from explorer.app.lenses.graph.showing import counted, drawn, graph_card, legend, picture, size
 from explorer.app.lenses.score_card import score_strip
+from explorer.app.lenses.stepping import capital
 from explorer.app.session.events import Event
 from explorer.app.session.visit import Visit
 from explorer.app.ui.board import Board, Card, Row, html, joined, swatch
 from explorer.app.ui.context import PageContext
+from explorer.app.ui.picker import texts
+from explorer.app.ui.picking import node_names
 from explorer.experiment.inputs import AUGMENTS
 from explorer.figures.theme import FAINT
 from explorer.graphs.graph import Graph
@@ -34,6 +36,7 @@ HELP = {
     "virtual-node": "One more node, linked to all the others",
     "virtual-edges": "Links between nodes two hops apart",
 }
+ABOUT_VIRTUAL = "The virtual node hears every other node within one hop."
 MEASURES = ("degree", "cycles", "clustering", "pagerank")
 RAMP = ("#d9d8fb", "#bcb9f6", "#9d98f1", "#7e77ea", "#6058dc", "#453cbd")
 
@@ -62,13 +65,6 @@ def _measured(graph: Graph, kind: str) -> dict[str, np.ndarray]:
     x, names = added_features(graph, kind)
     columns = zip(names, np.asarray(x).T, strict=True)
     return {name.removeprefix("log "): np.expm1(v).round(6) if name.startswith("log ") else v for name, v in columns}
-
-
-@memo()
-def _farthest(graph: Graph, node: int) -> tuple[int, int]:
-    """The most hops from any node that reaches this one, and how many never do."""
-    hops = csgraph.dijkstra(sparse.csr_array(graph.adjacency, dtype=np.float64), indices=node)
-    return int(hops[np.isfinite(hops)].max()), int(np.isinf(hops).sum())
 
 
 @memo(2)
@@ -109,24 +105,50 @@ def _number(value: float) -> str:
     return f"{value:,.0f}" if value == round(value) else f"{value:.2f}"
 
 
-def _headline(context: PageContext, seen: Graph, node: int, columns: dict[str, np.ndarray]) -> str:
-    name = context.node_name if node == context.node else context.original.captions[node]
-    before, cut_off = _farthest(context.original, node)
-    after, still = _farthest(seen, node)
+def _columns(graph: Graph, augment: tuple[str, ...]) -> dict[str, np.ndarray]:
+    return {name: values for kind in augment if kind in MEASURES for name, values in _measured(graph, kind).items()}
+
+
+def _sentence(
+    seen: Graph, is_augmented: bool, name: str, gained: dict[str, float], before: tuple[int, int], after: tuple[int, int]
+) -> str:
+    """About one node. `before` and `after` are its `farthest`."""
+    hops, cut_off = before
     lost = f", and {counted(cut_off, 'node')} could not reach it at all" if cut_off else ""
-    if seen.virtual_edges is not None and (after, still) != (before, cut_off):
-        whom = "the farthest node" if still else "every node"
-        return html(
-            "Now {} hears {} within <b>{}</b>; before, it took {}{}.", name, whom, counted(after, "hop"), before, lost
-        )
-    if columns:
-        gains = joined((html("{} <b>{}</b>", what, _number(values[node])) for what, values in columns.items()), ", ")
-        return html("{} gains {}.", name[:1].upper() + name[1:], gains)
-    if context.experiment.augment:
+    if seen.virtual_edges is not None and after != before:
+        whom = "the farthest node" if after[1] else "every node"
+        text = "Now {} hears {} within <b>{}</b>; before, it took {}{}."
+        return html(text, name, whom, counted(after[0], "hop"), hops, lost)
+    if gained:
+        gains = joined((html("{} <b>{}</b>", what, _number(value)) for what, value in gained.items()), ", ")
+        return html("{} gains {}.", capital(name), gains)
+    if is_augmented:
         return html("The model sees <b>{}</b>, with {} each.", size(seen), counted(seen.num_features, "feature"))
-    return html(
-        "Nothing is added yet. The farthest node takes <b>{}</b> to reach {}{}.", counted(before, "hop"), name, lost
-    )
+    text = "Nothing is added yet. The farthest node takes <b>{}</b> to reach {}{}."
+    return html(text, counted(hops, "hop"), name, lost)
+
+
+def _headline(context: PageContext, seen: Graph, columns: dict[str, np.ndarray]) -> str:
+    node = context.node
+    if node >= context.original.num_nodes:
+        return ABOUT_VIRTUAL
+    gained = {what: values[node] for what, values in columns.items()}
+    reach = (farthest(graph, node) for graph in (context.original, seen))
+    return _sentence(seen, bool(context.experiment.augment), context.node_name, gained, *reach)
+
+
+@memo(1)
+def _headlines(seen: Graph, original: Graph, augment: tuple[str, ...], names: tuple[str, ...]) -> list[str] | None:
+    """`_headline` for every node."""
+    before, after = farthest_of_all(original), farthest_of_all(seen)
+    if before is None or after is None:
+        return None
+    columns = _columns(original, augment)
+    said = [ABOUT_VIRTUAL] * len(names)
+    for node in range(original.num_nodes):
+        gained = {what: values[node] for what, values in columns.items()}
+        said[node] = _sentence(seen, bool(augment), names[node], gained, before[node], after[node])
+    return said
 
 
 def _counts(graph: Graph, metrics: dict[str, Any] | None, metric: str | None) -> str:
@@ -139,14 +161,14 @@ def board(context: PageContext) -> Board:
     augment = context.experiment.augment
     options = Card("augment", body=html('<div class="options">{}</div>', joined(_option(context, k) for k in AUGMENTS)))
     seen = prepare(graph, context.experiment)
-    node = min(context.node, graph.num_nodes - 1)
-    columns = {name: v for kind in augment if kind in MEASURES for name, v in _measured(graph, kind).items()}
+    columns = _columns(graph, augment)
     plain = context.in_step(context.companion(augment=())) if augment and context.epoch else None
     now = context.view.metrics if context.epoch else None
     before = graph_card(context)
-    after = _after(context, seen, node, columns)
+    after = _after(context, seen, context.node, columns)
     before.title = "Before"
     before.note = _counts(graph, (plain.metrics if plain else None) if augment else now, context.run.metric)
     after.note = _counts(seen, now, context.run.metric)
     rows = [Row([options], 0), Row([before, after], 0.66), Row(score_strip(context), 0)]
-    return Board(_headline(context, seen, node, columns), rows)
+    picker = texts(headline=lambda: _headlines(seen, graph, augment, tuple(node_names(context))))
+    return Board(_headline(context, seen, columns), rows, picker=picker)

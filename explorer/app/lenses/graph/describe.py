@@ -5,6 +5,7 @@ import numpy as np
 from explorer.app.lenses.graph.showing import assumed, bullets, counted, graph_card, introduced
 from explorer.app.ui.board import Board, Card, Column, Row, html, joined, message
 from explorer.app.ui.context import PageContext
+from explorer.app.ui.picker import RINGS
 from explorer.figures.graph.describe import histogram
 from explorer.figures.theme import palette
 from explorer.graphs.graph import Graph
@@ -77,4 +78,4 @@ def board(context: PageContext) -> Board:
             "In {}, <b>{:.0%} of edges</b> join two {}s of one class; chance would give {:.0%}.",
             *(graph.name, about.homophily, graph.noun, about.chance),
         )
-    return Board(headline, [Row([graph_card(context, 1.25), Column(side)], 0.93)])
+    return Board(headline, [Row([graph_card(context, 1.25), Column(side)], 0.93)], picker=RINGS)

@@ -18,6 +18,7 @@ from explorer.app.session.owners import Owner, State
 from explorer.app.session.visit import Visit
 from explorer.app.ui.board import Board, Card, Row, html, joined, message
 from explorer.app.ui.context import PageContext
+from explorer.app.ui.picker import RINGS, SERVER
 from explorer.app.ui.streamlit_internals import serve_folder
 from explorer.errors import Refusal
 from explorer.figures.theme import palette
@@ -218,7 +219,7 @@ def _too_large(context: PageContext) -> Board:
         context.button("draw-blank", "Start from a blank canvas", Start(_fresh(context, None))),
     )
     headline = html("<b>{}</b> has {}: too many to edit by hand.", graph.name, size(graph))
-    return Board(headline, [Row([graph_card(context, 1.6), Card("draw-start", body=offer)], 0.93)])
+    return Board(headline, [Row([graph_card(context, 1.6), Card("draw-start", body=offer, picker=SERVER)], 0.93)], picker=RINGS)
 
 
 def board(context: PageContext) -> Board:
@@ -244,4 +245,4 @@ def board(context: PageContext) -> Board:
     if drawing.NO_FEATURES in context.visit.graph.notes:
         keys.append("no features, so each node gets a one-hot identity")
     footer = joined(html("<span>{}</span>", key) for key in keys)
-    return Board(_headline(context, editor), [Row([Card("editor", body=element, footer=footer)], 0.93)])
+    return Board(_headline(context, editor), [Row([Card("editor", body=element, footer=footer)], 0.93)], picker=RINGS)

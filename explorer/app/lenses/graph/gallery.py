@@ -13,6 +13,7 @@ from explorer.app.session.owners import Owner, State
 from explorer.app.session.visit import Visit
 from explorer.app.ui.board import Board, Card, Column, Row, html, joined
 from explorer.app.ui.context import PageContext
+from explorer.app.ui.picker import RINGS
 from explorer.graphs.catalog.gallery import GALLERY
 
 
@@ -70,5 +71,5 @@ def board(context: PageContext) -> Board:
         current.footer += html('<span class="credit">{}</span>', entry.credit)
     return Board(
         introduced(context.source) + held_out(context),
-        [Row([Column([current, figures_card(context.source)]), choices])],
+        [Row([Column([current, figures_card(context.source)]), choices])], picker=RINGS,
     )

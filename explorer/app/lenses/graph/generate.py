@@ -12,6 +12,7 @@ from explorer.app.session.events import Event
 from explorer.app.session.visit import Visit
 from explorer.app.ui.board import Board, Card, Row, html, joined
 from explorer.app.ui.context import PageContext
+from explorer.app.ui.picker import RINGS
 from explorer.graphs.catalog.gallery import gallery_graph
 from explorer.graphs.catalog.generators import GENERATORS, Blocks, Generator, limits, parameters, parse
 from explorer.graphs.summary import describe
@@ -111,10 +112,10 @@ def board(context: PageContext) -> Board:
     homophily = describe(graph).homophily
     alike = "" if homophily is None else f"{homophily:.0%} of edges stay inside a class"
     if in_use:
-        return Board(introduced(graph) + held_out(context), [Row([graph_card(context, 1.3, alike), controls], 0.93)])
+        return Board(introduced(graph) + held_out(context), [Row([graph_card(context, 1.3, alike), controls], 0.93)], picker=RINGS)
     use = context.button("generate-use", "Use this graph", SetSeed(0), primary=True)
     preview = Card("graph", f"{graph.name} (preview)", picture(scene_of(graph)), use, legend(graph), 1.3)
     headline = html(
         "Pick a shape or move a slider, and the new graph takes the place of <b>{}</b>.", context.source.name
     )
-    return Board(headline, [Row([preview, controls], 0.93)])
+    return Board(headline, [Row([preview, controls], 0.93)], picker=RINGS)

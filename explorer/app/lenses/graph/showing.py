@@ -73,12 +73,11 @@ def legend(graph: Graph) -> Markup:
 def graph_card(context: PageContext, grow: float = 1, note: str = "") -> Card:
     """The visitor's graph as they gave it."""
     graph = context.original
-    node = min(context.node, graph.num_nodes - 1)
-    scene = scene_of(graph, node)
+    scene = scene_of(graph, context.node)
     labels = shown_labels(graph)
     title = graph.name if context.source.num_graphs == 1 else f"{graph.name}, graph {context.member}"
     note = note or (f"colour: {labels.name}" if labels else "")
-    return Card("graph", title, picture(scene, node), note, legend(graph) + scene.note, grow)
+    return Card("graph", title, picture(scene, context.node), note, legend(graph) + scene.note, grow)
 
 
 def bullets(lines: list[str] | tuple[str, ...], kind: str = "") -> Markup:

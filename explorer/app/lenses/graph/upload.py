@@ -11,6 +11,7 @@ from explorer.app.session.events import Event
 from explorer.app.session.visit import Visit
 from explorer.app.ui.board import Board, Card, Column, Row, html, joined
 from explorer.app.ui.context import PageContext
+from explorer.app.ui.picker import RINGS
 from explorer.app.ui.controls import dropdown, labelled
 from explorer.graphs import uploads
 from explorer.graphs.columns import PARTS
@@ -139,14 +140,14 @@ def _asking(context: PageContext, question: Question) -> Board:
         _first_rows(question.first_rows, _read_as(context, question.read_as)),
         Card("assumed", "Why it was not read", bullets([question.fault], "warnings")),
     ]
-    return Board(headline, [Row([graph_card(context), Column(cards, grow=1.3)], 0.885)])
+    return Board(headline, [Row([graph_card(context), Column(cards, grow=1.3)], 0.885)], picker=RINGS)
 
 
 def board(context: PageContext) -> Board:
     visit = context.visit
     upload = context.state(Uploading).last
     if upload is None:
-        return Board("Drop your network in as it is. With no features or no labels, it still trains at once.", [])
+        return Board("Drop your network in as it is. With no features or no labels, it still trains at once.", [], picker=RINGS)
     if isinstance(upload, Question):
         return _asking(context, upload)
     cards = _table_cards(context, upload)
@@ -165,4 +166,4 @@ def board(context: PageContext) -> Board:
     help = "Keep names apart that differ only in case, spaces or dots."
     exact = _switch(context, "exact_names", events.SwitchExactNames(), upload.tables.exact_names, "Exact names", help)
     cards.append(Card("assumed", "What was assumed", findings, exact))
-    return Board(headline, [Row([graph_card(context), Column(cards, grow=1.3)], 0.885)])
+    return Board(headline, [Row([graph_card(context), Column(cards, grow=1.3)], 0.885)], picker=RINGS)

@@ -12,6 +12,7 @@ from explorer.analysis.view import ModelView
 from explorer.app.lenses.stepping import counted
 from explorer.app.ui.board import Board, Card, Column, Row, html, message, table
 from explorer.app.ui.context import PageContext
+from explorer.app.ui.picker import RINGS
 from explorer.experiment.metrics import METRIC_SPECS
 from explorer.figures.curves import Line, curves
 from explorer.figures.network import network
@@ -148,7 +149,7 @@ def clusters_board(context: PageContext) -> Board:
     ]
     numbers = Row([_losses(view), _figures(context, view, levels)], grow=0.62)
     tools = [] if has_clusters(context) else [way_in(context)]
-    return Board(headline(context, levels[index]), [Row([main, Column([Row(graphs), numbers], 1.15)])], tools)
+    return Board(headline(context, levels[index]), [Row([main, Column([Row(graphs), numbers], 1.15)])], tools, picker=RINGS)
 
 
 def _losses(view: ModelView) -> Card:
@@ -209,4 +210,4 @@ def unclustered_board(context: PageContext) -> Board:
         note = f"a row for each {context.graph.noun}" if len(rows) == context.graph.num_nodes else f"{len(rows)} rows"
         cards.append(Card("readout", "From embeddings to one vector", figure, note))
         text = html("This model takes the <b>{}</b> of all nodes at once, so it has no clusters.", reduce)
-    return Board(text, [Row(cards)], [] if text.endswith("…") else [way_in(context)])
+    return Board(text, [Row(cards)], [] if text.endswith("…") else [way_in(context)], picker=RINGS)

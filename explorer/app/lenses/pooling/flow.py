@@ -1,5 +1,7 @@
 """Pooling's closer looks: where each node goes, and the graphs of a collection side by side."""
 
+from typing import Any
+
 import numpy as np
 from scipy.sparse import csgraph
 
@@ -12,7 +14,8 @@ from explorer.app.lenses.stepping import capital
 from explorer.app.session.events import InTurn, SetControls, ShowMember
 from explorer.app.ui.board import Board, Card, Row, html
 from explorer.app.ui.context import PageContext
-from explorer.figures.assignments import Stage, assignment_map, sankey
+from explorer.app.ui.picker import RINGS, Picker
+from explorer.figures.assignments import NAMED_UP_TO, Stage, assignment_map, row_labels, sankey
 from explorer.figures.network import network
 from explorer.figures.pooling import clustered
 from explorer.figures.theme import ACCENT, ACCENT_PALE, CLUSTERS, MUTED, palette
@@ -50,10 +53,10 @@ def flow_board(context: PageContext) -> Board:
     single = len(order) <= OWN_BAR_UP_TO
     first, s = (names, levels[0].assignment[order]) if single else _bundled(view.graph, levels[0])
     stages = [Stage("Nodes", first, [MUTED] * len(first), s.sum(axis=1)[None]), *_stages(view, levels, s)]
-    flow = sankey(stages, row if single else None)
+    flow = sankey(stages, order if single else None, context.node)
     title = "From nodes to the prediction" if view.experiment.level == "graph" else "From nodes to clusters"
 
-    shares = levels[index].shares[context.node]
+    shares = levels[index].shares
     unsure = int((levels[index].confidence < 0.8).sum())
     text = "{} goes <b>{:.0%}</b> to cluster {}. <b>{:,} of {:,}</b> nodes give less than 80% to any one cluster."
     name = capital(context.node_name)
@@ -61,7 +64,23 @@ def flow_board(context: PageContext) -> Board:
         Card("assignment", "Assignment S", heat, picker, footer),
         Card("sankey", title, flow, "bands are as wide as the share of nodes", pooling.verdict(view), grow=2),
     ]
-    return Board(html(text, name, shares.max(), shares.argmax() + 1, unsure, len(order)), [Row(cards)])
+    share = shares.max(axis=1)
+    cluster = shares.argmax(axis=1) + 1
+
+    def arrays() -> dict[str, Any]:
+        names_one_row = not index and len(order) > NAMED_UP_TO
+        return {
+            "says": text,
+            "share": share,
+            "cluster": cluster,
+            "unsure": unsure,
+            "rows": np.argsort(order),
+            "labels": np.array(row_labels(view.graph.captions), dtype=object) if names_one_row else None,
+            "bars": {"selected": ACCENT, "other": MUTED} if single else None,
+        }
+
+    headline = html(text, name, share[context.node], cluster[context.node], unsure, len(order))
+    return Board(headline, [Row(cards)], picker=Picker("pooling:flow", arrays))
 
 
 def _bundled(graph: Graph, clusters: Clusters) -> tuple[list[str], np.ndarray]:
@@ -133,4 +152,4 @@ def collection_board(context: PageContext) -> Board:
     if said and said.predicted.classes and len(members):
         text = html("{} The model gets <b>{:,}</b> of them wrong.", text, said.wrong[members].sum())
     rows = [Row(cards[start : start + COLUMNS], 1 / ROWS) for start in range(0, size, COLUMNS)]
-    return Board(html("{} Click one to look into it.", text), rows, [subset, page])
+    return Board(html("{} Click one to look into it.", text), rows, [subset, page], picker=RINGS)

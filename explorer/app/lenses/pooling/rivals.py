@@ -14,6 +14,7 @@ from explorer.app.lenses.pooling import clusters as pooling
 from explorer.app.lenses.score_card import score_strip
 from explorer.app.ui.board import Board, Card, Column, Row, html, joined, message
 from explorer.app.ui.context import PageContext
+from explorer.app.ui.picker import RINGS
 from explorer.errors import Refusal
 from explorer.experiment.task import POOLS
 from explorer.figures.network import network
@@ -43,7 +44,7 @@ def louvain_board(context: PageContext) -> Board:
     seconds = 0 if graph.num_edges <= AT_ONCE_UP_TO else math.inf
     if (communities := context.compute_once(louvain, graph, seconds=seconds).value) is None:
         waiting = Card("louvain", "Louvain", message("Running Louvain's method…"))
-        return Board(pooling.headline(context, clusters), [Row([ours, waiting])], tools)
+        return Board(pooling.headline(context, clusters), [Row([ours, waiting])], tools, picker=RINGS)
     if (count := min(int(communities.max()) + 1, 64)) != clusters.count and count > 1:
         tools = [context.switch(f"Ask DiffPool for {count} clusters", task="cluster", clusters=count)]
 
@@ -55,7 +56,7 @@ def louvain_board(context: PageContext) -> Board:
     theirs = Card("louvain", "Louvain", figure, "in the colour of the cluster each matches best", facts(communities))
     text = "{} reaches modularity <b>{:z.2f}</b> and Louvain <b>{:z.2f}</b>. They agree with NMI <b>{:.2f}</b>."
     scores = (quality(graph, each).modularity for each in (clusters.strongest, communities))
-    return Board(html(text, name, *scores, nmi(communities, clusters.strongest)), [Row([ours, theirs])], tools)
+    return Board(html(text, name, *scores, nmi(communities, clusters.strongest)), [Row([ours, theirs])], tools, picker=RINGS)
 
 
 def readouts_board(context: PageContext) -> Board:
@@ -71,7 +72,7 @@ def readouts_board(context: PageContext) -> Board:
         clusters = pooling.clusters_of(context)
         first = pooling.cluster_cards(context, clusters)[0] if clusters else pooling.plain_card(context)
         ask = Card("readouts-start", "Global pooling against DiffPool", contest.start_button(context, key, text))
-        return Board("Does learning the clusters beat taking the mean, the max or the sum?", [Row([first, ask])])
+        return Board("Does learning the clusters beat taking the mean, the max or the sum?", [Row([first, ask])], picker=RINGS)
 
     scores = contest.held_out(runs)
     metric = context.run.metric
@@ -87,7 +88,7 @@ def readouts_board(context: PageContext) -> Board:
     body = html("{}<p>{}</p>", contest.scores_table(runs), note)
     curves = contest.curves_card("readouts", runs, contest.progress(context, key, runs))
     table = Card("readouts-table", "On the same split", body)
-    return Board(headline, [Row([curves, table]), Row(score_strip(context), 0)])
+    return Board(headline, [Row([curves, table]), Row(score_strip(context), 0)], picker=RINGS)
 
 
 def toy_board(context: PageContext) -> Board:
@@ -106,7 +107,7 @@ def toy_board(context: PageContext) -> Board:
             cards[0].body = message(str(refusal))
         columns.append(Column(cards))
     if len(toys) < len(TOYS):
-        return Board(f"{help}.", [Row(columns)], [reduce])
+        return Board(f"{help}.", [Row(columns)], [reduce], picker=RINGS)
 
     def outcome(first: float, second: float) -> str:
         if first == second:
@@ -116,4 +117,4 @@ def toy_board(context: PageContext) -> Board:
     whole = outcome(*(toy.whole for toy in toys))
     grouped = outcome(*(toy.hierarchical for toy in toys))
     text = html("The global {} {}. Pooling the groups first {}.", reduce.value, whole, grouped)
-    return Board(text, [Row(columns)], [reduce])
+    return Board(text, [Row(columns)], [reduce], picker=RINGS)

@@ -18,6 +18,7 @@ from explorer.app.lenses.relations.schema import (
 )
 from explorer.app.ui.board import Board, Card, Row, html
 from explorer.app.ui.context import PageContext
+from explorer.app.ui.picker import RINGS
 from explorer.figures import relations as figures
 from explorer.inspection.seam import Offer
 
@@ -37,7 +38,7 @@ def board(context: PageContext) -> Board:
     layer = layer_choice(context)
     if (found := matrices(context.view, layer.value)) is None:
         toolbar = [layer] if context.own_run else way_in(context)
-        return Board(_why_none(context, layer.value), [Row([graph_card(context)])], toolbar)
+        return Board(_why_none(context, layer.value), [Row([graph_card(context)])], toolbar, picker=RINGS)
     weights, own, bases = found
     relations = relations_of(context.view.task.graph)
     pages = -(-len(weights) // PER_PAGE)
@@ -72,4 +73,4 @@ def board(context: PageContext) -> Board:
     elif len(weights) > 1:
         headline = html("“{}” is the rarest of {} relations.", names[0], len(weights))
     pickers = [layer, page] if pages > 1 else [layer]
-    return Board(headline, [Row(cards)], [*pickers, *way_in(context)])
+    return Board(headline, [Row(cards)], [*pickers, *way_in(context)], picker=RINGS)

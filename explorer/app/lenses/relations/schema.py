@@ -9,6 +9,7 @@ from explorer.analysis.scene import around, scene_of
 from explorer.app.lenses.stepping import layer_key
 from explorer.app.ui.board import Board, Card, Column, Row, html, joined, swatch
 from explorer.app.ui.context import PageContext
+from explorer.app.ui.picker import RINGS, SERVER
 from explorer.app.ui.controls import Control
 from explorer.experiment.layers import LAYER_SPECS
 from explorer.experiment.layers.sage import SAGE
@@ -90,10 +91,11 @@ def graph_card(context: PageContext, only: int = -1, kind: int = -1) -> Card:
     """The graph as it was given, with the edges of one relation, or those that touch one node type."""
     graph = context.original
     note = []
-    node = min(context.node, graph.num_nodes - 1)
+    node = context.node
     parts = {"near": "Around the node", "all": "Whole"}
     part = context.choice("rel.part", "", parts, "How much to draw", "near" if graph.num_nodes > WHOLE_UP_TO else "all")
-    scene = around(graph, node, NEAR) if part.value == "near" and graph.num_nodes > NEAR else scene_of(graph, node)
+    is_near = part.value == "near" and graph.num_nodes > NEAR
+    scene = around(graph, min(node, graph.num_nodes - 1), NEAR) if is_near else scene_of(graph, node)
     drawn = scene.graph
     colour = relation_colours(context)
     shown = (relations_of(drawn).values == only) | (only < 0)
@@ -106,7 +108,7 @@ def graph_card(context: PageContext, only: int = -1, kind: int = -1) -> Card:
         note = [swatch(*pair) for pair in zip(palette(len(labels.classes)), labels.classes[:8], strict=False)]
     figure = typed_graph(scene, node_colour, colour, shown, node)
     footer = html("{}<span>{}</span>", joined(note), scene.note)
-    return Card("typed", graph.name, figure, part if graph.num_nodes > NEAR else "", footer, grow=1.7)
+    return Card("typed", graph.name, figure, part if graph.num_nodes > NEAR else "", footer, grow=1.7, picker=SERVER if is_near else RINGS)
 
 
 def board(context: PageContext) -> Board:
@@ -132,7 +134,7 @@ def board(context: PageContext) -> Board:
         Card("relation-list", "Relations", _relation_list(graph, colour, only), "click one to see it alone"),
     ]
     tools = [kind, *way_in(context)] if len(types.classes) > 1 else way_in(context)
-    return Board(_headline(context, only), [Row([graph_card(context, only, kind.value), Column(side)])], tools)
+    return Board(_headline(context, only), [Row([graph_card(context, only, kind.value), Column(side)])], tools, picker=RINGS)
 
 
 def _headline(context: PageContext, only: int) -> str:

@@ -20,6 +20,7 @@ from explorer.app.lenses.relations.schema import (
 from explorer.app.lenses.score_card import score_strip
 from explorer.app.ui.board import Board, Card, Column, Row, html, joined, message
 from explorer.app.ui.context import PageContext
+from explorer.app.ui.picker import RINGS
 from explorer.experiment.layers import LAYER_SPECS
 from explorer.experiment.layers.gcn import GCN
 from explorer.experiment.metrics import METRIC_SPECS
@@ -33,10 +34,10 @@ MOST_BARS = 16
 
 def board(context: PageContext) -> Board:
     if not is_typed(context.graph):
-        return Board("The model sees one kind of edge.", [Row([graph_card(context)])], way_in(context))
+        return Board("The model sees one kind of edge.", [Row([graph_card(context)])], way_in(context), picker=RINGS)
     if context.run.metric is None:
         switch = context.switch(f"Predict links with {typed_layer().title}", task=LINK.name, layer=typed_layer().name)
-        return Board("Without labels there is no score to lose.", [Row([graph_card(context)])], [switch])
+        return Board("Without labels there is no score to lose.", [Row([graph_card(context)])], [switch], picker=RINGS)
     removed, loss = _removals_card(context)
     if why := context.view.info.why_not(Offer.RETRAINING):
         other: Card | Column = Card("untyped-start", "Types ignored", message(why), grow=0.6)
@@ -44,7 +45,7 @@ def board(context: PageContext) -> Board:
     else:
         other, headline = _contest(context)
     rows = [Row([removed, other], 0.95), Row(score_strip(context), 0)]
-    return Board(headline or loss or "Do the types matter?", rows)
+    return Board(headline or loss or "Do the types matter?", rows, picker=RINGS)
 
 
 def _contest(context: PageContext) -> tuple[Card | Column, str]:

@@ -16,6 +16,7 @@ from explorer.app.session.owners import Owner, State
 from explorer.app.session.visit import Visit
 from explorer.app.ui.board import Board, Card, Column, Row, html, joined, message
 from explorer.app.ui.context import PageContext
+from explorer.app.ui.picker import RINGS
 from explorer.experiment import Experiment
 from explorer.experiment.metrics import METRIC_SPECS
 from explorer.figures.profiles import Series, decades, dots, profile
@@ -90,7 +91,7 @@ def depth_sweep(context: PageContext) -> Board:
     if (metric := context.run.metric) is None:
         switch = context.switch("Label nodes on the karate club", "karate", task="node")
         body = message("A sweep compares scores, and this task has none.", switch)
-        return Board("Clustering has no score to sweep.", [Row([Card("sweep", body=body)], 0.5)])
+        return Board("Clustering has no score to sweep.", [Row([Card("sweep", body=body)], 0.5)], picker=RINGS)
     sweep = _sweep(context)
     first = context.experiment.seed
     deepest = context.choice("sweep.deepest", "Up to", DEPTHS[2:], "The greatest depth to train", DEPTHS[-1])
@@ -142,7 +143,7 @@ def depth_sweep(context: PageContext) -> Board:
     board = Column([overlay, Row(scores, grow=1.4), Row(causes)])
     toolbar = [deepest, seeds, html('<span class="depth-steps">{}{}</span>', action, status)]
     return Board(
-        _headline(sweep, trials, variants, metric, under_way), [Row([board]), Row(score_strip(context), 0)], toolbar
+        _headline(sweep, trials, variants, metric, under_way), [Row([board]), Row(score_strip(context), 0)], toolbar, picker=RINGS
     )
 
 

@@ -13,6 +13,7 @@ from explorer.app.lenses.tasks.events import ShowItem
 from explorer.app.lenses.tasks.splits import PHASES
 from explorer.app.ui.board import Board, Row, html, joined
 from explorer.app.ui.context import PageContext
+from explorer.app.ui.picker import RINGS, chosen_with
 from explorer.app.ui.controls import Control
 from explorer.graphs.graph import Role
 
@@ -31,7 +32,7 @@ def role_choice(context: PageContext, key: str, default: Role) -> Control[Role] 
 
 
 def unscored(context: PageContext) -> Board:
-    return Board(no_score(context), [Row([answers_card(context)])])
+    return Board(no_score(context), [Row([answers_card(context)])], picker=RINGS)
 
 
 def partner(context: PageContext) -> int | None:
@@ -67,16 +68,21 @@ def item_name(context: PageContext, item: int) -> str:
     return f"{task.graph.ids[item]} in graph {member}" if context.source.num_graphs > 1 else name
 
 
-def is_shown(context: PageContext, item: int) -> bool:
+def _row_class(context: PageContext, item: int) -> str:
     member, nodes = results.whereabouts(context.view.task, item)
-    return member == context.member and nodes == [context.node, partner(context)][: len(nodes)]
+    is_here = member == context.member and nodes[1:] in ([], [partner(context)])
+    return chosen_with(nodes[0], context.node) if is_here and nodes else row_class(is_here)
 
 
-def clickable(head: Sequence[str], rows: Iterable[tuple[object, bool, Sequence[Any]]], key: str) -> str:
-    """A table whose rows are (what a click sends, whether it is the chosen one, cells)."""
-    template = '<tr data-send="{}" data-value="{}" tabindex="0" role="button" class="{}">{}</tr>'
+def row_class(is_chosen: bool) -> str:
+    return html('class="{}"', "chosen" if is_chosen else "")
+
+
+def clickable(head: Sequence[str], rows: Iterable[tuple[object, str, Sequence[Any]]], key: str) -> str:
+    """A table whose rows are (what a click sends, its `row_class`, cells)."""
+    template = '<tr data-send="{}" data-value="{}" tabindex="0" role="button" {}>{}</tr>'
     body = (
-        html(template, key, value, "chosen" if chosen else "", joined(html("<td>{}</td>", cell) for cell in cells))
+        html(template, key, value, chosen, joined(html("<td>{}</td>", cell) for cell in cells))
         for value, chosen, cells in rows
     )
     titles = joined(html("<th>{}</th>", title) for title in head)
@@ -98,5 +104,5 @@ def item_table(context: PageContext, items: np.ndarray, total: float | None = No
         return [item_name(context, item), true, said, *([f"{answers.losses[item] / total:.1%}"] if total else [])]
 
     head = ["Pair" if links else things(context.view, 1).capitalize(), "true", "link" if links else "predicted"]
-    rows = ((item, is_shown(context, item), cells(item)) for item in items[:LISTED].tolist())
+    rows = ((item, _row_class(context, item), cells(item)) for item in items[:LISTED].tolist())
     return clickable([*head, "share"] if total else head, rows, item_key(context))

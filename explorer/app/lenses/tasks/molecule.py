@@ -13,6 +13,7 @@ from explorer.app.session.events import Event, Nothing, SetControls
 from explorer.app.session.visit import Visit
 from explorer.app.ui.board import Board, Card, Column, Row, html, joined, message, swatch, table
 from explorer.app.ui.context import PageContext
+from explorer.app.ui.picker import RINGS
 from explorer.errors import Refusal
 from explorer.figures.network import network
 from explorer.figures.theme import ACCENT, colours
@@ -56,12 +57,12 @@ def board(context: PageContext) -> Board:
         answer = predictions(applied_view(context.run, molecule, context.epoch))
     except Refusal as refusal:
         card = Card("molecule", "Your molecule", message(str(refusal)))
-        return Board("Type or paste a molecule as SMILES, and press Enter.", [Row([card])], toolbar)
+        return Board("Type or paste a molecule as SMILES, and press Enter.", [Row([card])], toolbar, picker=RINGS)
     if context.visit.applied_to is not molecule:
         help = "See its attention, clusters and explanations, until you go back"
         toolbar.append(context.button("smiles show", "Show it on every page", ShowEverywhere(molecule), help, True))
     side = Column([_answer_card(answer), _known_card(context, molecule)])
-    return Board(_headline(context, answer), [Row([_drawing(context, molecule, answer), side])], toolbar)
+    return Board(_headline(context, answer), [Row([_drawing(context, molecule, answer), side])], toolbar, picker=RINGS)
 
 
 def _headline(context: PageContext, answer: Predictions) -> Markup:

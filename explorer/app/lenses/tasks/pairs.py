@@ -10,11 +10,12 @@ from explorer.analysis.tasks import pair_scores
 from explorer.analysis.tasks.pair_scores import Suggestions
 from explorer.app.lenses.playground.cards import answers_card, label_text, legend, scale, when
 from explorer.app.lenses.tasks.events import ChoosePartner, ShowPair
-from explorer.app.lenses.tasks.items import clickable, item_table, pair_name, partner
+from explorer.app.lenses.tasks.items import clickable, item_table, pair_name, partner, row_class
 from explorer.app.lenses.tasks.splits import PHASES, stroke
 from explorer.app.session.events import Tell
 from explorer.app.ui.board import Board, Card, Column, Row, html, joined, message
 from explorer.app.ui.context import PageContext
+from explorer.app.ui.picker import RINGS
 from explorer.app.ui.controls import labelled
 from explorer.app.ui.node_search import node_search
 from explorer.experiment.task_specs import LINK
@@ -82,7 +83,7 @@ def list_card(context: PageContext, found: Suggestions | None, other: int) -> Ca
 
     first = int(context.source.starts[context.member])
     rows = (
-        (f"{u} {v}", (u, v) == (context.node, other), [pair_name(context, u, v, kind, first), f"{z:.2f}", f"{p:.1%}"])
+        (f"{u} {v}", row_class((u, v) == (context.node, other)), [pair_name(context, u, v, kind, first), f"{z:.2f}", f"{p:.1%}"])
         for u, v, kind, z, p in zip(*found.pairs.tolist(), found.kinds, found.logits, found.probabilities, strict=True)
     )
     partial = 1 < found.searched < context.original.num_nodes
@@ -105,7 +106,7 @@ def edges_card(context: PageContext) -> Card:
 def no_pairs(context: PageContext) -> Board:
     why = context.view.info.why_not(Offer.PAIRS)
     body = message(why, context.switch(LINK.title, task=LINK.name))
-    return Board("This model scores no pairs here.", [Row([Card("no-pairs", body=body)], 0.5)])
+    return Board("This model scores no pairs here.", [Row([Card("no-pairs", body=body)], 0.5)], picker=RINGS)
 
 
 def second_node(context: PageContext) -> int:

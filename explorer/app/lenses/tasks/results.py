@@ -18,6 +18,7 @@ from explorer.app.lenses.tasks.splits import PHASES, stroke
 from explorer.app.session.events import SetControls
 from explorer.app.ui.board import Board, Card, Column, Row, html, message, table
 from explorer.app.ui.context import PageContext
+from explorer.app.ui.picker import RINGS, SERVER
 from explorer.experiment.metrics import MACRO_F1, METRIC_SPECS
 from explorer.figures.predictions import label_colours, tip
 from explorer.figures.tasks.results import confusion_figure, picked_nodes, picked_pairs, roc_figure, scatter_figure
@@ -110,9 +111,10 @@ def graph_card(context: PageContext, picked: np.ndarray, title: str) -> Card:
         if marked.any():
             key += stroke(INK, "chosen pair", width=3)
         figure = picked_pairs(scene, here.at, colour, real, context.node, here.at[:, marked])
+    has_pair = context.experiment.level == "edge" and partner(context) is not None
     if context.source.num_graphs > 1:
         note = f"graph {context.member} holds {picked[here.items].sum():,}; click a row"
-    return Card("picked", title, figure, note, key + scene.note, grow=1.6)
+    return Card("picked", title, figure, note, key + scene.note, grow=1.6, picker=SERVER if has_pair else None)
 
 
 def board(context: PageContext) -> Board:
@@ -157,4 +159,4 @@ def board(context: PageContext) -> Board:
         graph_card(context, picked, title),
         Column([metrics_card(context), listed], 1.1),
     ]
-    return Board(headline, [Row(cards, 0.95), Row(score_strip(context), 0)], toolbar)
+    return Board(headline, [Row(cards, 0.95), Row(score_strip(context), 0)], toolbar, picker=RINGS)

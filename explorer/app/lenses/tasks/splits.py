@@ -15,6 +15,7 @@ from explorer.app.lenses.stepping import counted
 from explorer.app.lenses.tasks.events import SetSetting, ShowNode
 from explorer.app.ui.board import Board, Card, Row, html, joined, message, swatch
 from explorer.app.ui.context import PageContext
+from explorer.app.ui.picker import RINGS
 from explorer.app.ui.controls import Control
 from explorer.experiment import Experiment, bounds, shown
 from explorer.figures.tasks.splits import NON_EDGES_UP_TO, phase_figure
@@ -113,10 +114,10 @@ def phase_card(context: PageContext, role: Role) -> Card:
     sees = f"{nodes:,} nodes, {edges:,} edges"
     if graph.num_graphs > 1 and sides is not None and (scene := phases.samples(task, role)):
         phase = phases.phase(task, role, scene, 0)
-        figure = phase_figure(phase, scale(context), links, first + context.node, context.on("show node", ShowNode()))
+        figure = phase_figure(phase, scale(context), links, context.node, context.on("show node", ShowNode()), first)
         sees = f"{(sides[graph.starts[:-1]] == role).sum():,} graphs; {scene.graph.num_graphs} are drawn"
     else:
-        scene = scene_of(context.original, min(context.node, context.original.num_nodes - 1))
+        scene = scene_of(context.original, context.node)
         figure = phase_figure(phases.phase(task, role, scene, first), scale(context), links, context.node)
     asked = (
         f"{counts[1]:,} edges, {counts[0]:,} non-edges" if links else f"{counts.sum():,} {things(view, counts.sum())}"
@@ -211,4 +212,4 @@ def board(context: PageContext) -> Board:
     below = [shares_card(context), fates_card(context), sealed_card(context)]
     rows = [Row(panels, 0.66), Row([key_card(context)], 0), Row(score_strip(context), 0), Row(below, 0.25)]
     is_fixed = context.own_run or context.visit.applied_to is not None
-    return Board(headline(context), rows, [] if is_fixed else controls(context))
+    return Board(headline(context), rows, [] if is_fixed else controls(context), picker=RINGS)

@@ -16,6 +16,7 @@ from explorer.app.session.owners import Owner, State
 from explorer.app.session.visit import Visit
 from explorer.app.ui.board import Board, Card, Row, html, message
 from explorer.app.ui.context import PageContext
+from explorer.app.ui.picker import RINGS
 from explorer.errors import Refusal
 from explorer.experiment.task_specs import NODE
 from explorer.figures.predictions import answers_figure
@@ -84,7 +85,7 @@ def side(context: PageContext, key: str, title: str, view: ModelView) -> Card:
 def own_model(context: PageContext) -> Board:
     text = "Your model is shown on the data that you gave. For another graph, call explore(model, other_data)."
     return Board(
-        "The same weights can run on any graph with the same features.", [Row([Card("new", body=message(text))], 0.4)]
+        "The same weights can run on any graph with the same features.", [Row([Card("new", body=message(text))], 0.4)], picker=RINGS
     )
 
 
@@ -118,7 +119,7 @@ def board(context: PageContext) -> Board:
         switch = context.switch("Try it on Communities", "communities", task=NODE.name, features="raw", augment="")
         headline = "The same weights can run on any graph with the same features, whatever its size."
         return Board(
-            headline, [Row([trained, Card("applied", "Another graph", message(str(refusal), switch))])], toolbar
+            headline, [Row([trained, Card("applied", "Another graph", message(str(refusal), switch))])], toolbar, picker=RINGS
         )
 
     if visit.applied_to is None:
@@ -135,7 +136,7 @@ def board(context: PageContext) -> Board:
         headline = html(
             "{}, with the same <b>{:,} weights</b> and no retraining, the model {}.", when(context), count, said
         )
-    return Board(headline, [Row([trained, side(context, "applied", f"Applied to {other.name}", view)])], toolbar)
+    return Board(headline, [Row([trained, side(context, "applied", f"Applied to {other.name}", view)])], toolbar, picker=RINGS)
 
 
 def widgets(visit: Visit) -> None:
