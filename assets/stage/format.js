@@ -70,6 +70,10 @@ function general(size, digits) {
 export const round = (value) => +format(value, ".0f") + 0;
 /** As `predictions.number_text`. */
 export const numberText = (value) => format(value, Math.abs(value) >= 100 && Math.abs(value) < 1e9 ? ",.0f" : ".3g");
+/** Python's `text[:count]`. */
+export const letters = (words, count) => [...words].slice(0, count).join("");
+/** As `stepping.counted`. */
+export const counted = (count, noun) => `${format(count, ",")} ${noun}${count === 1 ? "" : "s"}`;
 /** Python's `text[0].upper() + text[1:]`. */
 export const upperFirst = (words) => words.replace(/^./u, (letter) => letter.toUpperCase());
 

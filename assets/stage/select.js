@@ -60,6 +60,7 @@ class Page {
     this.html = frame.html;
     this.figure = frame.figure;
     this.node = node;
+    this.isInert = frame.plan.isInert;
   }
 
   result() {
@@ -115,7 +116,7 @@ class Page {
     const part = (opening) => children(this.html, card()).find(({ start }) => this.html.startsWith(opening, start));
     const plot = () => part('<div class="plot"');
     const { title, note, body, footer, figure, selected: isChosen, slots = {} } = changes === STALE ? {} : changes;
-    if (plot() && body === undefined) this.setFigure(key, figure);
+    if (plot() && body === undefined && !this.isInert) this.setFigure(key, figure);
     const lacksPlace = (figure && !plot()) || ((title || note) && !part("<header"));
     if (changes === STALE || lacksPlace) return this.markStale(escaped(key), card());
 

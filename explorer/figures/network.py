@@ -64,7 +64,7 @@ def pickable(trace: Trace, scene: Scene, tips: Tips | None = None, links: bool =
     """Mark a trace as the scene's nodes. Each of `tips` is a line of the tooltip, with a value for each node."""
     meta = {"nodes": True, "tips": [{"label": label, "values": values} for label, values in (tips or {}).items()]}
     meta |= {"links": scene.graph.edges.T.ravel()} if links else {}
-    return trace | {"customdata": scene.nodes, "hovertext": _titles(scene), "hoverinfo": "text", "meta": meta}
+    return trace | {"customdata": scene.nodes, "hovertext": hover_titles(scene), "hoverinfo": "text", "meta": meta}
 
 
 def lines(xy: np.ndarray, edges: np.ndarray, colour: str, width: float = 1, dash: str = "solid") -> Trace:
@@ -262,7 +262,7 @@ def _edges(scene: Scene, colour: str) -> list[Trace]:
 
 
 @memo(1)
-def _titles(scene: Scene) -> np.ndarray:
+def hover_titles(scene: Scene) -> np.ndarray:
     graph = scene.graph
     pairs = zip(graph.ids, graph.captions, strict=True)
     noun = graph.noun.capitalize()

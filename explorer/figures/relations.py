@@ -108,6 +108,10 @@ def _words(at: np.ndarray, texts: list[str], **more: Any) -> Trace:
     return trace | {"x": at.real, "y": at.imag, "text": texts, "textfont": font, "cliponaxis": False, **more}
 
 
+def sender_lines(xy: np.ndarray, edges: np.ndarray, colour: str) -> Trace:
+    return lines(xy, edges, colour, 1.8)
+
+
 def senders(
     graph: Graph, node: int, groups: Sequence[np.ndarray], names: Sequence[str], colours: Sequence[str]
 ) -> Figure:
@@ -121,7 +125,7 @@ def senders(
     traces = []
     for at, colour in enumerate(colours):
         edges = [(each, len(y) + at) for each in np.flatnonzero(owner == at)] + [(len(y) + at, len(xy) - 1)]
-        traces.append(lines(xy, np.array(edges).T, colour, 1.8))
+        traces.append(sender_lines(xy, np.array(edges).T, colour))
     nodes = np.concatenate([*groups, [node]]).astype(np.int64)
     ends = xy[[*range(len(y)), -1]]
     dots = points(ends, np.array([*(colours[at] for at in owner.tolist()), ACCENT], dtype=object), [11] * len(y) + [24])

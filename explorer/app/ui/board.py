@@ -4,7 +4,8 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from markupsafe import Markup
+import numpy as np
+from markupsafe import Markup, escape
 
 from explorer.app.ui.picker import SERVER, Picker
 from explorer.figures.paper import missing_titles
@@ -15,7 +16,12 @@ TAKE = '<button class="take" data-kinds="{0}" aria-haspopup="menu" aria-label="{
 
 def html(template: str, *values: Any, **named: Any) -> Markup:
     """`template.format(...)`, with every value that is not itself markup escaped."""
-    return Markup(template).format(*values, **named)
+    return Markup(str.format(template, *map(_safe, values), **{name: _safe(value) for name, value in named.items()}))
+
+
+def _safe(value: Any) -> Any:
+    """A number stays one, for its format. This is five times as quick as `Markup.format`."""
+    return value if isinstance(value, int | float | np.number) else escape(value)
 
 
 def joined(parts: Iterable[Any], between: str = "") -> Markup:
@@ -137,6 +143,7 @@ class Board:
     toolbar: Sequence[Any] = field(default_factory=list)  # controls in a line under the sentence
     picker: Picker = SERVER  # draws it for another node. What that leaves alone must not depend on the node.
     sides: Mapping[str, "Board"] = field(default_factory=dict)  # two runs' own boards, by the prefix of their cards
+    inert: bool = False  # its cards take no clicks, as their nodes are not numbered as the graph's are
 
     def cards(self) -> Iterator[Card]:
         parts: list[Card | Row | Column] = list(self.rows)
@@ -149,9 +156,10 @@ class Board:
     def render(self, figures: dict[str, Figure]) -> Markup:
         toolbar = html('<div class="toolbar" data-key="toolbar">{}</div>', joined(self.toolbar)) if self.toolbar else ""
         return html(
-            '<p class="headline" data-key="headline">{}</p>{}<div class="rows" data-key="rows">{}</div>',
+            '<p class="headline" data-key="headline">{}</p>{}<div class="rows" data-key="rows"{}>{}</div>',
             self.headline,
             toolbar,
+            " inert" if self.inert else "",
             joined(row.render(figures) for row in self.rows),
         )
 

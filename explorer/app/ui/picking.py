@@ -41,6 +41,7 @@ class Picking:
                 {"draw": job.picker.draw, "cards": job.cards, "prefix": job.prefix, "isBoard": job.is_board}
                 for job in self._jobs
             ],
+            "isInert": board.inert,
             "isPart": context.graph.num_nodes > MOST_NODES,
         }
 

@@ -39,13 +39,16 @@ def for_and_against(names: Sequence[str], values: np.ndarray, texts: Sequence[st
     return named_bars(names, values, texts, np.where(values >= 0, ACCENT, WARM).astype(object))
 
 
+def tick_names(names: Sequence[str]) -> list[str]:
+    return [plain(name if len(name) <= LONGEST_NAME else name[: LONGEST_NAME - 1] + "…") for name in names]
+
+
 def _names_axis(names: Sequence[str]) -> dict[str, Any]:
-    short = [plain(name if len(name) <= LONGEST_NAME else name[: LONGEST_NAME - 1] + "…") for name in names]
     spare = max(FEWEST_ROWS - len(names), 0) / 2
     return axis(
         range=[len(names) - 0.5 + spare, -0.5 - spare],
         tickvals=list(range(len(names))),
-        ticktext=short,
+        ticktext=tick_names(names),
         tickfont={"color": INK},
         ticklabelstandoff=6,
     )

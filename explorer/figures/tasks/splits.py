@@ -12,8 +12,13 @@ NON_EDGES_UP_TO = 40  # more of them would hide the graph
 
 
 @memo(2)
-def phase_figure(phase: Phase, span: Span, links: bool, selected: int | None, send: str | None = None) -> Figure:
-    """What is seen is grey, what is scored is in colour, what is removed is dashed, and the rest is a ghost."""
+def phase_figure(
+    phase: Phase, span: Span, links: bool, selected: int, send: str | None = None, first: int = 0
+) -> Figure:
+    """What is seen is grey, what is scored is in colour, what is removed is dashed, and the rest is a ghost.
+
+    In a scene of several graphs, `selected` counts from the node `first`.
+    """
     scene = phase.scene
     count = len(phase.seen)
     labels = phase.labels
@@ -44,7 +49,7 @@ def phase_figure(phase: Phase, span: Span, links: bool, selected: int | None, se
         scene,
         colour,
         size=size,
-        selected=selected,
+        selected=first + selected,
         tips=tips,
         edge_colour=None,
         captions=False,
@@ -54,4 +59,6 @@ def phase_figure(phase: Phase, span: Span, links: bool, selected: int | None, se
     for trace in drawing["data"]:
         if trace.get("meta", {}).get("nodes"):
             trace["meta"] = trace["meta"] | {"links": phase.messages.T.ravel()} | ({"send": send} if send else {})
+        elif follow := trace.get("meta", {}).get("follow"):
+            follow["nodes"] = follow["nodes"] - first
     return drawing

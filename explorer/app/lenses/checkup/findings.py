@@ -83,7 +83,9 @@ def draw(context: PageContext) -> Board:
     if notes := [*context.run.notes, *context.run.graph.notes]:
         listed = html('<ul class="assumed">{}</ul>', joined(html("<li>{}</li>", note) for note in notes))
         beside.append(Card("assumed", "What was assumed", listed, grow=0))
-    return Board(headline, [Row([Card("checkup", "Findings", body, answer.note), Column(beside, grow=1.25)])], picker=RINGS)
+    return Board(
+        headline, [Row([Card("checkup", "Findings", body, answer.note), Column(beside, grow=1.25)])], picker=RINGS
+    )
 
 
 def _headline(name: str, epoch: int, count: int) -> Markup:

@@ -40,7 +40,9 @@ def board(context: PageContext) -> Board:
     if names:
         title = "After" if found.found else "The nearest miss"
         sides.append(side("after", title, found.after, stroke_key(WARM, "removed"), f"Without {names}"))
-    return Board(_headline(subject, answer, found), [Row(sides)], [*subject.toolbar, subject.legend(around)])
+    return Board(
+        _headline(subject, answer, found), [Row(sides)], [*subject.toolbar, subject.legend(around)], subject.picker
+    )
 
 
 def _headline(subject: Subject, answer: Answer, found: Flip) -> Markup:

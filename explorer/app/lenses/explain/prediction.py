@@ -6,6 +6,7 @@ from markupsafe import Markup
 from explorer.analysis.explain.methods import ATTENTION, METHODS, OCCLUSION, Method
 from explorer.analysis.explain.neighbourhood import Neighbourhood, neighbourhood
 from explorer.analysis.explain.report import Report, report
+from explorer.app.lenses.explain.answer import answer_picker
 from explorer.app.lenses.explain.subject import Subject, pair_name, stroke_key
 from explorer.app.ui.board import Board, Card, Row, html, joined, message
 from explorer.app.ui.context import PageContext
@@ -34,9 +35,11 @@ def board(context: PageContext) -> Board:
         return subject.waiting(work, "working", "Weighing its edges and features")
     methods = [METHODS[name] for name in found.weights if len(found.edges)]
     small = [subject.answer_card("answer", "Prediction", found.answer), _features(subject, found)]
+    if context.experiment.level == "node" and not work.pending:
+        small[0].picker = answer_picker(context.view)
     if not methods:
         small.insert(1, Card("edges", "Edges", _no_edges(subject, found)))
-        return Board(subject.says(found.answer) + ".", [Row(small, 0.5)], subject.toolbar)
+        return Board(subject.says(found.answer) + ".", [Row(small, 0.5)], subject.toolbar, subject.picker)
     asked = context.controls.get("explain.method")
     chosen = next((method for method in methods if method.name == asked), methods[0])
     strongest = [_strongest(found.weights[each.name], LISTED if each is methods[0] else DRAWN) for each in methods]
@@ -47,7 +50,7 @@ def board(context: PageContext) -> Board:
     small.insert(1, _edges(subject, found, chosen))
     small[0].footer = work.note
     toolbar = [*subject.toolbar, subject.legend(around)]
-    return Board(_headline(subject, found), [Row(pictures, 0.6), Row(small, 0.4)], toolbar)
+    return Board(_headline(subject, found), [Row(pictures, 0.6), Row(small, 0.4)], toolbar, subject.picker)
 
 
 def _headline(subject: Subject, found: Report) -> Markup:

@@ -13,21 +13,22 @@ from explorer.analysis.explain.neighbourhood import Neighbourhood
 from explorer.analysis.predictions import ROLE_NAMES, number_text, predictions
 from explorer.analysis.tasks.results import whereabouts
 from explorer.analysis.view import ModelView
+from explorer.app.lenses.explain.answer import MOST_CLASSES, NUMBER_BARS, TICKED, class_note
 from explorer.app.session.events import Event, Open
 from explorer.app.session.visit import Visit
 from explorer.app.ui.board import Board, Card, Row, html, joined, message, swatch
 from explorer.app.ui.context import PageContext
+from explorer.app.ui.picker import RINGS, SERVER
 from explorer.app.ui.work import Computed
 from explorer.figures.explain.charts import named_bars
 from explorer.figures.explain.graphs import PLANTED
 from explorer.figures.predictions import label_colours, span_of
-from explorer.figures.theme import ACCENT, FAINT, MUTED, palette
+from explorer.figures.theme import FAINT, palette
 from explorer.graphs.graph import Graph
 from explorer.inspection.local.region import message_hops, region_of
 from explorer.training.tasks.edge import EdgeTask
 
 MOST_PAIRS = 40  # in the list of a node's pairs
-MOST_CLASSES = 7
 
 
 @dataclass(frozen=True)
@@ -92,6 +93,7 @@ class Subject:
             self.item = context.member
         else:
             self.item = int(view.task.graph.starts[context.member]) + context.node
+        self.picker = RINGS if view.experiment.level == "graph" else SERVER  # an explanation takes the model
         self.region = region_of(view.task, self.item)
         self.name = item_name(view, self.item)
         self.classes = predictions(view).predicted.classes
@@ -117,15 +119,15 @@ class Subject:
         note = ROLE_NAMES[self.view.task.roles[self.item]] if truth is not None else ""
         if answer.is_number:
             values = np.array([answer.value] if truth is None else [answer.value, truth])
-            names = ["predicted", "true"][: len(values)]
-            figure = named_bars(names, values, list(map(number_text, values)), [ACCENT, MUTED][: len(values)])
+            names = list(NUMBER_BARS)[: len(values)]
+            figure = named_bars(names, values, list(map(number_text, values)), [NUMBER_BARS[name] for name in names])
             return Card(key, title, figure, note, grow=grow)
         chances = softmax(answer.scores.astype(np.float64))
-        shown = np.sort(np.argsort(-chances - (np.arange(len(chances)) == truth))[:MOST_CLASSES])
-        names = [f"✓ {self.classes[k]}" if k == truth else self.classes[k] for k in shown]
+        shown = np.sort(np.argsort(-chances - (np.arange(len(chances)) == truth), kind="stable")[:MOST_CLASSES])
+        names = [TICKED.format(self.classes[k]) if k == truth else self.classes[k] for k in shown]
         colours = np.array(palette(len(chances)), dtype=object)[shown]
         figure = named_bars(names, chances[shown], [f"{chance:.0%}" for chance in chances[shown]], colours, most=1)
-        return Card(key, title, figure, note and f"✓ true · {note}", grow=grow)
+        return Card(key, title, figure, class_note(note), grow=grow)
 
     @cached_property
     def truth(self) -> Any:
@@ -153,7 +155,7 @@ class Subject:
     def waiting(self, work: Computed[Any], key: str, doing: str) -> Board:
         """Until the first result arrives."""
         card = Card(key, body=message(f"{doing}…", work.note))
-        return Board(self.says(Answer(self.view.outputs[self.item])) + ".", [Row([card])], self.toolbar)
+        return Board(self.says(Answer(self.view.outputs[self.item])) + ".", [Row([card])], self.toolbar, self.picker)
 
     def _pick_pair(self, task: EdgeTask) -> int:
         """Among the selected node's pairs, held-out ones come first. A node that has none gets any held-out pair."""

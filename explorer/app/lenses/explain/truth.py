@@ -27,7 +27,9 @@ def board(context: PageContext) -> Board:
     answer = Answer(context.view.outputs[subject.item])
     if here.removal is None:
         why = message("Fewer than two edges can change this prediction, so there is no ranking to check.")
-        return Board(subject.says(answer) + ".", [Row([Card("removal", body=why)], 0.4)], subject.toolbar)
+        return Board(
+            subject.says(answer) + ".", [Row([Card("removal", body=why)], 0.4)], subject.toolbar, subject.picker
+        )
     items = surveyed(context.view)
     many: Computed[Check] = Computed(None)
     if not context.playing:
@@ -43,7 +45,7 @@ def board(context: PageContext) -> Board:
     toolbar = list(subject.toolbar)
     if not context.view.info.offers(Offer.ATTENTION):
         toolbar.append(switch_to_offer(context, Offer.ATTENTION))
-    return Board(_headline(here.removal), [Row(curves, 0.58), Row(below, 0.42)], toolbar)
+    return Board(_headline(here.removal), [Row(curves, 0.58), Row(below, 0.42)], toolbar, subject.picker)
 
 
 def _headline(removal: Removal) -> Markup:

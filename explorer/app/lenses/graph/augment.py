@@ -110,7 +110,12 @@ def _columns(graph: Graph, augment: tuple[str, ...]) -> dict[str, np.ndarray]:
 
 
 def _sentence(
-    seen: Graph, is_augmented: bool, name: str, gained: dict[str, float], before: tuple[int, int], after: tuple[int, int]
+    seen: Graph,
+    is_augmented: bool,
+    name: str,
+    gained: dict[str, float],
+    before: tuple[int, int],
+    after: tuple[int, int],
 ) -> str:
     """About one node. `before` and `after` are its `farthest`."""
     hops, cut_off = before

@@ -219,7 +219,9 @@ def _too_large(context: PageContext) -> Board:
         context.button("draw-blank", "Start from a blank canvas", Start(_fresh(context, None))),
     )
     headline = html("<b>{}</b> has {}: too many to edit by hand.", graph.name, size(graph))
-    return Board(headline, [Row([graph_card(context, 1.6), Card("draw-start", body=offer, picker=SERVER)], 0.93)], picker=RINGS)
+    return Board(
+        headline, [Row([graph_card(context, 1.6), Card("draw-start", body=offer, picker=SERVER)], 0.93)], picker=RINGS
+    )
 
 
 def board(context: PageContext) -> Board:

@@ -26,12 +26,14 @@ class _Picked(State):
 def _tile(name: str, picture: pictures.Picture | None, chosen: bool) -> Markup:
     entry = GALLERY[name]
     return html(
-        '<button class="tile" data-send="graph-pick" data-value="{name}" aria-label="{entry.title}"'
-        ' aria-current="{chosen}" title="{entry.good_for}. {entry.credit}.">'
-        '<span class="picture" data-picture="{name}">{blank}</span><b>{entry.title}</b><span>{entry.good_for}</span>'
-        "<small>{size}</small><small>{entry.credit}</small></button>",
+        '<button class="tile" data-send="graph-pick" data-value="{name}" aria-label="{title}"'
+        ' aria-current="{chosen}" title="{good_for}. {credit}.">'
+        '<span class="picture" data-picture="{name}">{blank}</span><b>{title}</b><span>{good_for}</span>'
+        "<small>{size}</small><small>{credit}</small></button>",
         name=name,
-        entry=entry,
+        title=entry.title,
+        good_for=entry.good_for,
+        credit=entry.credit,
         chosen=str(chosen).lower(),
         blank="" if entry.at_hand else html("<em>↓ Downloads on first use</em>"),
         size=picture.size if picture else entry.size or "…",
@@ -71,5 +73,6 @@ def board(context: PageContext) -> Board:
         current.footer += html('<span class="credit">{}</span>', entry.credit)
     return Board(
         introduced(context.source) + held_out(context),
-        [Row([Column([current, figures_card(context.source)]), choices])], picker=RINGS,
+        [Row([Column([current, figures_card(context.source)]), choices])],
+        picker=RINGS,
     )

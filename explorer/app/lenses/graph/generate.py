@@ -112,7 +112,11 @@ def board(context: PageContext) -> Board:
     homophily = describe(graph).homophily
     alike = "" if homophily is None else f"{homophily:.0%} of edges stay inside a class"
     if in_use:
-        return Board(introduced(graph) + held_out(context), [Row([graph_card(context, 1.3, alike), controls], 0.93)], picker=RINGS)
+        return Board(
+            introduced(graph) + held_out(context),
+            [Row([graph_card(context, 1.3, alike), controls], 0.93)],
+            picker=RINGS,
+        )
     use = context.button("generate-use", "Use this graph", SetSeed(0), primary=True)
     preview = Card("graph", f"{graph.name} (preview)", picture(scene_of(graph)), use, legend(graph), 1.3)
     headline = html(

@@ -11,8 +11,8 @@ from explorer.app.session.events import Event
 from explorer.app.session.visit import Visit
 from explorer.app.ui.board import Board, Card, Column, Row, html, joined
 from explorer.app.ui.context import PageContext
-from explorer.app.ui.picker import RINGS
 from explorer.app.ui.controls import dropdown, labelled
+from explorer.app.ui.picker import RINGS
 from explorer.graphs import uploads
 from explorer.graphs.columns import PARTS
 from explorer.graphs.readers.targets import placeholders
@@ -147,7 +147,9 @@ def board(context: PageContext) -> Board:
     visit = context.visit
     upload = context.state(Uploading).last
     if upload is None:
-        return Board("Drop your network in as it is. With no features or no labels, it still trains at once.", [], picker=RINGS)
+        return Board(
+            "Drop your network in as it is. With no features or no labels, it still trains at once.", [], picker=RINGS
+        )
     if isinstance(upload, Question):
         return _asking(context, upload)
     cards = _table_cards(context, upload)

@@ -99,11 +99,12 @@ def thumbnail(context: PageContext) -> Card:
     clusters = clusters_of(context)
     link = context.link("pooling")
     if clusters is None:
-        return Card("pooling", "Pooling", absent(context), link)
+        return Card("pooling", "Pooling", absent(context), link, picker=RINGS)
     count = len(clusters.in_use)
     who = pooler(context) if has_clusters(context) else "A companion run"
     footer = f"{who} is undecided" if clusters.undecided else f"{who} finds {counted(count, 'cluster')}"
-    return Card("pooling", "Pooling", pooled(context.scene, clusters), link, footer, send=("page", "pooling"))
+    figure = pooled(context.scene, clusters)
+    return Card("pooling", "Pooling", figure, link, footer, send=("page", "pooling"), picker=RINGS)
 
 
 def chosen_level(context: PageContext, view: ModelView) -> tuple[int, Any]:
@@ -149,7 +150,9 @@ def clusters_board(context: PageContext) -> Board:
     ]
     numbers = Row([_losses(view), _figures(context, view, levels)], grow=0.62)
     tools = [] if has_clusters(context) else [way_in(context)]
-    return Board(headline(context, levels[index]), [Row([main, Column([Row(graphs), numbers], 1.15)])], tools, picker=RINGS)
+    return Board(
+        headline(context, levels[index]), [Row([main, Column([Row(graphs), numbers], 1.15)])], tools, picker=RINGS
+    )
 
 
 def _losses(view: ModelView) -> Card:

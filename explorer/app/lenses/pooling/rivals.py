@@ -56,7 +56,9 @@ def louvain_board(context: PageContext) -> Board:
     theirs = Card("louvain", "Louvain", figure, "in the colour of the cluster each matches best", facts(communities))
     text = "{} reaches modularity <b>{:z.2f}</b> and Louvain <b>{:z.2f}</b>. They agree with NMI <b>{:.2f}</b>."
     scores = (quality(graph, each).modularity for each in (clusters.strongest, communities))
-    return Board(html(text, name, *scores, nmi(communities, clusters.strongest)), [Row([ours, theirs])], tools, picker=RINGS)
+    return Board(
+        html(text, name, *scores, nmi(communities, clusters.strongest)), [Row([ours, theirs])], tools, picker=RINGS
+    )
 
 
 def readouts_board(context: PageContext) -> Board:
@@ -72,7 +74,9 @@ def readouts_board(context: PageContext) -> Board:
         clusters = pooling.clusters_of(context)
         first = pooling.cluster_cards(context, clusters)[0] if clusters else pooling.plain_card(context)
         ask = Card("readouts-start", "Global pooling against DiffPool", contest.start_button(context, key, text))
-        return Board("Does learning the clusters beat taking the mean, the max or the sum?", [Row([first, ask])], picker=RINGS)
+        return Board(
+            "Does learning the clusters beat taking the mean, the max or the sum?", [Row([first, ask])], picker=RINGS
+        )
 
     scores = contest.held_out(runs)
     metric = context.run.metric

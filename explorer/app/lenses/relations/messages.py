@@ -1,10 +1,14 @@
 """One node's messages, relation by relation, and the sum that they make."""
 
+from typing import Any
+
 import numpy as np
 
 from explorer.analysis.relations import (
     Heard,
+    HeardByAll,
     heard,
+    heard_by_all,
     relations_of,
 )
 from explorer.app.lenses.playground.cards import when
@@ -18,7 +22,9 @@ from explorer.app.lenses.relations.schema import (
 from explorer.app.lenses.stepping import counted
 from explorer.app.ui.board import Board, Card, Row, html
 from explorer.app.ui.context import PageContext
+from explorer.app.ui.picker import Picker, by_node
 from explorer.figures import relations as figures
+from explorer.figures.network import hover_titles
 from explorer.figures.theme import ACCENT, FAINT, INK, MUTED, plain
 
 MOST_TERMS = 10
@@ -26,6 +32,11 @@ MOST_SENDERS = 26
 OWN_MODEL = (
     "These are the node's senders. Your layers do not mark each message with its relation, so its sum is not split up."
 )
+MOST_NUMBERS = 400_000  # of all nodes' terms, for the browser
+LAST_ROWS = [("self, W₀ h", ACCENT), ("bias", MUTED), ("<b>sum</b>", INK)]
+NOTES = {"part": "{} of {:,} messages", "all": "click one to follow it"}
+HEARS_NOBODY = "{} hears nobody, so only its self term is left."
+HEARS = "{} hears <b>{}</b>. The longest message, <b>{:.2f}</b>, is “{}”; its own is <b>{:.2f}</b>."
 EQUATION = (
     '<span class="maths">h′<sub>v</sub> = σ(Σ<sub>r</sub> Σ<sub>u ∈ N<sub>r</sub>(v)</sub> '
     "W<sub>r</sub> h<sub>u</sub> / c<sub>v,r</sub> + W<sub>0</sub> h<sub>v</sub>)</span>"
@@ -34,9 +45,10 @@ EQUATION = (
 
 def board(context: PageContext) -> Board:
     layer = layer_choice(context)
+    picker = Picker("relations:messages", lambda: _arrays(context, layer.value))
     if (terms := heard(context.view, layer.value, context.node)) is None:
         why = OWN_MODEL if context.own_run else all_alike()
-        return Board(why, [Row([_senders_card(context), graph_card(context)])], way_in(context))
+        return Board(why, [Row([_senders_card(context), graph_card(context)])], way_in(context), picker)
     names = relations_of(context.graph).classes
     colour = relation_colours(context)
     first = np.argsort(-terms.neighbours, kind="stable")
@@ -48,23 +60,60 @@ def board(context: PageContext) -> Board:
     ]
     if len(rest):
         rows.append((terms.terms[rest].sum(axis=0), f"{len(rest)} more relations", FAINT))
-    rows += [(terms.own, "self, W₀ h", ACCENT), (terms.bias, "bias", MUTED), (terms.total, "<b>sum</b>", INK)]
+    rows += [(values, *row) for values, row in zip((terms.own, terms.bias, terms.total), LAST_ROWS, strict=True)]
     values, labels, tints = zip(*rows, strict=True)
     note = "c is the total weight of the relation's edges" if weighted else "purple is positive, orange negative"
     card = Card("terms", "What it adds up", figures.terms_figure(np.array(values), labels, tints), note, html(EQUATION))
     card.grow = 1.25
-    return Board(_heard(context, terms, layer.value), [Row([_senders_card(context), card])], [layer, *way_in(context)])
+    cards = [_senders_card(context), card]
+    return Board(_heard(context, terms, layer.value), [Row(cards)], [layer, *way_in(context)], picker)
+
+
+def _arrays(context: PageContext, layer: int) -> dict[str, Any] | None:
+    graph = context.graph
+    arcs, edge = graph.arcs
+    everyone = heard_by_all(context.view, layer)
+    if len(edge) + (everyone.terms.size + everyone.own.size if everyone else 0) > MOST_NUMBERS:
+        return None
+    return {
+        "senders": by_node(arcs[1], graph.num_nodes, source=arcs[0], relation=relations_of(graph).values[edge]),
+        "relations": relations_of(graph).classes,
+        "colours": relation_colours(context),
+        "captions": graph.captions,
+        "titles": hover_titles(context.scene),
+        "line": figures.sender_lines(np.zeros((1, 2)), np.zeros((2, 0), dtype=int), INK),
+        "notes": NOTES,
+        "mostTerms": MOST_TERMS,
+        "mostSenders": MOST_SENDERS,
+        "terms": _term_arrays(context, everyone, layer) if everyone else None,
+    }
+
+
+def _term_arrays(context: PageContext, everyone: HeardByAll, layer: int) -> dict[str, Any]:
+    columns = {"relations": everyone.relations, "neighbours": everyone.neighbours, "terms": everyone.terms}
+    return {
+        "heard": by_node(everyone.nodes, context.graph.num_nodes, **columns),
+        "own": everyone.own,
+        "bias": everyone.bias,
+        "weighted": context.graph.weights is not None,
+        "last": LAST_ROWS,
+        "faint": FAINT,
+        "says": {"name": _opening(context, layer), "some": HEARS, "none": HEARS_NOBODY},
+    }
+
+
+def _opening(context: PageContext, layer: int) -> str:
+    return f"{when(context)}, in layer {layer}, {{}}"
 
 
 def _heard(context: PageContext, terms: Heard, layer: int) -> str:
-    name = f"{when(context)}, in layer {layer}, {context.node_name}"
+    name = _opening(context, layer).format(context.node_name)
     own = np.linalg.norm(terms.own)
     if not len(terms.relations):
-        return html("{} hears nobody, so only its self term is left.", name)
+        return html(HEARS_NOBODY, name)
     lengths = np.linalg.norm(terms.terms, axis=1)
     loudest = relations_of(context.graph).classes[terms.relations[lengths.argmax()]]
-    text = "{} hears <b>{}</b>. The longest message, <b>{:.2f}</b>, is “{}”; its own is <b>{:.2f}</b>."
-    return html(text, name, counted(len(lengths), "relation"), lengths.max(), loudest, own)
+    return html(HEARS, name, counted(len(lengths), "relation"), lengths.max(), loudest, own)
 
 
 def _senders_card(context: PageContext) -> Card:
@@ -80,5 +129,5 @@ def _senders_card(context: PageContext) -> Card:
     names = [f"{relations_of(graph).classes[present[at]][:22]} ({counts[at]})" for at in order]
     figure = figures.senders(graph, context.node, groups, names, list(relation_colours(context)[present[order]]))
     drawn = sum(map(len, groups))
-    note = f"{drawn} of {len(source):,} messages" if drawn < len(source) else "click one to follow it"
+    note = NOTES["part"].format(drawn, len(source)) if drawn < len(source) else NOTES["all"]
     return Card("senders", "Whom it hears, by relation", figure, note)

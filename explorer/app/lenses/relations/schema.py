@@ -9,8 +9,8 @@ from explorer.analysis.scene import around, scene_of
 from explorer.app.lenses.stepping import layer_key
 from explorer.app.ui.board import Board, Card, Column, Row, html, joined, swatch
 from explorer.app.ui.context import PageContext
-from explorer.app.ui.picker import RINGS, SERVER
 from explorer.app.ui.controls import Control
+from explorer.app.ui.picker import RINGS, SERVER
 from explorer.experiment.layers import LAYER_SPECS
 from explorer.experiment.layers.sage import SAGE
 from explorer.experiment.layers.spec import LayerSpec
@@ -108,7 +108,15 @@ def graph_card(context: PageContext, only: int = -1, kind: int = -1) -> Card:
         note = [swatch(*pair) for pair in zip(palette(len(labels.classes)), labels.classes[:8], strict=False)]
     figure = typed_graph(scene, node_colour, colour, shown, node)
     footer = html("{}<span>{}</span>", joined(note), scene.note)
-    return Card("typed", graph.name, figure, part if graph.num_nodes > NEAR else "", footer, grow=1.7, picker=SERVER if is_near else RINGS)
+    return Card(
+        "typed",
+        graph.name,
+        figure,
+        part if graph.num_nodes > NEAR else "",
+        footer,
+        grow=1.7,
+        picker=SERVER if is_near else RINGS,
+    )
 
 
 def board(context: PageContext) -> Board:
@@ -134,7 +142,9 @@ def board(context: PageContext) -> Board:
         Card("relation-list", "Relations", _relation_list(graph, colour, only), "click one to see it alone"),
     ]
     tools = [kind, *way_in(context)] if len(types.classes) > 1 else way_in(context)
-    return Board(_headline(context, only), [Row([graph_card(context, only, kind.value), Column(side)])], tools, picker=RINGS)
+    return Board(
+        _headline(context, only), [Row([graph_card(context, only, kind.value), Column(side)])], tools, picker=RINGS
+    )
 
 
 def _headline(context: PageContext, only: int) -> str:

@@ -143,7 +143,10 @@ def depth_sweep(context: PageContext) -> Board:
     board = Column([overlay, Row(scores, grow=1.4), Row(causes)])
     toolbar = [deepest, seeds, html('<span class="depth-steps">{}{}</span>', action, status)]
     return Board(
-        _headline(sweep, trials, variants, metric, under_way), [Row([board]), Row(score_strip(context), 0)], toolbar, picker=RINGS
+        _headline(sweep, trials, variants, metric, under_way),
+        [Row([board]), Row(score_strip(context), 0)],
+        toolbar,
+        picker=RINGS,
     )
 
 

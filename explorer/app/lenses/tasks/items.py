@@ -13,8 +13,8 @@ from explorer.app.lenses.tasks.events import ShowItem
 from explorer.app.lenses.tasks.splits import PHASES
 from explorer.app.ui.board import Board, Row, html, joined
 from explorer.app.ui.context import PageContext
-from explorer.app.ui.picker import RINGS, chosen_with
 from explorer.app.ui.controls import Control
+from explorer.app.ui.picker import RINGS, chosen_with
 from explorer.graphs.graph import Role
 
 LISTED = 20

@@ -72,13 +72,16 @@ def equation_card(context: PageContext) -> Card:
 def without_labels(context: PageContext) -> Board:
     if context.own_run:
         sentence = "Your data has no labels that fit the model's output, so there is no split and no loss to trace."
-        return Board(sentence, [Row([answers_card(context), Column(curve_cards(context), 1.2, merged=True)])], picker=RINGS)
+        return Board(
+            sentence, [Row([answers_card(context), Column(curve_cards(context), 1.2, merged=True)])], picker=RINGS
+        )
     task = NODE if context.run.graph.node_labels else LINK
     side = Column([equation_card(context), *curve_cards(context)], 1.2, merged=True)
     return Board(
         "Clustering needs no labels, so nothing is held out and there is no split.",
         [Row([answers_card(context), side])],
-        [context.switch(task.title, task=task.name)], picker=RINGS,
+        [context.switch(task.title, task=task.name)],
+        picker=RINGS,
     )
 
 
@@ -134,4 +137,6 @@ def board(context: PageContext) -> Board:
     largest = Card("largest", "Largest shares", item_table(context, items, total), "click to find one", grow=1.25)
     side = Column([equation_card(context), loss_card(context, 1), largest], merged=True)
     head = None if context.own_run else {"edge": "edge_head", "graph": "pool"}.get(experiment.level)
-    return Board(headline, [Row([main, side])], [choice, *([setting(context, head, "Head")] if head else [])], picker=RINGS)
+    return Board(
+        headline, [Row([main, side])], [choice, *([setting(context, head, "Head")] if head else [])], picker=RINGS
+    )

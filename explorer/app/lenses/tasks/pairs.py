@@ -15,9 +15,9 @@ from explorer.app.lenses.tasks.splits import PHASES, stroke
 from explorer.app.session.events import Tell
 from explorer.app.ui.board import Board, Card, Column, Row, html, joined, message
 from explorer.app.ui.context import PageContext
-from explorer.app.ui.picker import RINGS
 from explorer.app.ui.controls import labelled
 from explorer.app.ui.node_search import node_search
+from explorer.app.ui.picker import RINGS
 from explorer.experiment.task_specs import LINK
 from explorer.figures.network import network, node_size, ring
 from explorer.figures.predictions import label_colours, strokes, sureness, tip
@@ -83,7 +83,11 @@ def list_card(context: PageContext, found: Suggestions | None, other: int) -> Ca
 
     first = int(context.source.starts[context.member])
     rows = (
-        (f"{u} {v}", row_class((u, v) == (context.node, other)), [pair_name(context, u, v, kind, first), f"{z:.2f}", f"{p:.1%}"])
+        (
+            f"{u} {v}",
+            row_class((u, v) == (context.node, other)),
+            [pair_name(context, u, v, kind, first), f"{z:.2f}", f"{p:.1%}"],
+        )
         for u, v, kind, z, p in zip(*found.pairs.tolist(), found.kinds, found.logits, found.probabilities, strict=True)
     )
     partial = 1 < found.searched < context.original.num_nodes

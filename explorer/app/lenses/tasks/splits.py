@@ -15,8 +15,8 @@ from explorer.app.lenses.stepping import counted
 from explorer.app.lenses.tasks.events import SetSetting, ShowNode
 from explorer.app.ui.board import Board, Card, Row, html, joined, message, swatch
 from explorer.app.ui.context import PageContext
-from explorer.app.ui.picker import RINGS
 from explorer.app.ui.controls import Control
+from explorer.app.ui.picker import RINGS
 from explorer.experiment import Experiment, bounds, shown
 from explorer.figures.tasks.splits import NON_EDGES_UP_TO, phase_figure
 from explorer.figures.theme import ACCENT, ACCENT_PALE, CLASSES, FAINT, MUTED, WARM, palette

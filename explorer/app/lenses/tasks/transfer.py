@@ -85,7 +85,9 @@ def side(context: PageContext, key: str, title: str, view: ModelView) -> Card:
 def own_model(context: PageContext) -> Board:
     text = "Your model is shown on the data that you gave. For another graph, call explore(model, other_data)."
     return Board(
-        "The same weights can run on any graph with the same features.", [Row([Card("new", body=message(text))], 0.4)], picker=RINGS
+        "The same weights can run on any graph with the same features.",
+        [Row([Card("new", body=message(text))], 0.4)],
+        picker=RINGS,
     )
 
 
@@ -119,7 +121,10 @@ def board(context: PageContext) -> Board:
         switch = context.switch("Try it on Communities", "communities", task=NODE.name, features="raw", augment="")
         headline = "The same weights can run on any graph with the same features, whatever its size."
         return Board(
-            headline, [Row([trained, Card("applied", "Another graph", message(str(refusal), switch))])], toolbar, picker=RINGS
+            headline,
+            [Row([trained, Card("applied", "Another graph", message(str(refusal), switch))])],
+            toolbar,
+            picker=RINGS,
         )
 
     if visit.applied_to is None:
@@ -136,7 +141,9 @@ def board(context: PageContext) -> Board:
         headline = html(
             "{}, with the same <b>{:,} weights</b> and no retraining, the model {}.", when(context), count, said
         )
-    return Board(headline, [Row([trained, side(context, "applied", f"Applied to {other.name}", view)])], toolbar, picker=RINGS)
+    return Board(
+        headline, [Row([trained, side(context, "applied", f"Applied to {other.name}", view)])], toolbar, picker=RINGS
+    )
 
 
 def widgets(visit: Visit) -> None:
