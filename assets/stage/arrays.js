@@ -9,7 +9,7 @@ export const where = (values, test = (value, _index) => Boolean(value)) => range
 export const argsort = (values) => range(values.length).sort((a, b) => values[a] - values[b] || 0);
 export const argmax = (values) => range(values.length).reduce((best, index) => (values[index] > values[best] ? index : best), 0);
 
-/** One node's rows of what `picker.by_node` grouped, by column. */
+/** One node's rows of what `picker.by_node` grouped, by column. @returns {any} */
 export function rowsOf({ starts, ...columns }, node) {
   return Object.fromEntries(Object.entries(columns).map(([name, column]) => [name, Array.from(column.slice(starts[node], starts[node + 1]))]));
 }

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import sparse
 
 from explorer.analysis.view import ModelView
 from explorer.graphs.graph import Graph, Labels
@@ -73,37 +72,19 @@ class Heard:
         return self.terms.sum(axis=0) + self.own + self.bias
 
 
-@dataclass(frozen=True)
-class HeardByAll:
-    """As `Heard`, with a row for each node and relation that reaches it, in order of node."""
-
-    nodes: np.ndarray
-    relations: np.ndarray
-    neighbours: np.ndarray
-    terms: np.ndarray
-    own: np.ndarray  # [N, F]
-    bias: np.ndarray
-
-
 @memo(2)
-def heard_by_all(view: ModelView, layer: int) -> HeardByAll | None:
+def heard(view: ModelView, layer: int, node: int) -> Heard | None:
     """None if the layer does not say which relation each of its messages is of."""
     wanted = [f"layers.{layer}.{name}" for name in ("edges", "relation", "weights", "messages", "self", "bias")]
     trace = view.record(wanted)
     if len(trace) < len(wanted):
         return None
     edges, relation, weights, messages, own, bias = (trace[name] for name in wanted)
-    kinds = int(relation.max(initial=0)) + 1
-    pairs, row, neighbours = np.unique(edges[1] * kinds + relation, return_inverse=True, return_counts=True)
-    adding = sparse.csr_array((weights[:, 0], (row, np.arange(len(row)))), shape=(len(pairs), len(row)))
-    return HeardByAll(pairs // kinds, pairs % kinds, neighbours, adding @ messages[:, 0], own, bias)
-
-
-def heard(view: ModelView, layer: int, node: int) -> Heard | None:
-    if (every := heard_by_all(view, layer)) is None:
-        return None
-    mine = slice(*np.searchsorted(every.nodes, [node, node + 1]))
-    return Heard(every.relations[mine], every.neighbours[mine], every.terms[mine], every.own[node], every.bias)
+    mine = edges[1] == node
+    relations, row, neighbours = np.unique(relation[mine], return_inverse=True, return_counts=True)
+    terms = np.zeros((len(relations), own.shape[1]), dtype=np.float32)
+    np.add.at(terms, row, weights[mine] * messages[mine, 0])
+    return Heard(relations, neighbours, terms, own[node].copy(), bias)
 
 
 @memo(2)

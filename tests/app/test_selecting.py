@@ -4,6 +4,7 @@ import pytest
 
 from explorer.app.headless import Viewer
 from explorer.app.lenses.catalog import listed_pages, pages
+from explorer.app.lenses.graph import pictures
 from explorer.app.session.visit import Visit
 from tests.app.parity import assert_parity
 from tests.app.test_pages import BUILT_IN, SLOW_PAGES, run_of
@@ -17,7 +18,8 @@ def cases():
 
 
 @pytest.mark.parametrize(("url", "name"), list(cases()))
-def test_the_browser_shows_another_node_as_python_does(url, name):
+def test_the_browser_shows_another_node_as_python_does(url, name, monkeypatch):
+    monkeypatch.setattr(pictures, "watch", lambda *_: {})  # the gallery's pictures arrive in their own time
     run = run_of(name)
     if url not in listed_pages(Visit.of(run).own_run):
         return

@@ -15,7 +15,7 @@ TAKE = '<button class="take" data-kinds="{0}" aria-haspopup="menu" aria-label="{
 
 
 def html(template: str, *values: Any, **named: Any) -> Markup:
-    """`template.format(...)`, with every value that is not itself markup escaped."""
+    """`template.format(...)`, with every value that is not itself markup escaped. A field is no `{value.name}`."""
     return Markup(str.format(template, *map(_safe, values), **{name: _safe(value) for name, value in named.items()}))
 
 

@@ -80,9 +80,9 @@ def _slider(context: PageContext, generator: Generator, key: str) -> Markup:
     value = getattr(generator, key)
     send = context.on(f"generate-{generator.kind}-{key}", Slide(key, tuple(stops)))
     return html(
-        '<label title="{0.description}"><span>{0.title}</span><input type="range" data-send="{1}" min="0" max="{2}"'
-        ' value="{3}" aria-label="{0.title}" aria-valuetext="{4:g}"><b>{4:g}</b></label>',
-        *(field, send, len(stops) - 1, stops.index(value), value),
+        '<label title="{5}"><span>{0}</span><input type="range" data-send="{1}" min="0" max="{2}"'
+        ' value="{3}" aria-label="{0}" aria-valuetext="{4:g}"><b>{4:g}</b></label>',
+        *(field.title, send, len(stops) - 1, stops.index(value), value, field.description),
     )
 
 
@@ -93,10 +93,12 @@ def board(context: PageContext) -> Board:
     pictures.watch(context, GENERATORS)
     context.on("generate-shape", PickShape(generator.seed))
     shape = (
-        '<button class="tile" data-send="generate-shape" data-value="{0.kind}" aria-current="{1}">'
-        '<span class="picture" data-picture="{0.kind}"></span><span>{0.title}</span></button>'
+        '<button class="tile" data-send="generate-shape" data-value="{0}" aria-current="{1}">'
+        '<span class="picture" data-picture="{0}"></span><span>{2}</span></button>'
     )
-    shapes = joined(html(shape, kind, str(kind is type(generator)).lower()) for kind in GENERATORS.values())
+    shapes = joined(
+        html(shape, each.kind, str(each is type(generator)).lower(), each.title) for each in GENERATORS.values()
+    )
     sliders = joined(_slider(context, generator, key) for key in parameters(type(generator)) if key != "seed")
     seed = html(
         '<label title="{}"><span>Seed</span><span><input type="number" aria-label="Graph seed" data-send="{}" min="0"'

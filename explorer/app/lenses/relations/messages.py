@@ -4,13 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from explorer.analysis.relations import (
-    Heard,
-    HeardByAll,
-    heard,
-    heard_by_all,
-    relations_of,
-)
+from explorer.analysis.heard import Heard, HeardByAll, heard, heard_by_all
+from explorer.analysis.relations import relations_of
 from explorer.app.lenses.playground.cards import when
 from explorer.app.lenses.relations.schema import (
     all_alike,

@@ -18,7 +18,6 @@ from explorer.app.session.events import Change
 from explorer.app.session.owners import Owner, State
 from explorer.app.ui.board import Board, Card, Column, Row, html, joined, message
 from explorer.app.ui.context import PageContext
-from explorer.app.ui.picker import RINGS
 from explorer.figures import smoothing as draw
 from explorer.figures.profiles import Series, decades, profile
 from explorer.figures.theme import ACCENT, CLASSES, INK, MUTED, WARM, Figure
@@ -161,7 +160,7 @@ def layer_by_layer(context: PageContext) -> Board:
     ]
     if which.value == "propagation" and embedding_maps.is_mixed(context.graph):
         curves[0].footer += " The features are too many, and were first mixed at random into fewer."
-    return Board(headline, [Row(pictures, 0.62), Row(curves, 0.38)], [which, layer, *_deepen(context)], picker=RINGS)
+    return Board(headline, [Row(pictures, 0.62), Row(curves, 0.38)], [which, layer, *_deepen(context)])
 
 
 def _cosine_card(case: Case, graph: Graph, last: int, at: int) -> Card:
@@ -261,7 +260,7 @@ def three_cases(context: PageContext) -> Board:
         lines = [Series(labels[name], _values(case, measure), *LOOKS[name]) for name, case in known.items()]
         curves.append(Card(measure, title, _curve(measure, lines, depth)))
     headline = _cases_headline(context, known)
-    return Board(headline, [Row([Column(strips, grow=2.1), Column(curves)])], [kind, *_deepen(context)], picker=RINGS)
+    return Board(headline, [Row([Column(strips, grow=2.1), Column(curves)])], [kind, *_deepen(context)])
 
 
 def _cases_headline(context: PageContext, known: Mapping[str, Case]) -> str:
@@ -297,5 +296,4 @@ def thumbnail(context: PageContext) -> Card:
         footer,
         send=("page", "over-smoothing"),
         data=partial(_maps_table, context.graph, maps, IN_THUMBNAIL),
-        picker=RINGS,
     )
