@@ -1,129 +1,200 @@
-"""A class at once: real Streamlit connections on loopback, each training its own experiment and changing pages."""
+"""A class at once, on loopback: each on their own experiment, and all in one lesson. Each beside one visitor alone."""
 
 import argparse
 import asyncio
-import json
 import random
 import re
 import tempfile
-import time
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 from urllib.parse import parse_qs
 
 import numpy as np
-import websockets
-from streamlit.proto.BackMsg_pb2 import BackMsg
-from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
+import psutil
 
 from benchmarks.serving import EXPLORER, megabytes, started
+from benchmarks.tab import Tab
 
-PAGES = ("", "attention", "receptive-field", "over-smoothing", "layer")
+PAGES = ("playground", "attention", "receptive-field", "over-smoothing", "layer")
 EPOCHS = 60
+TARGET = 5  # times one visitor's 95th percentile
 
 
-class Student:
-    """Speaks to the server as the stage does, without drawing. It clicks every few seconds."""
+class Student(Tab):
+    """Trains an experiment of their own, and clicks every few seconds: two nodes, then another page."""
 
     def __init__(self, seed: int) -> None:
-        self.seed, self.random = seed, random.Random(seed)
-        self.query = f"seed={seed}&layer={('gcn', 'gat', 'sage')[seed % 3]}&epochs={EPOCHS}"
-        self.page = self.widget = self.fragment = ""
-        self.hashes: dict[str, str] = {}
-        self.frame: dict[str, Any] = {}
-        self.count = 0
-        self.clicks: list[float] = []
+        super().__init__(f"seed={seed}&layer={('gcn', 'gat', 'sage')[seed % 3]}&epochs={EPOCHS}", self._check)
+        self.seed = seed
+        self.random = random.Random(seed)
+        self.clicks: list[tuple[str, float]] = []  # the kind of each, and its seconds
 
     async def attend(self, url: str, clicks: int) -> None:
-        address = f"{url.replace('http', 'ws')}/_stcore/stream"
-        async with websockets.connect(address, max_size=None, open_timeout=120, ping_interval=None) as self.socket:
-            await self._rerun()
-            while "Untrained" not in self.frame["html"]:
-                await asyncio.sleep(0.3)
-                await self._send("tick", "")
-            await self._send("play", "true")
+        async with self.opened(url):
+            await self.until(lambda: "Untrained" in self.frame["html"])
+            await self.click("play", "true")
             while len(self.clicks) < clicks or self.frame["tick"] is not None:
-                await self._watch(self.random.uniform(2, 6))
-                start = time.perf_counter()
-                if len(self.clicks) % 3 == 2:
-                    self.page = self.random.choice([page for page in PAGES if page != self.page])
-                    await self._rerun()
-                else:
-                    await self._send("node", self.random.randrange(34))
-                self.clicks.append(time.perf_counter() - start)
+                await (self._change_page() if len(self.clicks) % 3 == 2 else self._select_node())
         state = parse_qs(self.frame["query"])
         assert (state["seed"], state["epoch"]) == ([str(self.seed)], [str(EPOCHS)]), state
 
-    async def _watch(self, seconds: float) -> None:
-        end, asked = time.perf_counter() + seconds, time.perf_counter()
-        while (tick := self.frame["tick"]) is not None and asked + tick < end:
-            await asyncio.sleep(asked + tick - time.perf_counter())
-            asked = time.perf_counter()
-            await self._send("tick", "")
-        await asyncio.sleep(end - time.perf_counter())
+    async def _timed(self, kind: str, key: str, value: object = "") -> None:
+        await asyncio.sleep(self.random.uniform(2, 6))
+        self.clicks.append((kind, await self.click(key, value)))
 
-    async def _send(self, key: str, value: object) -> None:
-        self.count += 1
-        await self._rerun({"frame": self.frame["number"], "events": [[self.count, key, str(value)]]})
+    async def _change_page(self) -> None:
+        page = self.random.choice([page for page in PAGES if page != self.frame["page"]])
+        await self._timed("page", "page", page)
+        assert self.frame["page"] == page, "crossed data"
 
-    async def _rerun(self, report: dict[str, Any] | None = None) -> None:
-        message = BackMsg()
-        state = message.rerun_script
-        state.query_string, state.page_script_hash = self.query, self.hashes.get(self.page, "")
-        if report:
-            state.fragment_id = self.fragment
-            trigger = state.widget_states.widgets.add(id=f"$$STREAMLIT_INTERNAL_KEY_{self.widget}__events")
-            trigger.json_trigger_value = json.dumps([{"event": "events", "value": report}])
-        await self.socket.send(message.SerializeToString())
-        while True:
-            data = await asyncio.wait_for(self.socket.recv(), 180)
-            assert isinstance(data, bytes)
-            reply = ForwardMsg.FromString(data)
-            element = reply.delta.new_element
-            assert not element.HasField("exception"), element.exception.message
-            for page in reply.navigation.app_pages:
-                self.hashes["" if page.is_default else page.url_pathname] = page.page_script_hash
-            if element.bidi_component.component_name == "stage":
-                self.widget, self.fragment = element.bidi_component.id, reply.delta.fragment_id
-                self.frame = json.loads(json.loads(element.bidi_component.json))
-                assert set(re.findall(r"seed (\d+)<", self.frame["html"])) <= {str(self.seed)}, "crossed data"
-            if reply.HasField("script_finished") and reply.script_finished != ForwardMsg.FINISHED_EARLY_FOR_RERUN:
-                return
+    async def _select_node(self) -> None:
+        await self.until(lambda: self.frame["plan"] is not None)
+        node = self.random.randrange(self.frame["plan"]["count"])
+        await self._timed("node", "node", node)
+        assert self.frame["plan"]["node"] == node, "crossed data"
+
+    def _check(self, frame: dict[str, Any]) -> None:
+        assert set(re.findall(r"seed (\d+)<", frame["html"])) <= {str(self.seed)}, "crossed data"
 
 
-async def lecture(url: str, pid: int, seeds: range, clicks: int) -> tuple[list[float], int]:
-    """Every click's seconds, and the peak memory. Students arrive within ten seconds."""
+class Follower(Student):
+    """Goes through a lesson: two nodes, "Run it", two nodes, the result, and on to the next step and its page.
+
+    A guess stays in the browser. Whoever is at the same place, with the same node, must get the same figures.
+    """
+
+    def __init__(self, seed: int, lesson: str, seen: dict[str, Any]) -> None:
+        super().__init__(seed)
+        self.query = f"show.lesson={lesson}"
+        self.seen = seen
+
+    async def attend(self, url: str, clicks: int = 0) -> None:
+        async with self.opened(url):
+            step = 0
+            while self._offers("lesson.run"):
+                step += 1
+                await self._select_nodes()
+                await self._timed("run", "lesson.run")
+                await self._select_nodes()
+                await self.until(lambda: self.frame["idle"])
+                assert 'class="verdict' in self.frame["html"], "the step has no result"
+                assert parse_qs(self.frame["query"])["show.lesson.step"] == [str(step)], "crossed data"
+                await self._timed("page", "lesson.next" if self._offers("lesson.next") else "lesson.finish")
+        assert step and self.frame["page"] == "lessons", "the lesson was not finished"
+
+    async def _select_nodes(self) -> None:
+        for _ in range(2):
+            await self._select_node()
+
+    def _offers(self, key: str) -> bool:
+        return f'data-send="{key}"' in self.frame["html"]
+
+    def _check(self, frame: dict[str, Any]) -> None:
+        if frame["idle"] and "lesson.ran" in frame["query"]:  # until then, another student's training may show
+            place = str(sorted(parse_qs(frame["query"]).items()))
+            assert self.seen.setdefault(place, frame["figures"]) == frame["figures"], f"crossed data at {place}"
+
+
+@dataclass
+class Outcome:
+    visitors: int
+    seconds: dict[str, list[float]]  # of each click, by its kind
+    processor: float  # seconds, of the server and its workers
+    peak: int  # MB
+
+    def percentile(self, share: int, kind: str | None = None) -> float:
+        """In milliseconds."""
+        seconds = self.seconds[kind] if kind else np.concatenate(list(self.seconds.values()))
+        return 1e3 * float(np.percentile(seconds, share))
+
+
+def processor_seconds(pid: int) -> float:
+    server = psutil.Process(pid)
+    total = 0.0
+    for process in (server, *server.children(recursive=True)):
+        with suppress(psutil.NoSuchProcess):
+            total += sum(process.cpu_times()[:2])
+    return total
+
+
+async def lecture(url: str, pid: int, students: Sequence[Student], clicks: int) -> Outcome:
+    """Students arrive within ten seconds."""
 
     async def arrive(student: Student) -> None:
-        await asyncio.sleep(student.random.uniform(0, min(10, len(seeds) - 1)))
+        await asyncio.sleep(student.random.uniform(0, min(10, len(students) - 1)))
         await student.attend(url, clicks)
 
-    students = [Student(seed) for seed in seeds]
-    everyone, peak = asyncio.gather(*map(arrive, students)), 0
+    before = processor_seconds(pid)
+    everyone = asyncio.gather(*map(arrive, students))
+    peak = 0
     while not everyone.done():
-        peak = max(peak, megabytes(pid))
-        await asyncio.sleep(1)
+        peak = max(peak, await asyncio.to_thread(megabytes, pid))
+        await asyncio.wait([everyone], timeout=2)
     await everyone
-    return [seconds for student in students for seconds in student.clicks], peak
+    by_kind = defaultdict(list)
+    for kind, seconds in (click for student in students for click in student.clicks):
+        by_kind[kind].append(seconds)
+    return Outcome(len(students), by_kind, processor_seconds(pid) - before, peak)
+
+
+async def warm_up(url: str, servers: int) -> None:
+    """Every server has drawn every page once, of an experiment that nobody else has."""
+
+    async def visit(seed: int) -> None:
+        student = Student(seed)
+        async with student.opened(url):
+            for page in PAGES:
+                await student.until(lambda: student.frame["idle"])
+                await student.click("page", page)
+
+    await asyncio.gather(*(visit(1000 + 3 * server) for server in range(servers)))
+
+
+def measured(students: Sequence[Student], clicks: int, servers: int) -> Outcome:
+    """On a new server, so that the class finds nothing that the visitor alone has trained or drawn."""
+    with tempfile.TemporaryDirectory() as folder:
+        log = Path(folder) / "log"
+        with started([*EXPLORER[:-1], "--data-dir", folder, "--servers", str(servers), "--port"], log) as (url, pid):
+            asyncio.run(warm_up(url, servers))
+            outcome = asyncio.run(lecture(url, pid, students, clicks))
+        assert "Traceback" not in log.read_text(), log.read_text()
+    return outcome
+
+
+def compare(title: str, student: Callable[[int], Student], count: int, clicks: tuple[int, int], servers: int) -> None:
+    alone = measured([student(901)], clicks[0], servers)
+    together = measured([student(seed) for seed in range(1, count + 1)], clicks[1], servers)
+    kinds = sorted(alone.seconds)
+    head = ["Visitors", "Clicks", "Median, ms", "95th percentile, ms", *(f"of {kind} clicks" for kind in kinds)]
+    head += ["Processor, ms a click", "Peak memory, MB"]
+    print(f"\n{title}\n\n| {' | '.join(head)} |\n{'|---' * len(head)}|")
+    for outcome in (alone, together):
+        total = sum(map(len, outcome.seconds.values()))
+        slow = [outcome.percentile(95, kind) for kind in (None, *kinds)]
+        row = [outcome.visitors, total, outcome.percentile(50), *slow, 1e3 * outcome.processor / total, outcome.peak]
+        print(f"| {' | '.join(f'{value:,.0f}' for value in row)} |")
+    median, ratio = (together.percentile(share) / alone.percentile(share) for share in (50, 95))
+    print(f"\nThe 95th percentile is {ratio:.1f}× one visitor's (target: at most {TARGET}×), the median {median:.1f}×.")
+    print("There was no error and no crossed data.", flush=True)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--students", type=int, default=40)
-    parser.add_argument("--afterwards", type=int, default=180, help="seconds to wait before the last memory reading")
+    parser.add_argument("--students", type=int, default=40, help="each on their own experiment; 0 leaves them out")
+    parser.add_argument("--followers", type=int, default=200, help="all in one lesson; 0 leaves them out")
+    parser.add_argument("--lesson", default="over-smoothing")
+    parser.add_argument("--servers", type=int, default=1)
     args = parser.parse_args()
-    with tempfile.TemporaryDirectory() as folder:
-        log = Path(folder) / "log"
-        with started([*EXPLORER[:-1], "--data-dir", folder, "--port"], log) as (url, pid):
-            asyncio.run(lecture(url, pid, range(1000, 1001), 1))  # warms the server
-            print("| Visitors | Clicks | Median, ms | 95th percentile, ms | Peak memory, MB |\n|---|---|---|---|---|")
-            for seeds, clicks in ((range(1001, 1002), 21), (range(1, args.students + 1), 6)):
-                seconds, peak = asyncio.run(lecture(url, pid, seeds, clicks))
-                median, slow = 1e3 * np.percentile(seconds, [50, 95])
-                print(f"| {len(seeds)} | {len(seconds)} | {median:.0f} | {slow:.0f} | {peak:,} |", flush=True)
-            time.sleep(args.afterwards)
-            print(f"\nEvery run finished. {args.afterwards} s later the server held {megabytes(pid):,} MB.")
-        assert "Traceback" not in log.read_text(), log.read_text()
+    seen: dict[str, Any] = {}
+    if args.students:
+        compare("Each on their own experiment", Student, args.students, (21, 6), args.servers)
+    if args.followers:
+        title = f"All in the lesson {args.lesson}"
+        compare(title, lambda seed: Follower(seed, args.lesson, seen), args.followers, (0, 0), args.servers)
 
 
 if __name__ == "__main__":

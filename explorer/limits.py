@@ -13,6 +13,7 @@ DEFAULTS = {
     "run_mb": 8_000,  # estimated working memory of one run
     "shelf_mb": 2_000,  # finished gallery runs kept on disk
     "snapshot_mb": 48,  # weights kept per run
+    "cache_mb": 512,  # drawn boards, and models at an epoch with their analyses, in each page server
     "worker_mb": 2_048,  # graphs that a worker keeps, with what is prepared from them
     "visitors": 250,  # inside at once; others wait in line
 }

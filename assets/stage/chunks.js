@@ -1,21 +1,26 @@
-// The large values of figures, which the server sends once and then refers to by name (explorer/app/wire.py).
+// The large values of figures, which the server sends once and then refers to by name (explorer/app/ui/wire.py).
 const FRAMES_KEPT = 12;
 
 export class Chunks {
   texts = new Map();
   parsed = new Map();
   recent = [];
+  #held = new Map();
+
+  /** Keep these chunks for a `holder`, in place of those that it held before. */
+  hold(holder, names) {
+    if (names.length) this.#held.set(holder, names);
+    else this.#held.delete(holder);
+  }
 
   /** Store a frame's new chunks and let go of old ones. False if one that it needs is not here. */
   take(frame) {
     for (const [name, text] of Object.entries(frame.chunks)) this.texts.set(name, text);
     this.recent = [frame.uses, ...this.recent.slice(0, FRAMES_KEPT)];
-    const used = new Set(this.recent.flat());
-    for (const name of this.texts.keys()) {
-      if (used.has(name)) continue;
-      this.texts.delete(name);
-      this.parsed.delete(name);
-    }
+    const used = new Set([...this.recent, ...this.#held.values()].flat());
+    for (const name of this.texts.keys()) if (!used.has(name)) this.texts.delete(name);
+    const fresh = new Set(this.recent.flat());
+    for (const name of this.parsed.keys()) if (!fresh.has(name)) this.parsed.delete(name);
     return frame.uses.every((name) => this.texts.has(name));
   }
 

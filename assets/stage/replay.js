@@ -3,6 +3,8 @@ const SLOWEST = 7; // stops a second, as in explorer/app/session/playhead.py
 const WHOLE_RUN = 15; // seconds, for a run with many stops
 const QUICKEST_MS = 110; // between frames
 
+export const stopsPerSecond = (stops) => Math.max(SLOWEST, stops.length / WHOLE_RUN);
+
 export class Replay {
   epoch = 0;
   playing = false;
@@ -48,7 +50,7 @@ export class Replay {
     const shown = await this.source.show(epoch, this.playing);
     if (turn !== this.#turn || !this.playing) return;
     if (shown === false) return this.stop();
-    const stopMs = 1000 / Math.max(SLOWEST, stops.length / WHOLE_RUN);
+    const stopMs = 1000 / stopsPerSecond(stops);
     const next = () => this.go(this.#after(Math.max(1, Math.round(Math.min(performance.now() - began, 2000) / stopMs))), true);
     this.#timer = setTimeout(next, Math.max(stopMs, QUICKEST_MS) - (performance.now() - began));
   }

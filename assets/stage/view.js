@@ -5,6 +5,7 @@ import { morph } from "./morph.js";
 import { drawPlot, dropPlots } from "./plot.js";
 import { watchPointer } from "./pointer.js";
 import { watchSearch } from "./search.js";
+import { loadPickers, recoloured, selected } from "./select.js";
 import { watchMenus } from "./takeaway.js";
 
 export class View {
@@ -13,6 +14,7 @@ export class View {
   #turn = 0;
   #drawing = Promise.resolve(false);
   #last;
+  #decoded = { name: undefined, arrays: undefined };
 
   /**
    * `root` has the class "stage". The `source` gives:
@@ -24,12 +26,14 @@ export class View {
     this.root = root;
     this.source = source;
     for (const watch of [watchControls, watchPointer, watchMenus, watchSearch]) watch(root, this.#send);
+    root.picked = () => this.#arraysOf(this.#last?.frame);
     root.classList.toggle("embedded", window.top !== window);
     matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => setTimeout(() => this.redraw(), 200));
   }
 
   /**
    * Show `{html, figures, dark, presenting}`. The answer is false if a newer frame took its place first.
+   * With a `plan`, and perhaps `arrays` ({$: a chunk's name}), another node is shown here at once (select.js).
    * `keepInputs` leaves the fields as the visitor has them. `playing` says what the Play button is to offer.
    */
   show(frame, options = {}) {
@@ -43,26 +47,63 @@ export class View {
     return this.#last && this.show(this.#last.frame, this.#last.options);
   }
 
-  #send = (key, value, replaces = false) => this.source.send(key, String(value), replaces);
+  /** The frame on the stage has got its `arrays`. They are made ready now, so that a click need not wait. */
+  async takeArrays(frame) {
+    this.#last = { ...this.#last, frame };
+    this.#arraysOf(frame);
+    await loadPickers(frame.plan);
+    if (this.node !== undefined) await this.redraw();
+  }
+
+  /** Resolves once all that was asked for is on the screen. */
+  async drawn() {
+    for (let waited; waited !== this.#drawing; ) await (waited = this.#drawing).catch(() => {});
+  }
+
+  #arraysOf(frame) {
+    const name = frame?.arrays?.$;
+    if (name !== this.#decoded.name) this.#decoded = { name, arrays: name && this.source.chunks.read(name, {}) };
+    return this.#decoded.arrays;
+  }
+
+  #send = (key, value, replaces = false) => {
+    const node = Number(value);
+    const isPicked = key === "node" && value !== "" && Number.isInteger(node) && node >= 0 && node < this.#last?.frame.plan?.count;
+    if (isPicked) this.node = node;
+    this.source.send(key, String(value), replaces);
+    if (isPicked) this.show(this.#last.frame, { ...this.#last.options, keepInputs: false }).catch(reportError);
+  };
+
+  /** The frame's markup for the node that was picked here, and the figures that differ for that node. */
+  #forNode(frame) {
+    const { html, plan, figures } = frame;
+    if (!plan || !(this.node < plan.count)) return { html, figures: {} };
+    const figure = (key) => this.source.chunks.read(figures[key].$, {});
+    return selected({ html, plan, arrays: this.#arraysOf(frame), figure }, this.node);
+  }
 
   async #draw(frame, { keepInputs = false, playing = undefined }, turn) {
-    const { root, source } = this;
+    const { root, source, node } = this;
     const started = performance.now();
     const dark = getComputedStyle(root).colorScheme === "dark";
     const colours = dark ? frame.dark : {};
+    const { html, figures } = await this.#forNode(frame);
     root.classList.toggle("dark", dark);
     root.classList.toggle("presenting", Boolean(frame.presenting));
-    morph(root, Chunks.recolour(frame.html, colours), { keepInputs });
+    morph(root, Chunks.recolour(html, colours), { keepInputs });
     if (playing !== undefined) offerPause(root.querySelector(".play"), playing);
     await source.plotly();
     if (turn !== this.#turn) return false;
     dropPlots();
     for (const element of root.querySelectorAll(".plot")) {
-      const name = frame.figures[element.dataset.figure].$;
-      await drawPlot(element, `${name} ${dark} ${frame.presenting}`, () => source.chunks.read(name, colours), this.#send);
+      const key = element.dataset.figure;
+      const name = frame.figures[key]?.$;
+      const version = figures[key] ? `${name} ${frame.arrays?.$} ${node}` : name;
+      const read = () => (figures[key] ? recoloured(figures[key], colours) : source.chunks.read(name, colours));
+      await drawPlot(element, `${version} ${dark} ${frame.presenting}`, read, this.#send);
     }
     root.dataset.drawMs = Math.round(performance.now() - started);
-    root.dispatchEvent(new CustomEvent("shown", { bubbles: true, detail: { send: this.#send } }));
+    root.dispatchEvent(new CustomEvent("shown", { bubbles: true, detail: { send: this.#send, node } }));
     return turn === this.#turn;
   }
 }

@@ -1,7 +1,6 @@
 """A run's model at one epoch, looking at one graph: what every analysis takes."""
 
 from collections.abc import Collection
-from functools import cached_property
 
 import numpy as np
 
@@ -11,7 +10,7 @@ from explorer.graphs.graph import Graph
 from explorer.inspection.builtin import AppliedRun
 from explorer.inspection.seam import WHOLE, Edits, Inputs, Matrix, Offer, Trace, names, pool_names
 from explorer.inspection.sources import ForeignRun, source_of
-from explorer.memo import memo
+from explorer.memo import Shelf, memo, size_of
 from explorer.training.run import Metrics, Run
 
 
@@ -41,7 +40,8 @@ class ModelView:
             raise Refusal(why)
         return self.run.experiment
 
-    @cached_property
+    @property
+    @memo(1)
     def metrics(self) -> Metrics:
         """Training took these, unless it was somebody's own, or was on another graph."""
         if isinstance(self.run, AppliedRun | ForeignRun):
@@ -52,15 +52,19 @@ class ModelView:
         """These values of one pass over the graph that is shown. `InspectedModel` lists their names."""
         return self.model.trace(self.inputs, keep, edits)
 
-    @cached_property
+    @property
+    @memo(1)
     def trace(self) -> Trace:
         """Each layer's output, the model's `nodes`, and the levels of its pooling."""
         pools = pool_names() if self.info.offers(Offer.CLUSTERS) else []
         return self.record([*self._outputs, *pools, "nodes"])
 
-    @cached_property
+    @property
+    @memo(1)
     def outputs(self) -> np.ndarray:
         """[items, scores]: for nodes, for `task.pairs`, or for graphs."""
+        if self.experiment.task == "node" and self.inputs is WHOLE and not isinstance(self.run, ForeignRun):
+            return self.node_outputs  # the same pass
         return self.model.predict()
 
     @property
@@ -87,6 +91,21 @@ def _member(graph: Graph, index: int) -> Graph:
     return graph.member(index)
 
 
-@memo(6)
+def _size(view: ModelView) -> int:
+    """With every analysis that is memoised on it, and without what the run's other epochs share."""
+    return size_of(view, apart=(Run, Graph, type(source_of(view.run)), type(view.task), type(view.info)))
+
+
+_views: Shelf[ModelView] = Shelf(_size, spare=2, grows=True)
+
+
 def view_of(run: Run, epoch: int, member: int = 0) -> ModelView:
+    if isinstance(run, ForeignRun):
+        return _own_view(run, epoch, member)
+    return _views.once(run, (epoch, member), lambda: ModelView(run, epoch, member))
+
+
+@memo(6)
+def _own_view(run: ForeignRun, epoch: int, member: int) -> ModelView:
+    """Few are kept: the memory is that of somebody's own program, and a view holds weights that the run has dropped."""
     return ModelView(run, epoch, member)

@@ -2,12 +2,12 @@ from streamlit.testing.v1 import AppTest
 
 from explorer import train
 from explorer.app.server import engine
-from explorer.app.ui import live
+from explorer.app.ui import drawing
 from explorer.training.registry import Registry
 
 
 def test_a_model_that_arrives_while_the_wait_is_being_drawn_is_asked_for(monkeypatch):
-    registry, frames, untrained = Registry([]), [], live._untrained
+    registry, untrained = Registry([]), drawing._untrained
     run = train("karate", epochs=1, device="cpu")
     metrics, run.metrics = run.metrics, []
 
@@ -21,8 +21,8 @@ def test_a_model_that_arrives_while_the_wait_is_being_drawn_is_asked_for(monkeyp
     (ready := engine.Future()).set_result(registry)
     monkeypatch.setattr(engine, "start", lambda: ready)
     monkeypatch.setattr("explorer.app.session.reloads._component", lambda: lambda **_: None)
-    monkeypatch.setattr(live, "_untrained", slowly)
-    monkeypatch.setattr(live, "stage", lambda markup, _, tick, idle, query: frames.append((markup, tick)))
-    assert not AppTest.from_file(engine.ENTRY_POINT, default_timeout=60).run().exception
-    markup, tick = frames[0]
-    assert "Building the model" in markup and tick is not None
+    monkeypatch.setattr(drawing, "_untrained", slowly)
+    monkeypatch.setattr("explorer.app.ui.shell.stage", lambda session: None)
+    app = AppTest.from_file(engine.ENTRY_POINT, default_timeout=60).run()
+    frame = app.session_state["session"].last_frame.content
+    assert not app.exception and "Building the model" in frame["html"] and frame["tick"] is not None

@@ -14,7 +14,7 @@ from explorer.app.lenses import catalog
 from explorer.app.server import engine
 from explorer.app.session import links
 from explorer.app.session.visit import Visit
-from explorer.app.ui import live, navigation
+from explorer.app.ui import navigation
 from explorer.resources import PAGES
 from tests.app.test_pages import run_of
 from tests.lessons.student import AtOnce
@@ -56,13 +56,12 @@ def test_it_is_in_notebooks_and_lessons_and_its_control_goes_with_the_model(adde
 
 
 def test_the_app_has_it_in_its_menu_and_opens_it(added, monkeypatch):
-    frames = []
     (ready := engine.Future()).set_result(AtOnce())
     monkeypatch.setattr(engine, "start", lambda: ready)
     monkeypatch.setattr("explorer.app.session.reloads._component", lambda: lambda **_: None)
-    monkeypatch.setattr(live, "stage", lambda markup, *_, **__: frames.append(markup))
+    monkeypatch.setattr("explorer.app.ui.shell.stage", lambda session: None)
     app = AppTest.from_file(engine.ENTRY_POINT, default_timeout=60)
     app.session_state["visit"] = Visit(next_page="lengths")
-    assert not app.run().exception and "has length" in frames[-1]
+    assert not app.run().exception and "has length" in app.session_state["session"].last_frame.content["html"]
     menu = list(catalog.pages())
     assert menu.index("over-smoothing") < menu.index("lengths") < menu.index("pooling")

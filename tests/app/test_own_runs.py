@@ -13,7 +13,7 @@ from explorer.app.lenses.catalog import listed_pages
 from explorer.app.server import engine
 from explorer.app.session import links
 from explorer.app.session.visit import NO_SETTINGS, Visit
-from explorer.app.ui import live, shell
+from explorer.app.ui import live, navigation
 from explorer.errors import Refusal
 from explorer.inspection import files
 from explorer.inspection.own.run import OwnRun
@@ -99,18 +99,17 @@ def test_a_recording_opens_where_it_was_saved_and_can_be_left(run):
 def test_a_page_for_built_in_models_gives_way(run):
     assert not {"graph", "compare", "lessons"} & set(listed_pages(run))
     visit = hosted(run).visit
-    shell.enter(visit, "graph")
+    navigation.enter(visit, "graph")
     assert visit.next_page == next(iter(listed_pages(run))) and "built-in models" in visit.notice
 
 
 @pytest.mark.parametrize("dialog", [None, "share", "export"])
 def test_the_shell_shows_a_hosted_run_without_a_passcode(run, dialog, monkeypatch):
-    frames = []
     (ready := engine.Future()).set_result(Registry([]))
     monkeypatch.setenv("GNN_EXPLORER_PASSCODE", "graphs")
     monkeypatch.setattr(engine, "start", lambda: ready)
     monkeypatch.setattr("explorer.app.session.reloads._component", lambda: lambda **_: None)
-    monkeypatch.setattr(live, "stage", lambda markup, _, tick, idle, query: frames.append((markup, tick, idle)))
+    monkeypatch.setattr("explorer.app.ui.shell.stage", lambda session: None)
 
     def script(run):
         from explorer.app.ui.shell import show
@@ -120,5 +119,5 @@ def test_the_shell_shows_a_hosted_run_without_a_passcode(run, dialog, monkeypatc
     app = AppTest.from_function(script, args=(run,), default_timeout=60).run()
     app.session_state["visit"].dialog = dialog
     assert not app.run().exception and not app.get("file_uploader")
-    markup, tick, idle = frames[-1]
+    markup, tick, idle = map(app.session_state["session"].last_frame.content.get, ("html", "tick", "idle"))
     assert "Epoch <b>3</b>" in markup and "lesson" not in markup and (tick, idle) == (live.WATCHING_TICK, True)

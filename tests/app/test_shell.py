@@ -9,7 +9,7 @@ def test_the_passcode_guards_a_deep_link_and_then_leads_to_it(monkeypatch):
     monkeypatch.setenv("GNN_EXPLORER_PASSCODE", "graphs")
     monkeypatch.setattr(engine, "start", Future)  # the engine never gets ready
     monkeypatch.setattr("explorer.app.session.reloads._component", lambda: lambda **_: None)
-    monkeypatch.setattr("explorer.app.ui.shell.warming_up", lambda: None)
+    monkeypatch.setattr("explorer.app.ui.shell.stage", lambda session: None)
     app = AppTest.from_file(engine.ENTRY_POINT, default_timeout=60)
     app.query_params.update(layer="gat", epoch="7")
     for typed in ("wrong", "graphs"):

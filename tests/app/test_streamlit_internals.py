@@ -13,7 +13,7 @@ from explorer.app.ui.streamlit_internals import font_files, serve_folder
 from explorer.resources import ASSETS
 
 SOURCE = Path(__file__).parents[2] / "explorer"
-IN_THE_BROWSER = re.compile(r"\bst[A-Z]\w+|data-test-[a-z-]+|data-stale|data-collapsed|st-key-")
+IN_THE_BROWSER = re.compile(r'\bst[A-Z]\w+|data-test-[a-z-]+|data-stale(?=="true")|data-collapsed|st-key-')
 IN_PYTHON = re.compile(r"(?:from|import) streamlit\.\w|\bst\.(?:runtime|_\w)")
 
 
@@ -28,7 +28,7 @@ def used_in(path):
 
 
 def test_the_frontend_still_has_every_name_that_we_use():
-    names = used_in(ASSETS / "keep.js") | used_in(ASSETS / "shell.css")
+    names = used_in(ASSETS / "keep.js") | used_in(ASSETS / "stage" / "menu.js") | used_in(ASSETS / "shell.css")
     assert len(names) > 20
     assert [name for name in names if not re.search(name if name.endswith("-") else rf"{name}\b", frontend())] == []
 
@@ -43,6 +43,6 @@ def test_the_python_names_still_work():
 
 def test_they_are_used_nowhere_else():
     browser = [path.name for path in ASSETS.rglob("*") if path.suffix in (".js", ".css") and used_in(path)]
-    assert sorted(browser) == ["keep.js", "shell.css"]
+    assert sorted(browser) == ["keep.js", "menu.js", "shell.css"]
     python = [path.name for path in SOURCE.rglob("*.py") if IN_PYTHON.search(path.read_text(encoding="utf-8"))]
     assert python == ["streamlit_internals.py"]

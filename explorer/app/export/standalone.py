@@ -32,7 +32,6 @@ def standalone(title: str, boards: Mapping[int, Board], dark: bool = False, auto
     for epoch, board in sorted(boards.items()):
         figures: dict[str, Figure] = {}
         frames.append(wire.pack({"epoch": epoch, "html": board.render(figures), "figures": figures}))
-        wire.confirm(wire.number)
     settings = json.dumps({"colours": DARK if dark else {}, "autoplay": autoplay})
     return str(
         html(

@@ -11,7 +11,7 @@ import streamlit as st
 import uvicorn
 
 from explorer.analysis.scene import member_of, scene_of
-from explorer.app.server import engine, guest
+from explorer.app.server import engine, guest, stage_socket
 from explorer.app.server.own_display import wait_on_a_terminal
 from explorer.app.server.own_gate import HEADER, Gate
 from explorer.app.ui import streamlit_internals
@@ -40,7 +40,7 @@ class _Server:
             raise Refusal("This program runs a Streamlit server already, and there can be one only. Use serve=False.")
         listener = _listen()
         self.port = listener.getsockname()[1]
-        self.gate = Gate(st.App(main), _prepare)
+        self.gate = Gate(st.App(main, routes=[stage_socket.route("")]), _prepare)
         self._process = os.getpid()
         streamlit_internals.set_options(OPTIONS | {"server.address": HOST, "server.port": self.port})
         streamlit_internals.keep_figures_open()

@@ -16,7 +16,7 @@ import streamlit as st
 
 from explorer.app.server import engine
 from explorer.app.session import links
-from explorer.app.session.connection import current, session
+from explorer.app.session.connection import session
 from explorer.app.session.visit import Visit
 from explorer.resources import ASSETS
 from explorer.training.heap import give_back
@@ -77,9 +77,9 @@ def _component() -> Any:
     return st.components.v2.component("keep", js=(ASSETS / "keep.js").read_text(encoding="utf-8"))
 
 
-def keep() -> None:
-    """Note that this session's visit is in use."""
-    _keeper().keep(session().token, current())
+def keep(token: str, visit: Visit) -> None:
+    """Note that a session's visit is in use."""
+    _keeper().keep(token, visit)
 
 
 def greet() -> None:

@@ -7,7 +7,7 @@ A value that a control cannot take is named in the notice.
 """
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
 
@@ -80,6 +80,26 @@ def _listed(names: list[str]) -> str:
     return ", ".join(names)
 
 
+@dataclass(frozen=True, eq=False)
+class _Corrected(Mapping[str, str]):
+    """It looks up only what it is asked for, so that a board depends on no control that it does not read."""
+
+    sent: Mapping[str, str]
+    corrections: Mapping[str, str | None]
+
+    def __getitem__(self, key: str) -> str:
+        text = self.corrections[key] if key in self.corrections else self.sent.get(key)
+        if text is None:
+            raise KeyError(key)
+        return text
+
+    def __iter__(self) -> Iterator[str]:
+        return (key for key, text in {**self.sent, **self.corrections}.items() if text is not None)
+
+    def __len__(self) -> int:
+        return sum(1 for _ in self)
+
+
 class Controls:
     """It only reads the visit. What should change is collected, as `events` and `follow_ups`."""
 
@@ -87,13 +107,12 @@ class Controls:
         self.visit = visit
         self.events: dict[str, Event] = {}
         self.follow_ups: list[Event] = []
-        self._corrected: dict[str, str | None] = {}
+        self.corrections: dict[str, str | None] = {}
 
     @property
     def controls(self) -> Mapping[str, str]:
         """The text of each control that has been set."""
-        merged = {**self.visit.controls, **self._corrected}
-        return {key: text for key, text in merged.items() if text is not None}
+        return _Corrected(self.visit.controls, self.corrections)
 
     def state(self, kind: type[S]) -> S:
         """What events have kept with `visit.kept(kind)`, or else its defaults. Only read it."""
@@ -115,7 +134,7 @@ class Controls:
 
     def correct(self, controls: Mapping[str, str | None]) -> None:
         """Read these values for the rest of this frame, and have the visit take them afterwards."""
-        self._corrected |= controls
+        self.corrections = self.corrections | dict(controls)
         self.follow_up(SetControls(controls))
 
     def check(self, key: str, name: str, valid: bool, takes: str) -> None:

@@ -1,136 +1,193 @@
-"""A page in the browser. It is drawn again after each event, and at each tick while something moves."""
+"""A page in the browser. It is drawn again after each event, and at each tick while something moves.
+
+The browser's half is assets/stage/stage.js.
+"""
 
 import time
-from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import Any
 
-import streamlit as st
-
-from explorer.analysis.scene import member_of, scene_of
-from explorer.app.lenses.catalog import page_named
-from explorer.app.lenses.spec import PageSpec
+from explorer.app.lenses.catalog import HOME, page_named
 from explorer.app.server import engine
 from explorer.app.server.pacing import Pacer
-from explorer.app.session import links, reloads
-from explorer.app.session.connection import current, session
-from explorer.app.session.course import course_of, resume_course
+from explorer.app.session import connection, links, reloads
+from explorer.app.session.connection import Report, Session
+from explorer.app.session.course import resume_course
+from explorer.app.session.events import handle
 from explorer.app.session.visit import Visit
 from explorer.app.ui import navigation
-from explorer.app.ui.board import Board, Card, Row
-from explorer.app.ui.frame import Frame, compose
-from explorer.app.ui.stage import stage
-from explorer.errors import Refusal
-from explorer.figures.network import network
-from explorer.figures.theme import FAINT
-from explorer.training.registry import Registry
-from explorer.training.run import Run
-
-if TYPE_CHECKING:
-    from explorer.app.ui.context import PageContext
+from explorer.app.ui.drawing import Showing, draw, turns
+from explorer.app.ui.reads import stage_of
+from explorer.app.ui.wire import Packed
 
 PLAYING_TICK = 0.11  # seconds between frames, at the least
 WAITING_TICK = 0.3
 WATCHING_TICK = 1.0  # while somebody's own loop may add epochs
+RERUN_TICK = 2.0  # in case Streamlit never hears that it is to run
+LARGEST_ARRAYS = 16 * 2**20  # bytes; past this, only the server can show another node
+TRANSPORT = ("tick", "play", "step", "nudge", "reset", "epoch")  # the keys that move only the playhead
 _pacer = Pacer()
 
 
 def show_page(url: str) -> None:
-    """The whole of a page's script: the stage, and the open tab's widgets under it."""
-    spec = page_named(url)
-    session().frame = None
-    st.fragment(_frame)(spec)
-    if widgets := spec.tab(spec.asked_tab(current().controls)).widgets:
-        spec.function(widgets)(current())
+    """The whole of a page's script: a frame for the stage, and the open tab's widgets under it."""
+    session = connection.session()
+    visit = connection.current()
+    if fault := session.fault:
+        session.fault = None
+        raise fault
+    with turns.turn(lambda: True):
+        _show(session, visit)
+    if (around := session.surroundings) and around.ready and around.widgets:
+        page_named(url).function(around.widgets[1])(visit)
 
 
-def warming_up() -> None:
-    """The graph and the controls, while the engine is still being imported."""
-    st.fragment(_warming_frame)()
+def answer(session: Session) -> None:
+    """Apply all that the browser has reported, and post what it is to show."""
+    with session.lock, turns.turn(session.has_clicked):
+        reports = [session.inbox.popleft() for _ in range(len(session.inbox))]
+        try:
+            _answer(session, [report for report in reports if report.number > session.handled])
+        except Exception as fault:
+            session.fault = fault
+            session.handled = max([session.handled, *(report.number for report in reports)])
+            session.post({"rerun": True})
 
 
-def _frame(spec: PageSpec) -> None:
-    from explorer.app.ui.context import PageContext  # these import torch, which the first paint does not wait for
-    from explorer.app.ui.tabs import draw_board, refused
-
-    began = time.thread_time()
-    visit = _visit()
-    registry = engine.start().result()
-    run = visit.run = _run(visit, registry)
-    if course := course_of(visit):
-        course.steer(run)
-    if run.epoch < 0:
-        building = not run.failure  # read now: the model may arrive while a large graph is being drawn
-        board = _untrained(visit, "Building the model…" if building else "This model cannot start.")
-        _show(visit, replace(_composed(visit, run, board), waiting=building), began)
-    elif (last := session().frame) and visit.watching and last.epochs == run.epoch and not last.waiting:
-        _show(visit, last, began)
+def _answer(session: Session, reports: list[Report]) -> None:
+    visit = session.visit
+    assert visit is not None
+    asks_for_frame = not reports  # they were repeated, so the answer to them may have been lost
+    for number, key, value in reports:
+        session.handled = number
+        if key == "replayed":
+            asks_for_frame = not _follow_replay(session, visit, value)
+        elif key != "arrays":
+            _apply(session, visit, key, value)
+            asks_for_frame = True
+    if asks_for_frame:
+        _show(session, visit, unchanged=bool(reports) and all(report.key == "tick" for report in reports))
+    elif reports[-1].key == "arrays":
+        _send_arrays(session, visit)
     else:
-        context = None
-        with _pacer.turn():
-            try:
-                context = PageContext(visit, registry, run)
-                board = draw_board(spec, context)
-            except Refusal as refusal:
-                board = refused(str(refusal))
-            _show(visit, _composed(visit, run, board, context), began)
+        session.post({"query": None if visit.playhead.playing else links.query(visit)})
 
 
-def _run(visit: Visit, registry: Registry) -> Run:
-    """The visit's run, which is asked to train a little beyond the playhead."""
-    head = visit.playhead
-    if visit.own_run is not None:
-        head.keep_up(visit.own_run)
-        return visit.own_run
-    run = visit.opened or registry.want(visit.graph, visit.experiment, head.epoch, who=id(visit))
-    registry.resume(run, head.needs(run), id(visit))
-    registry.wait(run, min(head.epoch, run.end), 2.0 if run.epoch < 0 else 0.25)
-    return run
+def _apply(session: Session, visit: Visit, key: str, value: str) -> None:
+    if key == "page":  # the menu works whatever has become of the frame
+        visit.next_page = value
+    elif showing := session.showing:
+        if session.replayed and key not in (*TRANSPORT, "node"):  # its events may be those of another epoch
+            showing = _draw(session, visit)
+        handle(visit, showing.frame.events, key, value)
+    if key not in (*TRANSPORT, "node"):
+        session.changes += 1
 
 
-def _warming_frame() -> None:
-    began = time.thread_time()
-    visit = _visit()
-    if engine.start().done():
-        st.rerun()
-    frame = _composed(visit, Run(visit.graph, visit.experiment), _untrained(visit, "Starting the engine…"))
-    _show(visit, replace(frame, waiting=True), began)
+def _follow_replay(session: Session, visit: Visit, value: str) -> bool:
+    """The browser shows a frame that it had kept: "scene epoch playing". False if that frame is out of date."""
+    scene, epoch, playing = [*value.split(), "", "", ""][:3]
+    showing = session.showing
+    if showing is None or scene != _scene(session, visit, showing) or not epoch.isdecimal():
+        return False
+    visit.playhead.seek(showing.run.snap(int(epoch[:9])))
+    visit.playhead.playing = playing == "true"
+    visit.playhead.moved = time.monotonic()
+    session.replayed = True
+    reloads.keep(session.token, visit)
+    return True
 
 
-def _visit() -> Visit:
-    """The visit, once anything that the last events changed outside this fragment has been seen to."""
-    visit = current()
-    reloads.keep()
+def _draw(session: Session, visit: Visit) -> Showing:
     resume_course(visit)
-    if visit.next_page:
-        page = navigation.menu(visit.own_run).get(visit.next_page)
-        visit.next_page = None
-        if page:
-            st.switch_page(page)
-    if visit.changed:
-        st.rerun()
-    return visit
+    navigation.move_on(visit)
+    session.showing = draw(visit, newcomer=not session.arrival)
+    session.replayed = False
+    return session.showing
 
 
-def _untrained(visit: Visit, headline: str) -> Board:
-    graph = member_of(visit.graph, min(visit.member, visit.graph.num_graphs - 1))
-    return Board(headline, [Row([Card("untrained", visit.graph.name, network(scene_of(graph), FAINT))], 0.8)])
+def _show(session: Session, visit: Visit, unchanged: bool = False) -> None:
+    began = time.thread_time()
+    showing = session.showing
+    is_still = showing and visit.watching and showing.frame.epochs == showing.run.epoch and not showing.frame.waiting
+    if showing is None or not (unchanged and is_still and session.watched):
+        showing = _draw(session, visit)
+    session.watched = visit.watching
+    reloads.keep(session.token, visit)
+    page = visit.page or HOME
+    content = {
+        "html": showing.frame.markup,
+        "page": page,
+        "title": navigation.title(page),
+        "query": None if visit.playhead.playing else links.query(visit),
+        "download": visit.download,
+        "presenting": visit.presenting,
+        "resumed": session.settled,
+        "plan": showing.plan,
+        "picks": _picks(session, visit, showing),
+        "replay": _replay(session, visit, showing),
+    }
+    visit.download = None
+    session.post(content | _pace(session, visit, showing, time.thread_time() - began), showing.figures)
 
 
-def _composed(visit: Visit, run: Run, board: Board, context: "PageContext | None" = None) -> Frame:
-    return compose(visit, run, board, context, newcomer=not session().arrival)
+def _pace(session: Session, visit: Visit, showing: Showing, cost: float) -> dict[str, Any]:
+    """With a `tick`, the browser asks for the next frame after that many seconds, once it has drawn this one.
 
-
-def _show(visit: Visit, frame: Frame, began: float) -> None:
-    playing = visit.playhead.playing
-    session().events = frame.events
-    session().frame = frame if visit.watching else None
+    An `idle` frame waits for nothing, even if it ticks. With `rerun`, Streamlit is to run, which brings the next.
+    """
+    if _surroundings_changed(session, visit):
+        return {"tick": RERUN_TICK, "idle": False, "rerun": True}
     tick = None
-    if playing and frame.epochs >= 0:
+    if visit.playhead.playing and showing.frame.epochs >= 0:
         tick = PLAYING_TICK
-    elif frame.waiting or visit.changed:
+    elif showing.frame.waiting:
         tick = WAITING_TICK
-    idle = tick is None
-    tick = _pacer.pause(id(visit), time.thread_time() - began, tick)
-    if idle and visit.watching:
-        tick = WATCHING_TICK
-    stage(frame.markup, frame.figures, tick=tick, idle=idle, query=None if playing else links.query(visit))
+    paced = _pacer.pause(id(visit), cost, tick)
+    return {"tick": WATCHING_TICK if tick is None and visit.watching else paced, "idle": tick is None}
+
+
+def _surroundings_changed(session: Session, visit: Visit) -> bool:
+    around = navigation.Surroundings.of(visit, engine.start().done())
+    visit.changed = visit.changed and around.shows_visit
+    return visit.changed or around != session.surroundings or visit.next_page is not None
+
+
+def _state(session: Session, visit: Visit, showing: Showing, *more: object) -> str:
+    """A name for all that a frame depends on, but for the playhead and the selected node."""
+    state = session.changes, id(showing.run), stage_of(showing.run), visit.notice, *visit.controls.items(), *more
+    return f"{hash(state):x}"
+
+
+def _scene(session: Session, visit: Visit, showing: Showing) -> str:
+    return _state(session, visit, showing, visit.node)
+
+
+def _replay(session: Session, visit: Visit, showing: Showing) -> dict[str, Any] | None:
+    """Frames of one `scene` differ only by their epoch, so the browser may keep them, and replay them by itself."""
+    frame = showing.frame
+    run = showing.run
+    if showing.board is None or frame.waiting or visit.is_live or frame.epochs != run.epoch:
+        return None
+    return {
+        "scene": _scene(session, visit, showing),
+        "epoch": showing.board.context.epoch,
+        "playing": showing.board.context.playing,  # such a frame may leave slow cards out
+        "stops": run.stops,
+    }
+
+
+def _picks(session: Session, visit: Visit, showing: Showing) -> str | None:
+    """The name of the arrays with which the browser can show any node of this frame, if it may ask for them."""
+    if showing.board is None or showing.plan is None or showing.frame.waiting or visit.playhead.playing:
+        return None
+    context = showing.board.context
+    return _state(session, visit, showing, context.epoch, context.node if showing.plan["isPart"] else None)
+
+
+def _send_arrays(session: Session, visit: Visit) -> None:
+    showing = session.showing
+    picks = None if showing is None or session.replayed else _picks(session, visit, showing)
+    arrays = Packed()
+    if picks and showing and showing.board and showing.plan:
+        arrays = showing.board.arrays(bool(showing.plan["isPart"]))
+    session.post({"picks": picks}, arrays if arrays.nbytes <= LARGEST_ARRAYS else Packed())

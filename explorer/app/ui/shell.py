@@ -1,21 +1,20 @@
-"""What stands around every page: the menu, the sidebar, the dialogs, and the wait for the engine."""
+"""What stands around every page: the menu, the sidebar, and the dialogs."""
 
 from functools import cache
 
 import streamlit as st
 
 from explorer.app.export.standalone import stage_styles
-from explorer.app.lenses.catalog import HOME, listed_pages, pages
+from explorer.app.lenses.catalog import HOME
 from explorer.app.server import classroom
 from explorer.app.server import engine as server
-from explorer.app.session import reloads
-from explorer.app.session.connection import current, session
-from explorer.app.session.course import course_of, resume_course
+from explorer.app.session import connection, reloads
+from explorer.app.session.connection import Session
+from explorer.app.session.course import resume_course
 from explorer.app.session.visit import Visit
 from explorer.app.ui import navigation
-from explorer.app.ui.lesson_panel import frame_classes
-from explorer.app.ui.live import warming_up
 from explorer.app.ui.sidebar import sidebar
+from explorer.app.ui.stage import stage
 from explorer.inspection.sources import ForeignRun
 from explorer.resources import ASSETS
 
@@ -30,40 +29,47 @@ def show(own: ForeignRun | None = None) -> None:
     st.set_page_config(page_icon=str(ASSETS / "logo.svg"), layout="wide", initial_sidebar_state=248)
     engine = server.start()
     st.html(_styles())
-    session().own = own
+    session = connection.session()
+    session.own = own
     reloads.greet()
     if own is None and not classroom.admitted():
-        page = st.navigation(list(navigation.menu(None).values()), position="hidden")
-        st.set_page_config(f"{page.title} · GNN Explorer")
+        st.set_page_config(navigation.title(navigation.streamlit_page(None).url_path or HOME))
         return
     if "visit" not in st.session_state:
         reloads.arrive()
-    visit = current()
-    page = st.navigation(list(navigation.menu(visit.own_run).values()), expanded=True)
-    st.set_page_config(f"{page.title} · GNN Explorer")
+    visit = connection.current()
+    page = _page(session, visit)
+    st.set_page_config(navigation.title(page.url_path or HOME))
     st.logo(str(ASSETS / "logo.svg"))
-    enter(visit, page.url_path or HOME)
-    ready = engine.done()
-    resume_course(visit)
+    around = session.surroundings = navigation.Surroundings.of(visit, engine.done())
+    session.changes += 1
     with st.sidebar:
-        sidebar(visit)
-        if course := course_of(visit):  # unlike the lesson itself, this stays while one page gives way to the next
-            st.html(f'<i class="{frame_classes(course)}"></i>')
-    if ready:
-        page.run()
+        st.html(navigation.menu(visit))
+        if around.has_settings:
+            sidebar(visit)
+        if around.lesson:
+            st.html(f'<i class="{around.lesson}"></i>')
+    visit.changed = False
+    stage(session)
+    page.run()
+    if around.ready:
         _dialog(visit)
-    else:
-        warming_up()
 
 
-def enter(visit: Visit, url: str) -> None:
-    """A page that does not apply to the visit's run gives way to the first that does."""
-    visit.enter(url)
-    listed = listed_pages(visit.own_run)
-    if url not in listed and visit.next_page is None:
-        models = "the built-in models" if visit.own_run else "your own models"
-        visit.tell(f"The {pages()[url].title} page is for {models}.")
-        visit.open(next(iter(listed)))
+def _page(session: Session, visit: Visit) -> st.Page:
+    """A visit that is new to this session begins on the page that the address names."""
+    if session.visit is visit:
+        resume_course(visit)
+        navigation.move_on(visit)
+        return navigation.streamlit_page(visit.page)
+    page = navigation.streamlit_page(None)
+    navigation.enter(visit, page.url_path or HOME)
+    resume_course(visit)
+    navigation.move_on(visit)
+    connection.admit(session, visit)
+    if visit.page != (page.url_path or HOME):
+        st.rerun()
+    return page
 
 
 def _dialog(visit: Visit) -> None:

@@ -36,7 +36,6 @@ def sidebar(visit: Visit) -> None:
         if not visit.hosted and st.button("Close this run", width="stretch", help="Go back to the built-in models."):
             visit.close_own_run()
             st.rerun()
-    visit.changed = False
 
 
 def _settings(visit: Visit) -> None:

@@ -1,10 +1,11 @@
 """All that the app's Python relies on beyond Streamlit's documented API. A test fails when one of these changes.
 
-The browser's half is in assets/keep.js and assets/shell.css.
+The browser's half is in assets/keep.js, assets/stage/menu.js and assets/shell.css.
 """
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
 
@@ -40,6 +41,45 @@ def set_options(options: dict[str, Any]) -> None:
     from streamlit.web.bootstrap import load_config_options
 
     load_config_options(options)
+
+
+def around_each_run(guard: Callable[[], AbstractContextManager[Any]]) -> None:
+    """Have every run of the script or of a fragment, with its widgets' callbacks, take place inside `guard()`."""
+    from streamlit.runtime.scriptrunner.script_runner import ScriptRunner
+
+    run_script = ScriptRunner._run_script
+
+    def guarded(runner: ScriptRunner, rerun_data: Any) -> None:
+        with guard():
+            run_script(runner, rerun_data)
+
+    ScriptRunner._run_script = guarded  # type: ignore[method-assign,assignment]
+
+
+def aim_navigation(url_path: str) -> None:
+    """Have `st.navigation` choose this page. Streamlit does not hear when the stage goes to another."""
+    _run_context().pages_manager.set_script_intent("", url_path)
+
+
+def returning_address() -> str | None:
+    """The address of a tab that has run the script before, where Streamlit would name the page that it last knew."""
+    context = _run_context()
+    return (
+        context.context_info.url if context.pages_manager.intended_page_script_hash and context.context_info else None
+    )
+
+
+def _run_context() -> Any:
+    from streamlit.runtime.scriptrunner import get_script_run_ctx
+
+    return get_script_run_ctx()
+
+
+def origin_allowed(origin: str | None, host: str | None) -> bool:
+    """Whether Streamlit would open its own WebSocket to a page from there. It follows the server's CORS options."""
+    from streamlit.web.server.starlette.starlette_websocket import _is_origin_allowed
+
+    return _is_origin_allowed(origin, host)
 
 
 def keep_figures_open() -> None:

@@ -10,6 +10,7 @@ from explorer.app.lenses.spec import PageSpec, Tab
 from explorer.app.session.events import OpenTab
 from explorer.app.ui.board import Board, Card, Row, message
 from explorer.app.ui.context import PageContext
+from explorer.app.ui.picker import RINGS
 from explorer.app.ui.side_by_side import side_by_side
 from explorer.errors import Refusal
 from explorer.experiment.layers import LAYER_SPECS
@@ -59,7 +60,7 @@ def does_not_apply(context: PageContext, *needs: Offer) -> Board:
     """Why the model lacks one of these, and for a built-in model a button to one that has it."""
     info = context.view.info
     missing = next(need for need in needs if not info.offers(need))
-    return refused(info.why_not(missing), switch_to_offer(context, missing))
+    return replace(refused(info.why_not(missing), switch_to_offer(context, missing)), picker=RINGS)
 
 
 def switch_to_offer(context: PageContext, need: Offer) -> Markup:
