@@ -1,6 +1,6 @@
 """Attention multiplied through the layers, back from one node (Abnar and Zuidema 2020)."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -113,9 +113,9 @@ def rollout(
     read = range(1, depth + 1) if route.skip == "jumping" else range(depth, depth + 1)
     held[read, node] = 1 / len(read)
     for step in range(depth, 0, -1):
-        parts = [each[layer] for each in (layers, local or {}) for layer in route.steps[step - 1] if layer in each]
-        source, target, weights = _messages(parts, even)
         here = held[step]
+        parts = parts_of(route.steps[step - 1], layers, local or {})
+        source, target, weights = _messages(parts, np.flatnonzero(here), even)
         total = np.bincount(target, weights, count) + route.own_message
         skip = route.skip if step < depth or route.last_skips else "none"
         if skip == "initial":
@@ -130,12 +130,24 @@ def rollout(
     return Rollout(held, flows)
 
 
-def _messages(parts: Sequence[Attention], even: bool) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The senders, listeners and mean weights of layers that run side by side."""
-    weights = []
-    for attention in parts:
-        mean = abs(attention.weights if len(parts) == 1 else attention.shares).mean(axis=1, dtype=np.float64)
-        weights.append(attention.totals(mean)[attention.group] / attention.senders if even else mean)
-    source = np.concatenate([attention.source for attention in parts])
-    target = np.concatenate([attention.target for attention in parts])
-    return source, target, np.concatenate(weights)
+def parts_of(step: tuple[int, ...], layers: Mapping[int, Attention], local: Mapping[int, Attention]) -> list[Attention]:
+    """What runs side by side in a step."""
+    return [each[layer] for each in (layers, local) for layer in step if layer in each]
+
+
+@memo(2)
+def mean_weights(attention: Attention, is_alone: bool, even: bool) -> np.ndarray:
+    """[M]: the mean of the heads. It is in float32, as the browser gets it, so that both rank the nodes alike."""
+    mean = abs(attention.weights if is_alone else attention.shares).mean(axis=1, dtype=np.float64)
+    if even:
+        mean = attention.totals(mean)[attention.group] / attention.senders
+    return mean.astype(np.float32)
+
+
+def _messages(parts: list[Attention], listeners: np.ndarray, even: bool) -> tuple[np.ndarray, ...]:
+    """The senders, listeners and mean weights of the messages to these listeners."""
+    columns = []
+    for part in parts:
+        heard = part.to(listeners)
+        columns.append((part.source[heard], part.target[heard], mean_weights(part, len(parts) == 1, even)[heard]))
+    return tuple(map(np.concatenate, zip(*columns, strict=True)))

@@ -72,7 +72,9 @@ def _placed(count: int, edges: np.ndarray) -> np.ndarray:
     for _ in range(ROUNDS // 4):  # nodes that lie too close are moved apart
         apart = z[:, None] - z
         z += 0.3 * (apart * np.maximum(gap / (abs(apart) + 1e-6) - 1, 0)).sum(axis=1)
-    return np.stack([z.real, z.imag], axis=1).astype(np.float32)
+    x, y = z.real - z.real.min(), z.imag - z.imag.min()
+    # Most fill the same box, so that the browser need not redraw a figure's axes for another node.
+    return np.stack([1.5 * (x / x.max()), y / max(y.max(), x.max() / 3)], axis=1).astype(np.float32)
 
 
 @memo(2)
@@ -138,9 +140,15 @@ def node_classes(graph: Graph) -> tuple[np.ndarray, tuple[str, ...]]:
     return values, labels.classes
 
 
+@memo(1)
+def scattered(graph: Graph, most: int) -> np.ndarray:
+    """Up to `most` nodes from all over the graph."""
+    return np.sort(np.random.default_rng(0).permutation(graph.num_nodes)[:most])
+
+
 @memo(2)
 def spread_out(graph: Graph, node: int, most: int) -> Scene:
-    """About `most` nodes from all over the graph, this one among them. They have no places: it is for a matrix."""
-    nodes = np.union1d(np.random.default_rng(0).permutation(graph.num_nodes)[:most], [node])
+    """The `scattered` nodes and this one. They have no places: it is for a matrix."""
+    nodes = np.union1d(scattered(graph, most), [node])
     note = f"{len(nodes)} of {graph.num_nodes:,}, drawn at random" if len(nodes) < graph.num_nodes else ""
     return Scene(graph.subgraph(nodes), nodes, np.zeros((len(nodes), 2), dtype=np.float32), note)

@@ -16,6 +16,7 @@ from explorer.inspection.seam import WHOLE, Edits, Inputs, Offer, names
 from explorer.memo import memo
 
 Head = tuple[int, int]  # a layer and one of its heads, both from 1
+MANY = 2_000  # listeners
 LARGE = 200_000  # edges
 
 
@@ -111,7 +112,9 @@ class Attention:
         return shares[has_choice].mean(axis=0)
 
     def to(self, listeners: np.ndarray | int) -> np.ndarray:
-        """The messages to one listener or several, ascending. It takes no longer on a large graph."""
+        """The messages to one listener or several, ascending. For a few, it takes no longer on a large graph."""
+        if np.size(listeners) > MANY:
+            return np.flatnonzero(np.isin(self.target, listeners))
         order, starts = self._by_listener
         known = (node for node in np.atleast_1d(listeners).tolist() if node + 1 < len(starts))
         return np.sort(np.concatenate([order[:0], *(order[starts[node] : starts[node + 1]] for node in known)]))

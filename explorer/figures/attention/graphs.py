@@ -1,13 +1,15 @@
-"""Attention on the graph. Colour is a weight relative to even, on one scale that never changes."""
+"""Attention on the graph. Colour is a weight relative to even, on one scale that never changes.
 
-from collections.abc import Mapping
+The browser draws the same figures for another node (attention-figures.js), and a test holds the two equal.
+"""
+
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from explorer.analysis.attention.scenes import node_classes
-from explorer.analysis.attention.weights import Attention, Head, planted
+from explorer.analysis.attention.weights import Attention, planted
 from explorer.analysis.scene import Scene
 from explorer.figures.network import arrows, caption, frame, lines, network, node_size, pickable, points, ring
 from explorer.figures.theme import (
@@ -20,9 +22,7 @@ from explorer.figures.theme import (
     WARM,
     Figure,
     Trace,
-    axis,
     colours,
-    figure,
     plain,
 )
 from explorer.graphs.graph import Graph
@@ -63,7 +63,7 @@ def node_colours(graph: Graph) -> np.ndarray:
     return colours(values) if classes else np.full(graph.num_nodes, MUTED, dtype=object)
 
 
-def _drawn(scene: Scene, attention: Attention, selected: int) -> tuple[np.ndarray, ...]:
+def routes(scene: Scene, attention: Attention, selected: int) -> tuple[np.ndarray, ...]:
     """The scene's messages with the points they run from and to; and its loops, with theirs.
 
     Where messages run both ways, each takes the half of the edge that is next to its listener.
@@ -86,7 +86,9 @@ def _routes(attention: Attention, scene: Scene, listener: int | None) -> tuple[n
     return heard[messages], start, scene.xy[other], heard[loops], scene.xy[target[loops]]
 
 
-def _arrows(start: np.ndarray, end: np.ndarray, relative: np.ndarray, size: float, scale: float = 1) -> list[Trace]:
+def weighted_arrows(
+    start: np.ndarray, end: np.ndarray, relative: np.ndarray, size: float, scale: float = 1
+) -> list[Trace]:
     """Painted arrows that stop at nodes of this size, one trace for each step of the scale."""
     paths = np.stack([start, end, np.full_like(start, np.nan)], axis=1).astype(np.float32)
     steps = _steps(relative)
@@ -102,7 +104,7 @@ def _arrows(start: np.ndarray, end: np.ndarray, relative: np.ndarray, size: floa
     return traces
 
 
-def _halos(xy: np.ndarray, relative: np.ndarray, size: float) -> list[Trace]:
+def halos(xy: np.ndarray, relative: np.ndarray, size: float) -> list[Trace]:
     """A node's weight on itself is a ring round it."""
     steps = _steps(relative)
     used = set(steps.tolist())
@@ -134,20 +136,25 @@ class Backdrop:
     names: list[Trace]
     layout: dict[str, Any]
 
+    @classmethod
+    def of(cls, size: float, drawn: Figure) -> "Backdrop":
+        """A `network`, taken apart."""
+        traces = drawn["data"]
+        at = next(at for at, trace in enumerate(traces) if trace.get("meta", {}).get("nodes"))
+        return cls(size, traces[:at], traces[at], traces[at + 1 :], drawn["layout"])
+
 
 @memo(4)
 def backdrop(scene: Scene, graph: Graph, small: bool, with_edges: bool) -> Backdrop:
     size = min(0.8 * node_size(len(scene.nodes)), 24) * (0.8 if small else 1)
     colour = node_colours(graph)[scene.nodes]
     drawn = network(scene, colour, size=size, edge_colour=GRID if with_edges else None, captions=not small)
-    traces, layout = drawn["data"], drawn["layout"]
     if small:  # many are on the page at once, and a canvas is faster
-        traces = [trace if "text" in trace else trace | {"type": "scattergl"} for trace in traces]
-        layout = frame([], scene.xy, "", 0.07)["layout"] | {"dragmode": False, "uirevision": None}
+        drawn["data"] = [trace if "text" in trace else trace | {"type": "scattergl"} for trace in drawn["data"]]
+        drawn["layout"] = frame([], scene.xy, "", 0.07)["layout"] | {"dragmode": False, "uirevision": None}
         if scene.graph.bonds is not None:  # a molecule keeps its shape
-            layout["meta"]["stretch"] = 1
-    at = next(at for at, trace in enumerate(traces) if trace.get("meta", {}).get("nodes"))
-    return Backdrop(size, traces[:at], traces[at], traces[at + 1 :], layout)
+            drawn["layout"]["meta"]["stretch"] = 1
+    return Backdrop.of(size, drawn)
 
 
 @memo(32)
@@ -159,7 +166,7 @@ def _weight_traces(
     if small:  # an even ring would only blur the node
         uneven = _steps(relative[loops]) != 0
         loops, centres = loops[uneven], centres[uneven]
-    return _arrows(start, end, relative[messages], size) + _halos(centres, relative[loops], size)
+    return weighted_arrows(start, end, relative[messages], size) + halos(centres, relative[loops], size)
 
 
 def head_graph(
@@ -197,7 +204,7 @@ def _tips(scene: Scene, graph: Graph, attention: Attention, head: int, selected:
         values[scene.local(attention.source[messages])] = attention.weights[messages, head]
         return values[:-1]
 
-    loops = _drawn(scene, attention, selected)[3]
+    loops = routes(scene, attention, selected)[3]
     return [
         {"label": "Weight on itself", "values": by_sender(loops)},
         {"label": f"Weight from {graph.captions[selected]}", "values": by_sender(attention.to(selected))},
@@ -271,7 +278,7 @@ def star(scene: Scene, graph: Graph, attention: Attention, head: int, node: int)
     if count <= 26:
         beside = scene.xy + np.where(scene.xy[:, 1:] > 0.01, 1, -1) * [0, 0.045 + size / 380]
         traces.append(_words(beside, names, INK, 16, shadow=f"0 0 3px {PAPER}, 0 0 3px {PAPER}"))
-    drawn = frame(traces, np.array([[-1.1, -1.12], [1.1, 1.0]]), f"star {node}")
+    drawn = frame(traces, np.array([[-1.1, -1.12], [1.1, 1.0]]), "star")
     drawn["layout"]["dragmode"] = False
     return drawn
 
@@ -279,58 +286,3 @@ def star(scene: Scene, graph: Graph, attention: Attention, head: int, node: int)
 def _words(xy: np.ndarray, words: list[str], colour: Any, size: float, **font: Any) -> Trace:
     text = {"text": words, "textfont": {"color": colour, "size": size, **font}}
     return {"type": "scatter", "mode": "text", "x": xy[:, 0], "y": xy[:, 1], "hoverinfo": "skip", **text}
-
-
-def every_head(
-    scene: Scene, graph: Graph, layers: Mapping[int, Attention], chosen: Head, selected: int, send: str, side: float
-) -> Figure:
-    """A small graph for each head, about `side` pixels across, and a row of them for each layer.
-
-    A click sends "layer.head" to the control `send`.
-    """
-    heads = [(layer, head + 1) for layer, attention in layers.items() for head in range(attention.heads)]
-    row = {layer: place for place, layer in enumerate(layers, start=1)}
-    centres = np.array([(head, -row[layer]) for layer, head in heads], dtype=np.float32)
-    low, high = scene.xy.min(axis=0), scene.xy.max(axis=0)
-    scene = Scene(scene.graph, scene.nodes, 0.78 * (scene.xy - (low + high) / 2) / np.maximum(high - low, 1e-9))
-    size = float(np.clip(0.26 * side / len(scene.nodes) ** 0.5, 3, 14))
-    scale = float(np.clip(side / 330, 0.5, 1))
-
-    def tiled(xy: np.ndarray, at: np.ndarray) -> np.ndarray:
-        return (at[:, None] + xy).reshape(-1, 2)
-
-    arrow_parts = []
-    ring_parts = []
-    for layer, attention in layers.items():
-        messages, start, end, loops, own = _drawn(scene, attention, selected)
-        at = centres[centres[:, 1] == -row[layer]]
-        arrow_parts.append((tiled(start, at), tiled(end, at), attention.relative[messages].T.ravel()))
-        ring_parts.append((tiled(own, at), attention.relative[loops].T.ravel()))
-    start, end, on_arrows = map(np.concatenate, zip(*arrow_parts, strict=True))
-    own, on_rings = map(np.concatenate, zip(*ring_parts, strict=True))
-    colour = np.tile(node_colours(graph)[scene.nodes], len(heads))
-    entropy = np.concatenate([attention.entropy for attention in layers.values()])
-    targets = points(centres, PAPER, 1.3 * side, opacity=0) | {
-        "type": "scattergl",
-        "customdata": [f"{layer}.{head}" for layer, head in heads],
-        "hovertext": [f"Layer {layer}, head {head}" for layer, head in heads],
-        "meta": {"nodes": True, "send": send, "tips": [{"label": "Entropy", "values": entropy}]},
-    }
-    traces = [
-        *_arrows(start, end, on_arrows, size, scale),
-        *_halos(own, on_rings, size - 2),
-        points(tiled(scene.xy, centres), colour, size) | {"type": "scattergl"},
-        targets,
-    ]
-    across = max(head for _, head in heads)
-    depth = len(layers)
-    box = {"x0": chosen[1] - 0.48, "x1": chosen[1] + 0.48, "y0": -row[chosen[0]] - 0.48, "y1": -row[chosen[0]] + 0.48}
-    columns = {"tickvals": list(range(1, across + 1)), "ticktext": [f"Head {k + 1}" for k in range(across)]}
-    rows = {"tickvals": [-row[layer] for layer in layers], "ticktext": [f"Layer {layer}" for layer in layers]}
-    return figure(
-        traces,
-        xaxis=axis(range=[0.5, across + 0.5], side="top", tickangle=0, automargin=False, **columns),
-        yaxis=axis(range=[-depth - 0.5, -0.5], automargin=False, **rows),
-        shapes=[{"type": "rect", "line": {"color": ACCENT, "width": 2}, **box}],
-        margin={"l": 56, "r": 2, "t": 22, "b": 2},
-    )

@@ -1,6 +1,7 @@
 """Attention as a matrix, by distance, head against head, and rolled out through the layers."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -8,8 +9,8 @@ from explorer.analysis.attention.distances import Distances
 from explorer.analysis.attention.rollout import Rollout, Route
 from explorer.analysis.attention.weights import Attention
 from explorer.analysis.scene import Scene
-from explorer.figures.attention.graphs import node_colours, tone
-from explorer.figures.network import lines, network, node_size, pickable, points
+from explorer.figures.attention.graphs import Backdrop, node_colours, tone
+from explorer.figures.network import caption, lines, network, node_size, pickable, points, ring
 from explorer.figures.theme import (
     ACCENT,
     ACCENT_PALE,
@@ -25,6 +26,7 @@ from explorer.figures.theme import (
     plain,
 )
 from explorer.graphs.graph import Graph
+from explorer.memo import memo
 
 NAMED_UP_TO = 42
 WORDS_UP_TO = 3_000  # cells; past this a tooltip gives the weight without the names
@@ -38,9 +40,10 @@ def matrix(
     count = len(scene.nodes)
     order = np.lexsort((groups, groups < 0))
     place = np.argsort(order)
-    source, target = scene.local(attention.source), scene.local(attention.target)
-    inside = (source >= 0) & (target >= 0)
-    cell = place[target[inside]], place[source[inside]]
+    heard = attention.to(scene.nodes)
+    inside = heard[scene.local(attention.source[heard]) >= 0]
+    source, target = scene.local(attention.source[inside]), scene.local(attention.target[inside])
+    cell = place[target], place[source]
     shade = np.full((count, count), np.nan)
     shade[cell] = tone(attention.relative[inside, head])
     names = np.array([plain(name[:16]) for name in scene.graph.captions], dtype=object)
@@ -50,7 +53,7 @@ def matrix(
     cells |= {"showscale": False, "hoverongaps": False, "xgap": gap, "ygap": gap}
     if len(weights) <= WORDS_UP_TO:
         words = np.full((count, count), "", dtype=object)
-        facts = names[target[inside]], names[source[inside]], weights, attention.relative[inside, head]
+        facts = names[target], names[source], weights, attention.relative[inside, head]
         words[cell] = ["{} gives {} {:.3f}<br>{:.2f}× even".format(*each) for each in zip(*facts, strict=True)]
         cells |= {"text": words, "hoverinfo": "text"}
     else:
@@ -130,6 +133,14 @@ def _flows(xy: np.ndarray, edges: np.ndarray, shares: np.ndarray, widest: float)
     ]
 
 
+@memo(1)
+def rollout_backdrop(scene: Scene, graph: Graph) -> Backdrop:
+    """Its size is the smallest that a node has."""
+    size = 0.33 * node_size(len(scene.nodes))
+    sizes = np.full(len(scene.nodes), size)
+    return Backdrop.of(size, network(scene, node_colours(graph)[scene.nodes], size=sizes, captions=False))
+
+
 def rollout_graph(scene: Scene, graph: Graph, rolled: Rollout, node: int) -> Figure:
     """A node's area is its share of the answer, and an edge's width the most that any layer sends along it."""
     share = rolled.held[0, scene.nodes]
@@ -141,19 +152,24 @@ def rollout_graph(scene: Scene, graph: Graph, rolled: Rollout, node: int) -> Fig
         inside = (source >= 0) & (target >= 0) & (source != target)
         np.maximum.at(carried, (source[inside], target[inside]), flow.share[inside])
     edges = np.stack(np.nonzero(carried))
-    size = np.maximum(80 * np.sqrt(share), 0.33 * node_size(len(share)))
-    return network(
-        scene,
-        node_colours(graph)[scene.nodes],
-        size=size,
-        opacity=np.where(share > 0, 1, 0.3),
-        selected=node,
-        tips={"Share of the answer": share},
-        captions=False,
-        highlight=False,
-        under=_flows(scene.xy, edges, carried[tuple(edges)], 22),
-        over=[_names(scene, np.flatnonzero((share >= 0.045) & (scene.nodes != node)), size)],
-    )
+    behind = rollout_backdrop(scene, graph)
+    size = np.maximum(80 * np.sqrt(share), behind.size)
+    nodes = behind.nodes | {
+        "marker": behind.nodes["marker"] | {"size": size, "opacity": np.where(share > 0, 1, 0.3)},
+        "meta": behind.nodes["meta"] | {"tips": [{"label": "Share of the answer", "values": share}]},
+    }
+    at = int(scene.local(node))
+    traces = [
+        *behind.edges,
+        *_flows(scene.xy, edges, carried[tuple(edges)], 22),
+        points(scene.xy, PAPER, size),  # so that edges do not show through pale nodes
+        nodes,
+        *behind.names,
+        ring(scene.xy[[at]], size[at]),
+        caption(scene, at, size[at]),
+        _names(scene, np.flatnonzero((share >= 0.045) & (scene.nodes != node)), size),
+    ]
+    return {"data": traces, "layout": behind.layout}
 
 
 def _names(scene: Scene, at: np.ndarray, size: np.ndarray) -> Trace:
@@ -189,11 +205,16 @@ def rollout_paths(graph: Graph, route: Route, rolled: Rollout, nodes: np.ndarray
     names = [plain(name[:16]) for name in graph.captions[nodes]]
     meta = {"nodes": True, "tips": [{"label": "Share of the answer", "values": held}]}
     dots |= {"customdata": everyone, "hovertext": names * (depth + 1), "meta": meta}
+    return figure(
+        [*_flows(xy, np.hstack(edges), np.concatenate(shares), 26 * scale), dots],
+        xaxis=steps_axis(route),
+        yaxis=axis(range=[0.4 - count, 0.6], tickvals=-np.arange(count), ticktext=names),
+    )
+
+
+def steps_axis(route: Route) -> dict[str, Any]:
+    depth = len(route.steps)
     marks = list(range(0, depth + 1, -(-depth // 8)))
     steps = [f"{step[0]}–{step[-1]}" if len(step) > 1 else str(step[0]) for step in route.steps]
     titles = ["Input", *(f"Layer {steps[mark - 1]}" if depth <= 4 else steps[mark - 1] for mark in marks[1:])]
-    return figure(
-        [*_flows(xy, np.hstack(edges), np.concatenate(shares), 26 * scale), dots],
-        xaxis=axis(range=[-0.07 * depth, 1.08 * depth], tickvals=marks, ticktext=titles, side="top"),
-        yaxis=axis(range=[0.4 - count, 0.6], tickvals=-np.arange(count), ticktext=names),
-    )
+    return axis(range=[-0.07 * depth, 1.08 * depth], tickvals=marks, ticktext=titles, side="top")

@@ -19,6 +19,7 @@ from explorer.app.lenses.attention.events import (
     heads_in,
     name_of,
 )
+from explorer.app.lenses.attention.redrawn import Redrawn
 from explorer.app.lenses.stepping import layer_key
 from explorer.app.ui.board import html
 from explorer.app.ui.context import PageContext
@@ -71,6 +72,7 @@ class Focus:
         self.shown_layers = tuple(dict.fromkeys(layer for layer, _ in self.shown))
         self.changes = Changes(self._read("off"), self._read("even")) if self.editable else Changes()
         self.pick = context.on("attention-pick", PickHead())
+        self.redrawn = Redrawn(context)
 
     @cached_property
     def layers(self) -> dict[int, Attention]:

@@ -1,16 +1,18 @@
 """One head as a matrix; and for global attention, how many hops away it looks."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
 from explorer.analysis.attention.distances import Distances, distances
-from explorer.analysis.attention.scenes import node_classes, spread_out
+from explorer.analysis.attention.scenes import node_classes, scattered, spread_out
 from explorer.analysis.attention.weights import weights_table
 from explorer.analysis.pooling.clusters import louvain
-from explorer.analysis.scene import Scene
 from explorer.app.lenses.attention import graphs, sentences
 from explorer.app.lenses.attention.focus import Focus
 from explorer.app.ui.board import Board, Card, Column, Row, html, joined, swatch
+from explorer.app.ui.picker import slot
 from explorer.figures.attention.maps import hop_bars, matrix
 from explorer.figures.theme import CLASSES, CLUSTERS, colours, palette
 
@@ -47,12 +49,27 @@ def _matrix(focus: Focus) -> Card:
     values, names = node_classes(focus.graph)
     options = {"class": "Class", "cluster": "Cluster"} if names else {"cluster": "Cluster"}
     order = context.choice("attention-group", "Order by", options, "Clusters are Louvain's communities of the edges")
-    groups = values[scene.nodes]
     first = CLASSES
+    # A random sample has too few edges of its own to be clustered; a graph with local attention may be too large.
+    clusters_a_part = order.value == "cluster" and not is_global and not focus.redrawn.whole
     if order.value == "cluster":
-        groups = _clusters(focus, scene)
-        names = tuple(f"cluster {number + 1}" for number in range(groups.max() + 1))
+        values = louvain(focus.graph if is_global else scene.graph)
+        names = tuple(f"cluster {number + 1}" for number in range(values.max() + 1))
         first = CLUSTERS
+    if clusters_a_part:
+        groups = values
+        focus.redrawn.leave_to_python("matrix")
+    else:
+        groups = values[scene.nodes]
+        spec: dict[str, Any] = {
+            "layer": focus.layer,
+            "head": focus.column,
+            "most": graphs.NEAR,
+            "mostInKey": MOST_IN_KEY,
+        }
+        spec |= {"groups": values, "names": names, "palette": palette(len(names), first)}
+        spec |= {"sample": scattered(focus.graph, MOST_ROWS) if is_global else None}
+        focus.redrawn.add("matrix", "asMatrix", lambda: spec, {focus.layer: focus.attention})
     figure = matrix(scene, groups, colours(groups, first), focus.attention, focus.column, focus.node)
     present = np.unique(groups[groups >= 0])[:MOST_IN_KEY]
     key = joined(swatch(palette(len(names), first)[group], names[group]) for group in present)
@@ -60,16 +77,11 @@ def _matrix(focus: Focus) -> Card:
         "matrix",
         f"Who listens to whom in {focus.title(focus.head).lower()}",
         figure,
-        joined([html("<span>{}</span>", scene.note), order if len(options) > 1 else ""]),
-        joined([sentences.scale(), key]),
+        joined([html("<span>{}</span>", slot("part", scene.note)), order if len(options) > 1 else ""]),
+        joined([sentences.scale(), slot("key", key)]),
         grow=1.3,
         data=lambda: weights_table(focus.graph, focus.layers, [focus.head]),
     )
-
-
-def _clusters(focus: Focus, scene: Scene) -> np.ndarray:
-    """A random sample has too few edges of its own to be clustered; a graph with local attention may be too large."""
-    return louvain(focus.graph)[scene.nodes] if focus.attention.is_global else louvain(scene.graph)
 
 
 def _how_far(focus: Focus, found: Distances) -> Card:

@@ -11,8 +11,8 @@ from explorer.analysis.attention.verdicts import NEAR_COPY
 from explorer.analysis.attention.weights import Head, share_to
 from explorer.app.lenses.attention import sentences
 from explorer.app.lenses.attention.ablation import bar, head_table
+from explorer.app.lenses.attention.curves import over_epochs
 from explorer.app.lenses.attention.focus import Focus
-from explorer.app.lenses.attention.receiver import over_epochs
 from explorer.app.ui.board import Board, Card, Column, Row, html, joined, message
 from explorer.figures.attention.maps import overlap_map
 

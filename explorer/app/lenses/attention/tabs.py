@@ -7,6 +7,7 @@ from markupsafe import Markup
 
 from explorer.analysis.attention import showcase
 from explorer.app.lenses.attention import ablation, graphs, matrices, receiver, sentences
+from explorer.app.lenses.attention.curves import over_epochs
 from explorer.app.lenses.attention.equations import equations
 from explorer.app.lenses.attention.events import OpenShowcase
 from explorer.app.lenses.attention.focus import TOGETHER, Focus
@@ -15,6 +16,7 @@ from explorer.app.lenses.attention.rollout import rolled_out
 from explorer.app.session.events import SetControls
 from explorer.app.ui.board import Board, Card, Column, Row, joined, message
 from explorer.app.ui.context import PageContext
+from explorer.app.ui.picker import RINGS, SERVER
 from explorer.app.ui.tabs import switch_to_offer
 from explorer.figures.attention.graphs import node_colours
 from explorer.figures.network import network
@@ -33,6 +35,8 @@ def _tab(draw: Callable[[Focus], Board]) -> Callable[[PageContext], Board]:
         focus = Focus(context)
         board = draw(focus)
         board.toolbar = [*(focus.pickers if context.tab != "rollout" else []), *board.toolbar, *_buttons(focus)]
+        if board.picker is SERVER:  # the tab has none of its own
+            board.picker = focus.redrawn.picker()
         return board
 
     return drawn
@@ -72,10 +76,10 @@ def no_messages(context: PageContext) -> Board:
     figure = network(context.scene, node_colours(context.graph)[context.scene.nodes], selected=context.node)
     why = context.view.info.why_not(Offer.MESSAGES)
     if context.own_run:
-        return Board(why, [Row([Card("unused", "The graph", figure)])])
+        return Board(why, [Row([Card("unused", "The graph", figure)])], picker=RINGS)
     ways_out = message("", _ways_to_attention(context))
     cards = [Card("unused", "Edges that the model never uses", figure, grow=2), Card("none", body=ways_out)]
-    return Board(f"{why} No node listens to another.", [Row(cards)])
+    return Board(f"{why} No node listens to another.", [Row(cards)], picker=RINGS)
 
 
 def _ways_to_attention(context: PageContext) -> Markup:
@@ -95,7 +99,7 @@ def heads(focus: Focus) -> Board:
         strip = 0.29 if len(focus.shown) <= TOGETHER else 0.34
     extra = 0.05 * max(len(focus.in_layer) - TOGETHER, 0)  # the graph gives up room for a number under each head
     graph = graphs.enlarged(focus, (1.15 if strip else 1.35) - extra / 2)
-    node = Column([receiver.senders(focus, 1.55), receiver.over_epochs(focus, 1)], 1 + extra, merged=True)
+    node = Column([receiver.senders(focus, 1.55), over_epochs(focus, 1)], 1 + extra, merged=True)
     side = Column([switches, equations(focus, brief=len(focus.shown) > TOGETHER)], merged=True)
     small = graphs.small_heads(focus, strip) if strip else []
     return Board(sentences.headline(focus, scores), [*small, Row([graph, node, side], 1 - strip)])
