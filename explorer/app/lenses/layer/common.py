@@ -10,6 +10,7 @@ from explorer.app.ui.controls import Control
 from explorer.figures.network import SVG_UP_TO, network
 from explorer.figures.theme import MUTED, Figure, colours
 from explorer.graphs.graph import Graph
+from explorer.graphs.names import distinct_names
 
 
 def layer_choice(context: PageContext) -> Control[int]:
@@ -43,8 +44,12 @@ def _near(context: PageContext, sources: np.ndarray) -> Scene:
     return around(context.graph, context.node, int(np.clip(len(sources) + 4, 10, SVG_UP_TO)))
 
 
+def has_namesake(graph: Graph, node: int) -> bool:
+    return graph.names is not None and distinct_names(graph)[node] != graph.names[node]
+
+
 def name_of(graph: Graph, node: int) -> str:
     id, name = graph.ids[node], graph.captions[node]
-    if name != id and (graph.captions == name).sum() > 1:
+    if name != id and has_namesake(graph, node):
         return f"{graph.noun} {id} ({name})"
     return f"{graph.noun} {name}" if name.isdigit() else name

@@ -7,13 +7,14 @@ from functools import cached_property
 import numpy as np
 from markupsafe import Markup
 
-from explorer.app.lenses.layer.strips import number
+from explorer.app.lenses.layer.strips import classes, number
 from explorer.app.lenses.layer.terms import Term, terms
 from explorer.app.ui.board import html, joined
 from explorer.experiment.layers.spec import E_VU
 from explorer.inspection.inside import Steps, flat
 
 WRITTEN_OUT = 4  # messages
+LONG = 10  # steps, past which the equation is set smaller
 
 
 @dataclass(frozen=True)
@@ -52,6 +53,14 @@ class Focus:
         if steps.concatenates and width == 2 * len(self.chain["self"]):
             return [place, width // 2 + place]
         return [place % width]
+
+    def largest_entries(self, outputs: np.ndarray) -> np.ndarray:
+        """For each of these [n, F] outputs, the entry in which it is largest."""
+        sizes = np.abs(outputs, dtype=np.float64)
+        if self.steps.concatenates:
+            sizes = sizes.reshape(len(sizes), 2, -1).sum(axis=1)
+        start = self.entries("output")[0] - self.entry
+        return sizes[:, start : start + self.width].argmax(axis=1)
 
     def state(self, name: str) -> str:
         order = list(self.terms)
@@ -92,11 +101,20 @@ def numeric(focus: Focus) -> Markup:
         text = f"[{' ‖ '.join(numbers)}]" if len(numbers) > 1 else numbers[0]
         return focus.lit(name, text if name == "output" else _signed(text))
 
-    heard = _heard(focus) if "aggregate" in focus.chain else Markup("")
+    return filled(focus, _heard(focus) if "aggregate" in focus.chain else Markup(""), value)
+
+
+def filled(focus: Focus, heard: Markup, value: Callable[[str], Markup]) -> Markup:
+    """The equation around the messages that are `heard`, with a `value` for each vector of the chain."""
     steps = focus.steps
     if "mapped" in focus.chain and (steps.has_matrix_after or not steps.heads_end_to_end):
         heard = html("{}({}, …)", focus.lit("mapped", focus.terms["mapped"].written()), heard)
     return html("{} = {}", value("output"), _around(focus, heard, value, ", …"))
+
+
+def both_lines(focus: Focus, numbers: Markup) -> Markup:
+    template = '<div class="equations {}"><div class="maths symbols">{}</div><div class="numbers">{}</div></div>'
+    return html(template, classes(long=len(focus.terms) > LONG), symbolic(focus), numbers)
 
 
 def _around(focus: Focus, heard: Markup, value: Callable[[str], Markup], others: str) -> Markup:

@@ -1,8 +1,11 @@
 """The flow through a layer, left to right: a row for each neighbour, then a column for each vector."""
 
+from collections.abc import Callable
+
 import numpy as np
 from markupsafe import Markup
 
+from explorer.app.lenses.layer.common import has_namesake
 from explorer.app.lenses.layer.equation import Focus
 from explorer.app.lenses.layer.strips import bar, classes, number, strip
 from explorer.app.ui.board import html, joined
@@ -17,16 +20,22 @@ NUMBERS_UP_TO = 16  # in a column
 OF_A_ROW = ("vectors", "edge", "messages", "weights")
 SHORT_TITLES = {"vectors": "Neighbour", "edge": "Edge"}  # where a row has one more column
 PLUS = {"self": "+", "bias": "+", "summed": "=", "gate": "×", "carried": "+"}
+LONG_NAME = 5  # letters
+REST = {"sum": "weighted mean", "max": "their max", "lstm": "read before these"}
+SENDER = '<span class="who" title="{0} ({1})"><i style="background:{2}"></i><b>{0}</b>{3}</span>'
+NOBODY = Markup('<p class="nobody">No edge leads into this node, so its aggregate is all zeros.</p>')
 
 
 def flow(focus: Focus, graph: Graph, colour: np.ndarray, relation: int | None = None, most: int = MOST_ROWS) -> Markup:
     """`colour` has an entry for each message. The rows favour the messages of `relation`."""
     steps = focus.steps
+
+    def vector(name: str) -> Markup:
+        return strip(focus.chain[name], NUMBERS_UP_TO, focus.entries(name), sends(focus, name), upright=True)
+
+    chain = joined([*_relations(focus, graph, relation), chain_of(focus, vector)])
     if "messages" not in focus.terms:
-        own = column(
-            html('<span class="heading"><b>Own vector</b></span>'), strip(steps.own, NUMBERS_UP_TO, upright=True)
-        )
-        return html('<div class="flow alone"><div class="chain">{}{}</div></div>', own, _chain(focus, graph, relation))
+        return alone(strip(steps.own, NUMBERS_UP_TO, upright=True), chain)
     shown, rest = steps.largest(most, focus.head, relation)
     rows = [_row(focus, graph, index, colour[index]) for index in shown]
     sizes = steps.shares(focus.head)
@@ -35,43 +44,55 @@ def flow(focus: Focus, graph: Graph, colour: np.ndarray, relation: int | None = 
         first = steps.reduce == "lstm"
         rows.insert(0 if first else len(rows), _rest(focus, rest))
         shares.insert(0 if first else len(shares), sizes[rest].sum())
-    if not rows:
-        rows = [Markup('<p class="nobody">No edge leads into this node, so its aggregate is all zeros.</p>')]
-    chain = _chain(focus, graph, relation)
-    headings = joined(_heading(focus, name) for name in OF_A_ROW if name in focus.terms)
+    kinds = kinds_of(focus, graph, chain.count('class="vector '), has_long_names(graph, steps.sources[shown]))
+    curves = funnel(shares, focus.state("aggregate"))
+    return layout(kinds, headings_of(focus), joined(rows) or NOBODY, max(len(rows), 2), curves, chain)
+
+
+def kinds_of(focus: Focus, graph: Graph, columns: int, named: bool) -> str:
+    """The CSS classes of a flow with this many columns in its chain."""
+    steps = focus.steps
     wide = {
         "scored": steps.scores is not None,
         "typed": steps.relation is not None and bool(graph.relations),
         "edged": steps.edge_features is not None,
     }
-    kinds = classes(
-        **wide,
-        tight=chain.count('class="vector ') > ROOM - sum(wide.values()),
-        unweighted="weights" not in focus.terms,
-        named=has_long_names(graph, steps.sources[shown]),
-    )
-    return layout(kinds, headings, rows, funnel(shares, focus.state("aggregate")), chain)
+    tight = columns > ROOM - sum(wide.values())
+    return classes(**wide, tight=tight, unweighted="weights" not in focus.terms, named=named)
 
 
-def layout(kinds: str, headings: Markup, rows: list[Markup], curves: Markup, chain: Markup) -> Markup:
+def alone(own: Markup, chain: Markup) -> Markup:
+    """The flow of a layer that passes no messages."""
+    first = column(html('<span class="heading"><b>Own vector</b></span>'), own)
+    return html('<div class="flow alone"><div class="chain">{}{}</div></div>', first, chain)
+
+
+def layout(kinds: str, headings: Markup, rows: Markup, lines: object, curves: Markup, chain: Markup) -> Markup:
     return html(
         '<div class="flow {}"><div class="heard"><div class="headings"><span></span>{}</div>'
         '<div class="lines" style="--lines:{}"><div>{}</div>{}</div></div><div class="chain">{}</div></div>',
-        *(kinds, headings, max(len(rows), 2), joined(rows), curves, chain),
+        *(kinds, headings, lines, rows, curves, chain),
     )
 
 
 def has_long_names(graph: Graph, nodes: np.ndarray) -> bool:
-    return any(len(name) > 5 for name in graph.captions[nodes])
+    return any(len(name) > LONG_NAME for name in graph.captions[nodes])
+
+
+def sender_name(graph: Graph, source: int) -> str:
+    name = graph.captions[source]
+    if len(name) <= 2 and has_namesake(graph, source):  # one atom among many alike
+        return f"{graph.ids[source]} {name}"
+    return name
 
 
 def sender(graph: Graph, source: int, node: int, colour: str, tag: str = "") -> Markup:
     """The start of a row: who sends it."""
-    name = "itself" if source == node else graph.captions[source]
-    if source != node and len(name) <= 2 and (graph.captions == name).sum() > 1:  # one atom among many alike
-        name = f"{graph.ids[source]} {name}"
-    template = '<span class="who" title="{0} ({1})"><i style="background:{2}"></i><b>{0}</b>{3}</span>'
-    return html(template, name, graph.ids[source], colour, tag)
+    return html(SENDER, "itself" if source == node else sender_name(graph, source), graph.ids[source], colour, tag)
+
+
+def headings_of(focus: Focus) -> Markup:
+    return joined(_heading(focus, name) for name in OF_A_ROW if name in focus.terms)
 
 
 def _heading(focus: Focus, name: str) -> Markup:
@@ -87,7 +108,7 @@ def _heading(focus: Focus, name: str) -> Markup:
     return html(template, name, focus.state(name), focus.prefix, name, term.text, title, symbol)
 
 
-def _cells(focus: Focus, **cells: Markup) -> Markup:
+def cells_of(focus: Focus, **cells: Markup) -> Markup:
     present = (name for name in cells if name in focus.terms)
     return joined(
         html('<span class="cell t-{} {}">{}</span>', name, focus.state(name), cells[name]) for name in present
@@ -98,33 +119,38 @@ def _row(focus: Focus, graph: Graph, index: int, colour: str) -> Markup:
     steps = focus.steps
     head = focus.head
     source = int(steps.sources[index])
-    weight = steps.weights[index, head]
+    weight = float(steps.weights[index, head])
     kind = Markup("")
     if steps.relation is not None and graph.relations:
-        kind = _relation(graph, int(steps.relation[index]))
+        kind = relation_tag(graph, int(steps.relation[index]))
     score = "" if steps.scores is None else html("<em>{}</em>", number(steps.scores[index, head]))
-    cells = _cells(
+    cells = cells_of(
         focus,
         vectors=strip(flat(steps.vectors[[index]])),
-        edge=Markup() if steps.edge_features is None else _edge(graph, steps.edge_features[index]),
+        edge=Markup() if steps.edge_features is None else edge_cell(graph, steps.edge_features[index]),
         messages=strip(flat(steps.messages[head][[index]]), 8, focus.entries("aggregate"), f"{focus.prefix}entry"),
-        weights=score + bar(weight / max(1, steps.weights.max()), number(weight)),
+        weights=score + bar(weight / float(steps.weights.max(initial=1)), number(weight)),
     )
     send = html(' data-send="{}node" data-value="{}"', focus.prefix, source) if focus.prefix else ""
     who = sender(graph, source, steps.node, colour, kind)
     return html('<div class="line" data-node="{}"{}>{}{}</div>', source, send, who, cells)
 
 
-def _edge(graph: Graph, features: np.ndarray) -> Markup:
+def marks_categories(features: np.ndarray) -> np.ndarray:
+    """For each edge's features, whether they are all 0 or 1, and not all 0."""
+    return features.any(axis=-1) & ((features == 0) | (features == 1)).all(axis=-1)
+
+
+def edge_cell(graph: Graph, features: np.ndarray) -> Markup:
     """Features that only mark categories are given in words."""
-    if not (features.any() and np.isin(features, (0, 1)).all()):
+    if not marks_categories(features):
         return strip(features, 2)
     marked = [graph.edge_feature_names[k] for k in np.flatnonzero(features)]
     words = ", ".join(name.rpartition("=")[2].strip() for name in marked)
     return html('<em title="{}">{}</em>', ", ".join(marked), words)
 
 
-def _relation(graph: Graph, relation: int) -> Markup:
+def relation_tag(graph: Graph, relation: int) -> Markup:
     assert graph.relations is not None
     name, colour = graph.relations.classes[relation], palette(relation + 1, CLUSTERS)[relation]
     return html('<small class="relation" style="border-color:{}" title="{}">{}</small>', colour, name, name)
@@ -133,16 +159,15 @@ def _relation(graph: Graph, relation: int) -> Markup:
 def _rest(focus: Focus, rest: np.ndarray) -> Markup:
     """One row that counts for all the messages left out: their weighted mean and total weight, or their max."""
     steps = focus.steps
-    total = float(steps.weights[rest, focus.head].sum())
-    what = {"sum": "weighted mean", "max": "their max", "lstm": "read before these"}[steps.reduce]
+    total = float(steps.weights[rest, focus.head].sum(dtype=np.float64))
     sent = Markup("")
     if steps.reduce != "lstm":
         together = steps.together(rest, focus.head) / (total if steps.reduce == "sum" and total else 1)
         sent = strip(together, 8, focus.entries("aggregate"))
-    weights = bar(total / max(1, steps.weights.max()), number(total))
+    weights = bar(total / float(steps.weights.max(initial=1)), number(total))
     if steps.scores is not None:
         weights = Markup("<em></em>") + weights
-    cells = _cells(focus, vectors=html("<em>{}</em>", what), edge=Markup(), messages=sent, weights=weights)
+    cells = cells_of(focus, vectors=html("<em>{}</em>", REST[steps.reduce]), edge=Markup(), messages=sent, weights=weights)
     return html('<div class="line rest"><span class="who"><b>{:,} more</b></span>{}</div>', len(rest), cells)
 
 
@@ -163,17 +188,30 @@ def arrow(text: str, state: str = "") -> Markup:
     return html('<span class="sign {}">{}</span>', state, text)
 
 
-def _chain(focus: Focus, graph: Graph, relation: int | None) -> Markup:
-    parts = _relations(focus, graph, relation)
-    for name, vector in focus.chain.items():
+def sends(focus: Focus, name: str) -> str:
+    """The key under which a click on a cell of this vector is sent."""
+    return focus.prefix + ("flow-cell" if len(focus.chain[name]) > focus.width else "entry")
+
+
+def chain_of(focus: Focus, vector: Callable[[str], Markup]) -> Markup:
+    """A column for each vector of the chain, with signs between them."""
+    parts = []
+    for name in focus.chain:
         if name != "aggregate":
             sign = "‖" if name == "self" and focus.steps.concatenates else PLUS.get(name, "→")
             sign = "=" if name == "output" and ("carried" in focus.chain or focus.steps.gives_scores) else sign
             parts.append(arrow("→" if name == next(iter(focus.chain)) else sign, focus.state(name)))
-        send = "flow-cell" if len(vector) > focus.width else "entry"
-        body = strip(vector, NUMBERS_UP_TO, focus.entries(name), focus.prefix + send, upright=True)
-        parts.append(column(_heading(focus, name), body, f"t-{name} {focus.state(name)}"))
+        parts.append(column(_heading(focus, name), vector(name), f"t-{name} {focus.state(name)}"))
     return joined(parts)
+
+
+def relation_column(focus: Focus, tag: Markup, count: str, body: Markup) -> Markup:
+    heading = html('<span class="heading">{}<small>{}</small></span>', tag, count)
+    return column(heading, body, f"t-aggregate {focus.state('aggregate')}")
+
+
+def more_relations(count: object) -> Markup:
+    return html('<small class="relation" style="border-color:{}">{} more</small>', MUTED, count)
 
 
 def _relations(focus: Focus, graph: Graph, favoured: int | None) -> list[Markup]:
@@ -184,12 +222,10 @@ def _relations(focus: Focus, graph: Graph, favoured: int | None) -> list[Markup]
         return []
     ranked = sorted(given, key=lambda r: (r != favoured, -np.linalg.norm(given[r])))
     shown = sorted(ranked[: MOST_RELATIONS - (len(given) > MOST_RELATIONS)])
-    columns = [(_relation(graph, r), f"c = {np.count_nonzero(focus.steps.relation == r)}", given[r]) for r in shown]
+    columns = [(relation_tag(graph, r), f"c = {np.count_nonzero(focus.steps.relation == r)}", given[r]) for r in shown]
     if others := [given[r] for r in given if r not in shown]:
-        tag = html('<small class="relation" style="border-color:{}">{} more</small>', MUTED, len(others))
-        columns.append((tag, "relations", np.sum(others, axis=0)))
+        columns.append((more_relations(len(others)), "relations", np.sum(others, axis=0)))
     for tag, count, vector in columns:
-        heading = html('<span class="heading">{}<small>{}</small></span>', tag, count)
         body = strip(vector, NUMBERS_UP_TO, focus.entries("aggregate"), f"{focus.prefix}entry", upright=True)
-        parts += [column(heading, body, f"t-aggregate {focus.state('aggregate')}"), arrow("+")]
+        parts += [relation_column(focus, tag, count, body), arrow("+")]
     return [*parts[:-1], arrow("=")]

@@ -23,6 +23,7 @@ from explorer.app.ui.controls import Control
 from explorer.inspection.seam import LayerInfo, Offer
 
 TITLES = {"aggregate": "Aggregate", "output": "Layer's output", "activation": "Activated"}
+NOBODY = Markup('<p class="nobody">No edge of this layer leads into this node.</p>')
 
 
 def board(context: PageContext, chosen: Control[int]) -> Board:
@@ -109,8 +110,7 @@ def _flow(context: PageContext, layer: LayerInfo, heard: Heard, head: int) -> Ma
     if heard.sent is not None:
         headings += _heading("messages", "Messages")
     kinds = classes(own=True, unseen=heard.sent is None, named=has_long_names(context.graph, heard.sources[shown]))
-    nobody = Markup('<p class="nobody">No edge of this layer leads into this node.</p>')
-    return layout(kinds, headings, rows or [nobody], funnel(sizes), chain)
+    return layout(kinds, headings, joined(rows) or NOBODY, max(len(rows), 2), funnel(sizes), chain)
 
 
 def _row(context: PageContext, heard: Heard, head: int, index: int) -> Markup:

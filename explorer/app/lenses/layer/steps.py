@@ -8,9 +8,9 @@ import numpy as np
 from explorer.analysis.layer.steps import has_steps, steps_of
 from explorer.app.lenses.layer import own_model
 from explorer.app.lenses.layer.common import colours_of, layer_choice, name_of, neighbours
-from explorer.app.lenses.layer.equation import Focus, numeric, symbolic
+from explorer.app.lenses.layer.equation import Focus, both_lines, numeric
 from explorer.app.lenses.layer.flow import flow
-from explorer.app.lenses.layer.strips import MOST_CELLS, classes, scale, sentences
+from explorer.app.lenses.layer.strips import MOST_CELLS, scale, sentences
 from explorer.app.lenses.stepping import counted
 from explorer.app.session.events import Event
 from explorer.app.session.owners import Owner, State
@@ -22,7 +22,6 @@ from explorer.inspection.inside import Steps
 from explorer.inspection.seam import Offer
 
 FOLLOW = "Which of the numbers in the vector to follow. A click on a cell picks it too."
-LONG = 10  # steps, past which the equation is set smaller
 PARTS = {"global": "Global attention", "local": "Local layer"}
 
 
@@ -111,10 +110,7 @@ def focus_on(context: PageContext, steps: Steps, head: int = 0, prefix: str = ""
     width = focus.width
     followed = context.state(Followed).entries.get(prefix) if context.playing else None
     if followed is None:
-        output = np.abs(focus.chain["output"], dtype=np.float64)
-        output = output.reshape(2, -1).sum(axis=0) if steps.concatenates else output
-        start = focus.entries("output")[0]
-        followed = int(output[start : start + width].argmax())
+        followed = int(focus.largest_entries(focus.chain["output"][None])[0])
         context.follow_up(Follow(prefix, followed))
     entry = context.number(f"{prefix}entry", "Entry", FOLLOW, min(followed + 1, width), 1, width)
     step = context.controls.get(f"{prefix}term", "output")
@@ -133,10 +129,7 @@ def equation_card(context: PageContext, focus: Focus, grow: float = 2.3) -> Card
         context.button(f"{key}-back", "Back", MoveStep(key, order, -1), "The step before this one"),
         context.button(f"{key}-next", onward, MoveStep(key, order, 1), "Go through the layer one step at a time", True),
     ]
-    body = html(
-        '<div class="equations {}"><div class="maths symbols">{}</div><div class="numbers">{}</div></div>',
-        *(classes(long=len(order) > LONG), symbolic(focus), numeric(focus)),
-    )
+    body = both_lines(focus, numeric(focus))
     template = '<span class="explained t-{}"><b>{} of {}. {}.</b> {}</span>'
     footer = html(template, focus.step, at + 1, len(order), term.title, term.text)
     return Card(f"{focus.prefix}equation", "The equation, and its numbers", body, joined(controls), footer, grow)
