@@ -148,6 +148,17 @@ class Replay:
     local: "Replay | None" = None
     is_local: bool = False
 
+    def vectors(self, name: str, head: int) -> Matrix:
+        """[N, F]: this vector of `Steps.chain` for every node. The bias has one row."""
+        if name == "bias":
+            return self.bias[None]
+        if name != "aggregate":
+            return self.recorded["aggregate" if name == "mapped" else name]
+        gathered = self.recorded.get("gathered", self.recorded["aggregate"])
+        if not isinstance(gathered, np.ndarray):
+            return gathered
+        return gathered.reshape(len(gathered), self.weights.shape[1], -1)[:, head]
+
     def at(self, node: int) -> Steps:
         """Rows are copied, as a view would keep its whole matrix alive."""
         mine = np.arange(*self.starts[node : node + 2])

@@ -6,10 +6,11 @@ import numpy as np
 
 from explorer.analysis.view import ModelView
 from explorer.inspection.inside import Replay, Replayable, Steps
-from explorer.inspection.seam import Trace, names
+from explorer.inspection.seam import names
 from explorer.memo import memo
 
 OF_THE_NODE = ("aggregate", "output", "activation")
+REDUCERS = (None, "sum", "mean", "max", "min")
 KEPT_UP_TO = 2_000_000  # numbers in a layer's messages, for one replay to serve every node
 MADE_UP_TO = 20_000_000  # and for it to be made at all
 
@@ -63,9 +64,14 @@ class Heard:
     sent: np.ndarray | None  # [m, H, F], as the layer's `message` returned them
     vectors: dict[str, np.ndarray]  # the node's own, of those in OF_THE_NODE
 
+    def part(self, messages: np.ndarray | slice, vectors: dict[str, np.ndarray]) -> "Heard":
+        scores, sent = (None if each is None else each[messages] for each in (self.scores, self.sent))
+        return Heard(self.sources[messages], self.weights[messages], scores, sent, vectors)
+
     def shares(self, head: int = 0) -> np.ndarray:
         """[m], summing to 1: each message's part by its length, or where that is not seen by its weight."""
-        size = abs(self.weights[:, head]) if self.sent is None else np.linalg.norm(self.sent_by(head), axis=1)
+        vectors = self.weights[:, [head]] if self.sent is None else self.sent_by(head)
+        size = np.linalg.norm(vectors.astype(np.float64), axis=1)
         return size / (size.sum() or 1)
 
     def sent_by(self, head: int) -> np.ndarray:
@@ -78,33 +84,45 @@ class Heard:
         if self.sent is None or self.sent.shape[1] == 1:
             return range(0)
         _, heads, width = self.sent.shape
-        return range(head * width, (head + 1) * width) if heads * width == len(self.vectors["aggregate"]) else range(0)
+        end_to_end = heads * width == self.vectors["aggregate"].shape[-1]
+        return range(head * width, (head + 1) * width) if end_to_end else range(0)
 
     @property
     def reduce(self) -> str | None:
         """Which of sum, mean, max and min gives the aggregate from the messages, if just one does."""
         aggregate = self.vectors.get("aggregate")
-        if self.sent is None or aggregate is None or not len(self.sent) or self.sent[0].size != aggregate.size:
+        if self.sent is None or aggregate is None:
             return None
-        results = {name: getattr(self.sent, name)(axis=0).ravel() for name in ("sum", "mean", "max", "min")}
-        fitting = [name for name, result in results.items() if np.allclose(result, aggregate, rtol=1e-3, atol=1e-5)]
-        return fitting[0] if len(fitting) == 1 else None
+        return REDUCERS[reducers(self.sent, np.array([0, len(self.sent)]), aggregate[None])[0]]
 
 
-@memo(1)
-def _layer_trace(view: ModelView, number: int) -> Trace:
+def reducers(sent: np.ndarray, starts: np.ndarray, aggregates: np.ndarray) -> np.ndarray:
+    """[N] places in REDUCERS: `Heard.reduce` for each node, whose messages begin at its place in `starts`."""
+    found = np.zeros(len(aggregates), dtype=int)
+    counts = np.diff(starts)
+    if not len(sent) or sent[0].size != aggregates[0].size:
+        return found
+    hearing = counts > 0
+    sent = sent.reshape(len(sent), -1)
+    total, most, least = (how.reduceat(sent, starts[:-1][hearing]) for how in (np.add, np.maximum, np.minimum))
+    results = np.stack([total, total / counts[hearing, None], most, least])
+    fits = np.isclose(results, aggregates[hearing].reshape(total.shape), rtol=1e-3, atol=1e-5).all(axis=2)
+    found[hearing] = np.where(fits.sum(axis=0) == 1, 1 + fits.argmax(axis=0), 0)
+    return found
+
+
+@memo(2)
+def all_heard(view: ModelView, number: int) -> tuple[np.ndarray, Heard]:
+    """[N + 1] places at which each node's messages start, and all messages, with [N, …] vectors."""
     found = view.record(names([number], "edges", "weights", "scores", "sent", *OF_THE_NODE))
-    return {name.rpartition(".")[2]: value for name, value in found.items()}
+    trace = {name.rpartition(".")[2]: value for name, value in found.items()}
+    source, target = trace.get("edges", np.zeros((2, 0), dtype=np.int64))
+    starts = np.append(0, np.bincount(target, minlength=view.graph.num_nodes).cumsum())
+    vectors = {name: trace[name].reshape(len(trace[name]), -1) for name in OF_THE_NODE if name in trace}
+    heard = Heard(source, trace.get("weights", np.zeros((0, 1))), trace.get("scores"), trace.get("sent"), vectors)
+    return starts, heard.part(np.argsort(target, kind="stable"), vectors)
 
 
 def heard_by(view: ModelView, number: int, node: int) -> Heard:
-    trace = _layer_trace(view, number)
-    edges = trace.get("edges", np.zeros((2, 0), dtype=np.int64))
-    mine = edges[1] == node
-    return Heard(
-        edges[0, mine],
-        trace.get("weights", np.zeros((0, 1)))[mine],
-        trace["scores"][mine] if "scores" in trace else None,
-        trace["sent"][mine] if "sent" in trace else None,
-        {name: trace[name][node].ravel() for name in OF_THE_NODE if name in trace},
-    )
+    starts, heard = all_heard(view, number)
+    return heard.part(slice(*starts[node : node + 2]), {name: rows[node] for name, rows in heard.vectors.items()})

@@ -13,6 +13,7 @@ from explorer.memo import memo
 
 SAMPLE = 5_000
 MOST_HOPS = 64
+PERCENTILES = (0, 10, 50, 90, 100)
 MOST_IN_RINGS = 3_000
 SPREAD_STEPS = 60_000_000  # nodes sampled × (nodes + edges), for curves that a page can wait for
 
@@ -135,7 +136,8 @@ def _everyone(view: ModelView, nodes: np.ndarray) -> np.ndarray:
     return np.diff(starts)[np.searchsorted(starts, nodes, side="right") - 1, None]
 
 
-def _affordable(graph: Graph) -> np.ndarray:
+@memo(1)
+def affordable(graph: Graph) -> np.ndarray:
     """Every node, or of a large graph as many as a page can wait for."""
     count = max(64, SPREAD_STEPS // (graph.num_nodes + graph.adjacency.nnz))
     return sample(graph.num_nodes, min(SAMPLE, count))
@@ -143,18 +145,30 @@ def _affordable(graph: Graph) -> np.ndarray:
 
 @memo(1)
 def _usual_sizes(graph: Graph) -> np.ndarray:
-    return sizes(graph, _affordable(graph), MOST_HOPS)
+    return sizes(graph, affordable(graph), MOST_HOPS)
 
 
 def spread(view: ModelView, radii: np.ndarray) -> np.ndarray:
     """[nodes, radii]: `growth` for every node of the graph that is shown, or for a sample of a large one."""
-    everyone = _everyone(view, view.task.graph.starts[view.member] + _affordable(view.graph))
+    everyone = _everyone(view, view.task.graph.starts[view.member] + affordable(view.graph))
     return np.where(np.isinf(radii), everyone, _usual_sizes(view.graph)[:, np.minimum(radii, MOST_HOPS).astype(int)])
+
+
+def percentiles(view: ModelView, radii: np.ndarray) -> np.ndarray:
+    """[5, radii]: the PERCENTILES of `spread`."""
+    if np.isinf(radii).any():
+        return np.percentile(spread(view, radii), PERCENTILES, axis=0)
+    return _usual_percentiles(view.graph)[:, np.minimum(radii, MOST_HOPS).astype(int)]
+
+
+@memo(1)
+def _usual_percentiles(graph: Graph) -> np.ndarray:
+    return np.percentile(_usual_sizes(graph), PERCENTILES, axis=0)
 
 
 def coverage(view: ModelView) -> np.ndarray:
     """[depth + 1]: the share of its graph that the median node hears, at the input and after each layer."""
-    nodes = _affordable(view.task.graph)
+    nodes = affordable(view.task.graph)
     return np.median(sizes_within(view, nodes, layer_radii(view.info)) / _everyone(view, nodes), axis=0)
 
 

@@ -99,6 +99,7 @@ def rings(scene: Scene, distances: np.ndarray, radius: float, selected: int) -> 
         flow.append(arrows(scene.xy, arcs[:, these & ~virtual], shade, width, size.max() / 2))
         if (these & virtual).any():
             flow.append(lines(scene.xy, arcs[:, these & virtual], shade, 0.7 * width, "dash"))
+    flow = [trace | {"meta": trace.get("meta", {}) | {"flow": True}} for trace in flow]  # the browser draws these anew
     return _field(scene, colour, inside, selected, tips=_hops_tip(hops), under=flow)
 
 

@@ -3,14 +3,18 @@
 import numpy as np
 
 from explorer.analysis.layer.steps import has_steps
-from explorer.analysis.scene import Scene, around
+from explorer.analysis.receptive_field.reach import in_rings
+from explorer.analysis.scene import around
 from explorer.app.lenses.stepping import layer_key
 from explorer.app.ui.context import PageContext
 from explorer.app.ui.controls import Control
-from explorer.figures.network import SVG_UP_TO, network
+from explorer.figures.network import SVG_UP_TO, network, node_size
+from explorer.figures.receptive_field.reach import as_rings
 from explorer.figures.theme import MUTED, Figure, colours
 from explorer.graphs.graph import Graph
 from explorer.graphs.names import distinct_names
+
+RING_PIXELS = 900  # round a ring of neighbours
 
 
 def layer_choice(context: PageContext) -> Control[int]:
@@ -29,19 +33,32 @@ def colours_of(graph: Graph, nodes: np.ndarray) -> np.ndarray:
 
 def neighbours(context: PageContext, sources: np.ndarray) -> Figure:
     """The graph, or on a large one the node's surroundings, with those that it does not hear faded."""
-    scene: Scene = context.scene if context.graph.num_nodes <= SVG_UP_TO else _near(context, sources)
-    heard = np.isin(scene.nodes, sources) | (scene.nodes == context.node)
-    colour = colours_of(context.graph, scene.nodes)
+    graph = context.graph
+    heard = np.union1d(sources, context.node)
+    in_place = graph.num_nodes <= SVG_UP_TO or graph.atoms is not None  # a molecule keeps its shape
+    most = int(np.clip(len(heard), 10, SVG_UP_TO))
+    if graph.num_nodes <= SVG_UP_TO:
+        scene = context.scene
+    else:
+        scene = around(graph, context.node, most) if in_place else in_rings(graph, context.node, 3, most)
+    count = len(scene.nodes)
     short = max(map(len, scene.graph.captions)) <= 3  # longer names would cover so small a picture
-    figure = network(scene, colour, opacity=np.where(heard, 1, 0.25), selected=context.node, captions=short)
-    low, high = figure["layout"]["yaxis"]["range"]
-    figure["layout"]["yaxis"]["range"] = [low - 0.03 * (high - low), high + 0.03 * (high - low)]
-    figure["layout"]["meta"] = {"fit": (540, 340)}
+    figure = network(
+        scene,
+        colours_of(graph, scene.nodes),
+        opacity=np.where(np.isin(scene.nodes, heard), 1, 0.25),
+        size=None if in_place else np.full(count, min(node_size(count), RING_PIXELS / count)),
+        selected=context.node,
+        captions=short and (in_place or count <= 30),
+    )
+    if in_place:
+        low, high = figure["layout"]["yaxis"]["range"]
+        figure["layout"]["yaxis"]["range"] = [low - 0.03 * (high - low), high + 0.03 * (high - low)]
+        figure["layout"]["meta"] = {}
+    else:
+        figure = as_rings(figure, scene, context.node)
+    figure["layout"]["meta"]["fit"] = (540, 340)
     return figure
-
-
-def _near(context: PageContext, sources: np.ndarray) -> Scene:
-    return around(context.graph, context.node, int(np.clip(len(sources) + 4, 10, SVG_UP_TO)))
 
 
 def has_namesake(graph: Graph, node: int) -> bool:

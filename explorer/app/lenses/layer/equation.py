@@ -10,6 +10,7 @@ from markupsafe import Markup
 from explorer.app.lenses.layer.strips import classes, number
 from explorer.app.lenses.layer.terms import Term, terms
 from explorer.app.ui.board import html, joined
+from explorer.app.ui.picker import slot
 from explorer.experiment.layers.spec import E_VU
 from explorer.inspection.inside import Steps, flat
 
@@ -114,7 +115,7 @@ def filled(focus: Focus, heard: Markup, value: Callable[[str], Markup]) -> Marku
 
 def both_lines(focus: Focus, numbers: Markup) -> Markup:
     template = '<div class="equations {}"><div class="maths symbols">{}</div><div class="numbers">{}</div></div>'
-    return html(template, classes(long=len(focus.terms) > LONG), symbolic(focus), numbers)
+    return html(template, classes(long=len(focus.terms) > LONG), symbolic(focus), slot("numbers", numbers))
 
 
 def _around(focus: Focus, heard: Markup, value: Callable[[str], Markup], others: str) -> Markup:

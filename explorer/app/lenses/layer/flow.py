@@ -167,7 +167,9 @@ def _rest(focus: Focus, rest: np.ndarray) -> Markup:
     weights = bar(total / float(steps.weights.max(initial=1)), number(total))
     if steps.scores is not None:
         weights = Markup("<em></em>") + weights
-    cells = cells_of(focus, vectors=html("<em>{}</em>", REST[steps.reduce]), edge=Markup(), messages=sent, weights=weights)
+    cells = cells_of(
+        focus, vectors=html("<em>{}</em>", REST[steps.reduce]), edge=Markup(), messages=sent, weights=weights
+    )
     return html('<div class="line rest"><span class="who"><b>{:,} more</b></span>{}</div>', len(rest), cells)
 
 

@@ -15,6 +15,7 @@ from explorer.app.session.events import Event
 from explorer.app.session.visit import Visit
 from explorer.app.ui.board import Board, Card, Row, html, joined, message
 from explorer.app.ui.context import PageContext
+from explorer.app.ui.picker import RINGS
 from explorer.experiment.model import SKIPS
 from explorer.figures.weights import MOST_CELLS, matrix
 from explorer.inspection.inside import Part
@@ -56,7 +57,7 @@ def board(context: PageContext) -> Board:
         headline = html(
             "The model has <b>{}</b>, shown in the order in which they ran.", counted(context.view.info.depth, "layer")
         )
-        return Board(headline, [Row([diagram], 0.45), Row([Card("vectors", body=message(why))], 0.3)], toolbar)
+        return Board(headline, [Row([diagram], 0.45), Row([Card("vectors", body=message(why))], 0.3)], toolbar, RINGS)
 
     first = next(each for each in parts_of(context.view_at(0)) if each.key == part.key)
     changes = {name: value - first.weights[name] for name, value in part.weights.items()}
@@ -72,7 +73,7 @@ def board(context: PageContext) -> Board:
     if vectors := [(name, value) for name, value in weights.items() if value.ndim == 1][:MOST_VECTORS]:
         strips = joined(html("<div><b>{}</b>{}</div>", name, strip(v, 16, upright=True)) for name, v in vectors)
         cards.append(Card("vectors", body=html('<div class="biases">{}</div>', strips), grow=0))
-    return Board(_headline(context, part, changes), [Row([diagram], 0.45), Row(cards, 0.55)], toolbar)
+    return Board(_headline(context, part, changes), [Row([diagram], 0.45), Row(cards, 0.55)], toolbar, RINGS)
 
 
 def _headline(context: PageContext, part: Part, changes: dict[str, np.ndarray]) -> str:

@@ -4,24 +4,30 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
+from markupsafe import Markup
 
 from explorer.analysis.layer.steps import has_steps, steps_of
-from explorer.app.lenses.layer import own_model
+from explorer.app.lenses.layer import own_model, picker
 from explorer.app.lenses.layer.common import colours_of, layer_choice, name_of, neighbours
 from explorer.app.lenses.layer.equation import Focus, both_lines, numeric
 from explorer.app.lenses.layer.flow import flow
 from explorer.app.lenses.layer.strips import MOST_CELLS, scale, sentences
+from explorer.app.lenses.shipping import choice_with_gaps, is_number, with_gaps
 from explorer.app.lenses.stepping import counted
 from explorer.app.session.events import Event
 from explorer.app.session.owners import Owner, State
 from explorer.app.session.visit import Visit
 from explorer.app.ui.board import Board, Card, Row, html, joined
 from explorer.app.ui.context import PageContext
+from explorer.app.ui.controls import Control
+from explorer.app.ui.picker import Picker, slot
 from explorer.app.ui.tabs import switch_to_offer
 from explorer.inspection.inside import Steps
 from explorer.inspection.seam import Offer
 
 FOLLOW = "Which of the numbers in the vector to follow. A click on a cell picks it too."
+RELATION = "flow-relation"
+FAVOUR = "Whose messages to show first"
 PARTS = {"global": "Global attention", "local": "Local layer"}
 
 
@@ -86,11 +92,10 @@ def board(context: PageContext) -> Board:
         toolbar.append(heads)
         head = heads.value - 1
     relation = None
-    if graph.relations and len(present := steps.by_relation()) > 1:
-        names = {-1: "All", **{r: graph.relations.classes[r] for r in present}}
-        chosen = context.choice("flow-relation", "Relation", names, "Whose messages to show first")
+    if graph.relations and steps.relation is not None:
+        chosen = _relation_choice(context, steps)
         relation = None if chosen.value < 0 else chosen.value
-        toolbar.append(chosen)
+        toolbar.append(replace(chosen, markup=slot("relation", chosen.markup)))
     if not context.view.info.offers(Offer.MESSAGES):
         toolbar.append(switch_to_offer(context, Offer.MESSAGES))
     focus = focus_on(context, steps, head)
@@ -101,7 +106,40 @@ def board(context: PageContext) -> Board:
         Row([equation_card(context, focus), picture], 0.36),
         Row([Card("flow", body=body, footer=_notes(context, steps) + scale())], 0.64),
     ]
-    return Board(_headline(context, focus), rows, toolbar)
+    return Board(_headline(context, focus), rows, toolbar, _picker(context, focus))
+
+
+def _relation_choice(context: PageContext, steps: Steps) -> Control[int]:
+    """It is empty where there is nothing to choose between."""
+    assert context.graph.relations is not None and steps.relation is not None
+    present = np.unique(steps.relation).tolist()
+    if len(present) < 2:
+        return Control(-1, Markup(), RELATION)
+    names = {-1: "All", **{r: context.graph.relations.classes[r] for r in present}}
+    return context.choice(RELATION, "Relation", names, FAVOUR)
+
+
+def _picker(context: PageContext, focus: Focus) -> Picker:
+    view = context.view
+    field = _entry_field(context, focus)
+    entry_is_chosen = is_number(context.controls.get("entry", ""))
+    sent = context.controls.get(RELATION)
+
+    def arrays() -> dict[str, Any] | None:
+        more = {
+            "says": _sentences(focus),
+            "seesAll": focus.steps.experiment.layer_spec.sees_all,
+            "entryField": with_gaps(field.markup, "value"),
+        }
+        if view.graph.relations and focus.steps.relation is not None:
+            more["relationChoice"] = choice_with_gaps(RELATION, "Relation", FAVOUR) | {"sent": sent}
+        return picker.arrays(view, context.scene, focus, entry_is_chosen, **more)
+
+    return Picker("layer:steps", arrays)
+
+
+def _entry_field(context: PageContext, focus: Focus) -> Control[int]:
+    return context.number(f"{focus.prefix}entry", "Entry", FOLLOW, focus.entry + 1, 1, focus.width)
 
 
 def focus_on(context: PageContext, steps: Steps, head: int = 0, prefix: str = "") -> Focus:
@@ -125,7 +163,7 @@ def equation_card(context: PageContext, focus: Focus, grow: float = 2.3) -> Card
     term = focus.terms[focus.step]
     onward = "Step through" if at == len(order) - 1 else "Next"
     controls = [
-        context.number(f"{focus.prefix}entry", "Entry", FOLLOW, focus.entry + 1, 1, focus.width),
+        slot("entry", _entry_field(context, focus)),
         context.button(f"{key}-back", "Back", MoveStep(key, order, -1), "The step before this one"),
         context.button(f"{key}-next", onward, MoveStep(key, order, 1), "Go through the layer one step at a time", True),
     ]
@@ -135,33 +173,49 @@ def equation_card(context: PageContext, focus: Focus, grow: float = 2.3) -> Card
     return Card(f"{focus.prefix}equation", "The equation, and its numbers", body, joined(controls), footer, grow)
 
 
-def _headline(context: PageContext, focus: Focus) -> str:
+def _sentences(focus: Focus) -> dict[str, str]:
+    """The parts of the headline, which the browser fills too."""
     steps = focus.steps
-    graph = context.graph
     spec = steps.experiment.layer_spec
     where = "the local part of layer" if steps.is_local else "layer"
-    start = html("In {} {}, <b>{}</b>", where, steps.number, context.node_name)
+    head = f" in head {focus.head + 1}" if steps.heads > 1 else ""
+    says = {
+        "start": f"In {where} {steps.number}, <b>{{name}}</b>",
+        "nobody": " hears no other node, because no edge leads into it.",
+        "hears": " hears <b>{heard}</b>{itself}",
+        "zero": ", but every message is zero.",
+        "most": {
+            "sum": f". The largest part{head}, <b>{{share:.0%}}</b>, comes from <b>{{who}}</b>.",
+            "max": ". The most entries, <b>{share:.0%}</b>, are won by <b>{who}</b>.",
+            "lstm": ". The LSTM reads <b>{who}</b> last.",
+        }[steps.reduce],
+    }
+    if not spec.passes_messages:
+        says["nobody"] = " hears nobody: an MLP transforms each node's own vector and ignores the edges."
+    if spec.sees_all:
+        says["hears"] = " attends to <b>{heard}</b>, with or without an edge"
+    return says
+
+
+def _headline(context: PageContext, focus: Focus) -> str:
+    steps = focus.steps
+    says = _sentences(focus)
+    sees_all = steps.experiment.layer_spec.sees_all
     others = steps.sources != steps.node
     count = len(np.unique(steps.sources[others]))
-    if not spec.passes_messages:
-        return start + " hears nobody: an MLP transforms each node's own vector and ignores the edges."
-    if spec.sees_all:
-        start += html(" attends to <b>{}</b>, with or without an edge", counted(count + 1, "node"))
-    elif count:
-        start += html(" hears <b>{}</b>{}", counted(count, "neighbour"), "" if others.all() else " and itself")
-    else:
-        return start + " hears no other node, because no edge leads into it."
+    if not (count or sees_all):
+        return html(says["start"] + says["nobody"], name=context.node_name)
     shares = steps.shares(focus.head)
-    if steps.reduce == "lstm":
-        return start + html(". The LSTM reads <b>{}</b> last.", name_of(graph, steps.sources[-1]))
-    if not shares.any():
-        return start + ", but every message is zero."
-    top = steps.sources[shares.argmax()]
-    who = "its own message" if top == steps.node else name_of(graph, top)
-    if steps.reduce == "max":
-        return start + html(". The most entries, <b>{:.0%}</b>, are won by <b>{}</b>.", shares.max(), who)
-    head = f" in head {focus.head + 1}" if steps.heads > 1 else ""
-    return start + html(". The largest part{}, <b>{:.0%}</b>, comes from <b>{}</b>.", head, shares.max(), who)
+    in_order = steps.reduce == "lstm"
+    top = steps.sources[-1 if in_order else shares.argmax()]
+    return html(
+        says["start"] + says["hears"] + says["most" if in_order or shares.any() else "zero"],
+        name=context.node_name,
+        heard=counted(count + 1, "node") if sees_all else counted(count, "neighbour"),
+        itself="" if others.all() else " and itself",
+        share=shares.max(),
+        who="its own message" if top == steps.node and not in_order else name_of(context.graph, top),
+    )
 
 
 def _notes(context: PageContext, steps: Steps) -> str:

@@ -15,6 +15,7 @@ from explorer.app.session.events import SetControls
 from explorer.app.ui.board import Board, Card, Row, html, joined, message
 from explorer.app.ui.context import PageContext
 from explorer.app.ui.controls import Control
+from explorer.app.ui.picker import RINGS
 from explorer.errors import Refusal
 from explorer.figures.network import lines, network
 from explorer.figures.theme import CLASSES, CLUSTERS, Trace, palette
@@ -48,7 +49,9 @@ def aggregators(context: PageContext) -> Board:
             body = message(str(refusal))
         cards.append(Card(key, body=html('<div class="star">{}{}</div>', field, body)))
     if len(heard) < 2:
-        return Board("Type a number for each neighbour to compare the aggregators.", [Row(cards, 0.58)], examples)
+        return Board(
+            "Type a number for each neighbour to compare the aggregators.", [Row(cards, 0.58)], examples, RINGS
+        )
     left, right = map(aggregates, heard)
     able = [name for name in left if differ(left[name], right[name])]
     verdicts = [Card(name, name.capitalize(), _verdict(name, heard, left[name], right[name])) for name in left]
@@ -59,7 +62,7 @@ def aggregators(context: PageContext) -> Board:
     else:
         who = {0: "None of the three", 1: f"Only {''.join(able)}", 2: " and ".join(able).capitalize(), 3: "All three"}
         headline = html("<b>{}</b> can tell {} from {}.", who[len(able)], *map(_set, heard))
-    return Board(headline, [Row(cards, 0.58), Row(verdicts, 0.42)], examples)
+    return Board(headline, [Row(cards, 0.58), Row(verdicts, 0.42)], examples, RINGS)
 
 
 def _exact(value: float) -> str:
@@ -155,6 +158,7 @@ def on_paper(context: PageContext) -> Board:
     for axis, span in (("xaxis", [-1.4, 2.4]), ("yaxis", [-1.2, 1.2])):
         figure["layout"][axis]["range"] = span
     for trace in figure["data"]:
+        trace.get("meta", {}).pop("follow", None)  # its node is not the one that is selected elsewhere
         if trace.get("meta", {}).get("nodes"):
             trace["meta"]["send"] = "tiny-node"
     focus = focus_on(context, steps, prefix="tiny-")
@@ -176,4 +180,4 @@ def on_paper(context: PageContext) -> Board:
     vectors = ("(" + ", ".join(map(number, vector)) + ")" for vector in (steps.own, steps.recorded["output"]))
     text = "Node <b>{}</b> goes in as <b>{}</b> and comes out as <b>{}</b>. Change any number, and check it on paper."
     rows = [Row(top, 0.33), Row([equation_card(context, focus)], 0.28), Row([Card("tiny-flow", body=body)], 0.38)]
-    return Board(html(text, TINY.ids[node.value], *vectors), rows, [kind, node])
+    return Board(html(text, TINY.ids[node.value], *vectors), rows, [kind, node], RINGS)

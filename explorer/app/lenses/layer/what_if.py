@@ -15,7 +15,7 @@ from explorer.app.session.visit import Visit
 from explorer.app.ui.board import Board, Card, Row, html, joined, message
 from explorer.app.ui.context import PageContext
 from explorer.app.ui.controls import Control
-from explorer.figures.network import node_size, ring
+from explorer.figures.network import ring
 from explorer.figures.theme import ACCENT, WARM, Figure, palette
 from explorer.inspection.inside import flat
 from explorer.inspection.seam import Offer
@@ -93,7 +93,9 @@ def _picture(context: PageContext, heard: np.ndarray, changed: int) -> Figure:
     figure = neighbours(context, heard)
     nodes = next(trace for trace in figure["data"] if trace.get("meta", {}).get("nodes"))
     at = nodes["customdata"] == changed
-    figure["data"].append(ring(np.stack([nodes["x"][at], nodes["y"][at]], axis=1), node_size(len(at)), WARM))
+    figure["data"].append(
+        ring(np.stack([nodes["x"][at], nodes["y"][at]], axis=1), np.max(nodes["marker"]["size"]), WARM)
+    )
     return figure
 
 

@@ -1,12 +1,24 @@
 """What two nodes' fields share."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from explorer.analysis.receptive_field import reach
 from explorer.analysis.smoothing.embedding_maps import similarity
-from explorer.app.lenses.receptive_field.reach import after_layers, layer_slider, name_of
+from explorer.analysis.view import ModelView
+from explorer.app.lenses.receptive_field.picker import picker
+from explorer.app.lenses.receptive_field.reach import (
+    HOPS,
+    after_layers,
+    all_names,
+    in_slot,
+    layer_slider,
+    name_of,
+    slider_arrays,
+)
+from explorer.app.lenses.shipping import rows, with_gaps
 from explorer.app.lenses.stepping import counted, percent
 from explorer.app.session.events import Event
 from explorer.app.session.visit import Visit
@@ -14,11 +26,20 @@ from explorer.app.ui.board import Board, Card, Column, Row, html, joined, swatch
 from explorer.app.ui.context import PageContext
 from explorer.app.ui.controls import Control, labelled
 from explorer.app.ui.node_search import node_search
+from explorer.figures.network import selection
 from explorer.figures.profiles import Series, bars, profile
 from explorer.figures.receptive_field import reach as draw
-from explorer.figures.theme import CLASSES, MUTED
+from explorer.figures.theme import CLASSES, MUTED, Figure
 
 OTHER = "reach.other"
+COLOURS = (draw.BOTH, draw.FIRST, draw.SECOND)
+SAYS = {  # the browser fills these too
+    "share": "{}, <b>{}</b> and <b>{}</b> share <b>{:,} of the {:,}</b> nodes that they hear. {}",
+    "nearly": "By {} they share {}.",
+    "atMost": "Up to {last} layers they share at most {most}.",
+    "never": "They never share more than {most}.",
+}
+MOST_NUMBERS = 1_000_000  # in the embeddings that are sent to the browser
 
 
 @dataclass(frozen=True)
@@ -39,21 +60,29 @@ class SwapNodes(Event):
         visit.set_controls({OTHER: str(self.selected)})
 
 
-def _second(context: PageContext) -> Control[int]:
-    graph = context.graph
+def _chosen(context: PageContext) -> int | None:
+    """The second node, if the visitor has picked one."""
+    count = context.graph.num_nodes
     text = context.controls.get(OTHER, "")
-    chosen = text.isdecimal() and len(text) < 10 and int(text) < graph.num_nodes
-    context.check(OTHER, "Second node", chosen, f"a number from 0 to {graph.num_nodes - 1}")
-    other = int(text) if chosen else reach.partner(graph, context.node, reach.radius(context.view.info))
+    is_valid = text.isdecimal() and len(text) < 10 and int(text) < count
+    context.check(OTHER, "Second node", is_valid, f"a number from 0 to {count - 1}")
+    return int(text) if is_valid else None
+
+
+def _second(context: PageContext, chosen: int | None) -> Control[int]:
+    graph = context.graph
+    other = reach.partner(graph, context.node, reach.radius(context.view.info)) if chosen is None else chosen
     field = node_search(context, OTHER, "Second node", graph, other, ChooseOther())
-    picker = labelled("Compare with", "The second node. Clicking one in the picture picks it too.", field)
+    search = labelled("Compare with", "The second node. Clicking one in the picture picks it too.", field)
     swap = context.button("reach.swap", "Swap", SwapNodes(context.node, other), "Select the second node")
-    return Control(other, html("{} {}", picker, swap), OTHER)
+    return Control(other, html("{} {}", search, swap), OTHER)
 
 
 def two_nodes(context: PageContext) -> Board:
     graph = context.graph
-    other = _second(context)
+    view = context.view
+    chosen = _chosen(context)
+    other = _second(context, chosen)
     depth = context.view.info.depth
     pair = context.node, other.value
     first, second = (reach.distances_to(context.view, node) for node in pair)
@@ -67,13 +96,13 @@ def two_nodes(context: PageContext) -> Board:
     if share[now] >= 0.9:
         remark = ""
     elif len(nearly):
-        remark = f"By {counted(nearly[0], 'layer')} they share {percent(share[nearly[0]])}."
+        remark = SAYS["nearly"].format(counted(nearly[0], "layer"), percent(share[nearly[0]]))
     elif radii[-1] < max(reach.farthest(first), reach.farthest(second)):
-        remark = f"Up to {last} layers they share at most {percent(share.max())}."
+        remark = SAYS["atMost"].format(last=last, most=percent(share.max()))
     else:
-        remark = f"They never share more than {percent(share.max())}."
-    text = "{}, <b>{}</b> and <b>{}</b> share <b>{:,} of the {:,}</b> nodes that they hear. {}"
-    headline = html(text, after_layers(context, now, radii[now]), *names, counts[1, now], counts[:, now].sum(), remark)
+        remark = SAYS["never"].format(most=percent(share.max()))
+    start = after_layers(context, now, radii[now])
+    headline = html(SAYS["share"], start, *names, counts[1, now], counts[:, now].sum(), remark)
 
     groups = [
         ("both", counts[1], draw.BOTH),
@@ -84,15 +113,49 @@ def two_nodes(context: PageContext) -> Board:
     figure = draw.restyled(draw.two_fields(context.scene, first, second, radii[now], pair), OTHER)
     fields = Card("fields", "Two fields", figure, "click a node to compare with it", legend, 1.5)
     stack = Card("shared", "Nodes heard", bars(groups, "layers", stacked=True))
-    cosines = {k: similarity(context.view.embedding(k), np.array(pair))[0, 1] for k in range(depth + 1)}
-    usual = radii if reach.sides(context.view) is None else radii[np.isfinite(radii)]  # it knows nothing of sides
+    cosines = np.array([similarity(view.embedding(k), np.array(pair))[0, 1] for k in range(depth + 1)])
+    footer = f"Overlap is shared ÷ heard; cosine is of the two embeddings at epoch {context.epoch}"
+    curve = _curves(_usual(view), cosines, share, now)
+    overlap = Card("overlap", "Overlap, and likeness", curve, footer=footer, grow=1.15)
+    sent = context.controls.get(HOPS, "")
+
+    def arrays() -> dict[str, Any] | None:
+        embeddings = [rows(view.embedding(k)) for k in range(depth + 1)]
+        is_searching = 'role="listbox"' in other.markup
+        if is_searching or sum(len(each["values"]) for each in embeddings) > MOST_NUMBERS:
+            return None
+        return {
+            "says": SAYS,
+            "colours": COLOURS,
+            "other": chosen,
+            "otherField": with_gaps(other.markup, "value"),
+            "degrees": np.diff(graph.adjacency.indptr),
+            "mentions": all_names(context),
+            "written": selection(context.scene, 0, 0)[1]["meta"]["follow"]["text"],
+            "slider": slider_arrays(context, layers, sent),
+            "embeddings": embeddings,
+            "usual": _usual(view),
+            "overlap": _curves(np.ones(2), np.ones(2), np.ones(2), 0),
+        }
+
+    toolbar = [in_slot("layers", layers), in_slot("other", other)]
+    return Board(headline, [Row([fields, Column([stack, overlap])])], toolbar, picker(context, "twoNodes", arrays))
+
+
+def _usual(view: ModelView) -> np.ndarray:
+    """The usual overlap at every step of the longest slider."""
+    radii = reach.radii(view.info, reach.MOST_HOPS)
+    if reach.sides(view) is not None:  # it knows nothing of sides
+        radii = radii[np.isfinite(radii)]
+    return reach.usual_overlap(view.graph, tuple(radii))
+
+
+def _curves(usual: np.ndarray, cosines: np.ndarray, share: np.ndarray, now: int) -> Figure:
+    steps = len(share)
     lines = [
-        Series("usual overlap", dict(enumerate(reach.usual_overlap(graph, tuple(usual)))), MUTED, "dot"),
-        Series("cosine", {k: value for k, value in cosines.items() if k <= last}, CLASSES[2], "dash", "diamond"),
+        Series("usual overlap", dict(enumerate(usual[:steps])), MUTED, "dot"),
+        Series("cosine", dict(enumerate(cosines[:steps])), CLASSES[2], "dash", "diamond"),
         Series("overlap", dict(enumerate(share)), draw.BOTH),
     ]
-    low = -1 if any(value < -0.02 for value in cosines.values()) else 0
-    curve = profile(lines, last, (low, 1), "layers", now=now, send="reach.hops")
-    footer = f"Overlap is shared ÷ heard; cosine is of the two embeddings at epoch {context.epoch}"
-    overlap = Card("overlap", "Overlap, and likeness", curve, footer=footer, grow=1.15)
-    return Board(headline, [Row([fields, Column([stack, overlap])])], [layers, other])
+    low = -1 if (cosines < -0.02).any() else 0
+    return profile(lines, steps - 1, (low, 1), "layers", now=now, send=HOPS)

@@ -1,12 +1,17 @@
 """What one training step sees when neighbours or subgraphs are sampled, beside what there is."""
 
+from typing import Any
+
 import numpy as np
 
 from explorer.analysis.receptive_field import reach, sampled, unrolled
-from explorer.app.lenses.receptive_field.reach import name_of
+from explorer.app.lenses.receptive_field.picker import picker
+from explorer.app.lenses.receptive_field.reach import all_names, name_of
+from explorer.app.lenses.shipping import links
 from explorer.app.lenses.stepping import capital, counted
 from explorer.app.ui.board import Board, Card, Column, Row, html, joined, message, swatch
 from explorer.app.ui.context import PageContext
+from explorer.app.ui.picker import RINGS
 from explorer.experiment.layers import LAYER_SPECS
 from explorer.figures.network import network
 from explorer.figures.receptive_field.reach import hop_colours
@@ -24,6 +29,7 @@ def what_a_step_sees(context: PageContext) -> Board:
         return Board(
             "Sampling is for layers that hear only neighbours, and learn about nodes.",
             [Row([Card("none", body=message("", switch))], 0.4)],
+            picker=RINGS,
         )
 
     size = max(8, min(context.source.num_nodes // 4, 10_000))
@@ -36,8 +42,9 @@ def what_a_step_sees(context: PageContext) -> Board:
         else context.switch(f"Train on {size:,} nodes at a time", subgraph=size),
     ]
     step = sampled.first_step(context.view)
-    if not step.inside[node] and step.inside.any():  # show one that is, rather than nothing
-        node = int(np.argmax(step.inside.astype(int) + step.roots))
+    stand_in = int(np.argmax(step.inside.astype(int) + step.roots)) if step.inside.any() else None
+    if not step.inside[node] and stand_in is not None:  # show one that is, rather than nothing
+        node = stand_in
     distances = reach.hops(graph, node)
     colour = hop_colours(distances)
     about = graph, node, depth, unrolled.hears_itself(context.view)
@@ -57,10 +64,23 @@ def what_a_step_sees(context: PageContext) -> Board:
             f"as in epoch {max(context.epoch, 1)}'s first step",
         ),
     ]
+
+    def arrays() -> dict[str, Any]:
+        return {
+            "says": _sentences(context, step),
+            "inside": step.inside,
+            "standIn": stand_in,
+            "steps": [links(heard) for heard in step.hops],
+            "depth": depth,
+            "batches": bool(experiment.subgraph),
+            "mentions": all_names(context),
+        }
+
     return Board(
         _headline(context, step, node, full[-1], few[-1]),
         [Row([_graph(context, step, heard), Column(trees, grow=1.7)])],
         offers,
+        picker(context, "sampling", arrays),
     )
 
 
@@ -69,22 +89,34 @@ def _sampling_layer() -> str:
     return next(name for name, spec in LAYER_SPECS.items() if spec.aggregates[0] == "mean")
 
 
-def _headline(context: PageContext, step: sampled.Step, node: int, full: float, few: float) -> str:
+def _sentences(context: PageContext, step: sampled.Step) -> dict[str, str]:
+    """The parts of the headline, which the browser fills too."""
     experiment = context.experiment
-    if not (experiment.fanout or experiment.subgraph):
-        tree = count_text(full), context.node_name
-        if experiment.drop_edge:
-            return html("No neighbours are sampled, but DropEdge thins the <b>{}</b> inputs of {}'s tree.", *tree)
-        return html("Nothing is sampled: every step reads all <b>{}</b> inputs of {}'s tree.", *tree)
-    text = html("")
+    says = {
+        "start": "",
+        "outside": "{Name} is not among them. ",
+        "tree": "The tree of {shown} has <b>{few} of its {full}</b> inputs, drawn anew each epoch.",
+    }
     if experiment.subgraph:
-        text = html("This step trains on <b>{:,} of {}</b>. ", step.inside.sum(), counted(len(step.inside), "node"))
+        says["start"] = f"This step trains on <b>{step.inside.sum():,} of {counted(len(step.inside), 'node')}</b>. "
+    if experiment.fanout or experiment.subgraph:
+        return says
+    whole = "Nothing is sampled: every step reads all <b>{full}</b> inputs of {name}'s tree."
+    if experiment.drop_edge:
+        whole = "No neighbours are sampled, but DropEdge thins the <b>{full}</b> inputs of {name}'s tree."
+    return {"start": whole, "outside": "", "tree": ""}
+
+
+def _headline(context: PageContext, step: sampled.Step, node: int, full: float, few: float) -> str:
+    says = _sentences(context, step)
+    sentence = says["start"]
     if node != context.node:
-        text += f"{capital(context.node_name)} is not among them. "
+        sentence += says["outside"]
     if step.inside[node]:
-        words = "The tree of {} has <b>{} of its {}</b> inputs, drawn anew each epoch."
-        text += html(words, name_of(context, node), count_text(few), count_text(full))
-    return text
+        sentence += says["tree"]
+    name = context.node_name
+    shown = name_of(context, node)
+    return html(sentence, name=name, Name=capital(name), shown=shown, full=count_text(full), few=count_text(few))
 
 
 def _graph(context: PageContext, step: sampled.Step, heard: np.ndarray) -> Card:
