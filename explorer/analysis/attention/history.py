@@ -7,7 +7,7 @@ import numpy as np
 from explorer.analysis.attention.verdicts import summaries
 from explorer.analysis.attention.weights import Attention, Changes, block_of, by_layer, share_to
 from explorer.analysis.view import ModelView
-from explorer.memo import memo
+from explorer.memo import Shelf, memo
 from explorer.training.run import Run
 
 SAMPLES = 24
@@ -54,6 +54,7 @@ class Reading:
 
 
 Readings = dict[int, Reading]  # by layer
+_READINGS: Shelf[dict[int, Readings]] = Shelf(spare=2, grows=True)
 
 
 @memo(4)
@@ -73,10 +74,9 @@ def read_epochs(run: Run, subject: Subject, epochs: list[int]) -> dict[int, Read
     return {epoch: read(ModelView(run, epoch, subject.member), subject) for epoch in epochs if epoch in run.snapshots}
 
 
-@memo(8)
 def readings(run: Run, subject: Subject) -> dict[int, Readings]:
     """The epochs that have been read so far, by anyone. Callers add to it."""
-    return {}
+    return _READINGS.once(run, subject, dict)
 
 
 def sampled_epochs(run: Run) -> list[int]:
