@@ -1,22 +1,28 @@
 // Paints scatter traces on a 2D canvas. A page can hold any number of these, and needs no WebGL.
 import { ANY_SIDE, BELOW_OR_ABOVE, clearestPlace } from "./caption.js";
 import { drawnLayout } from "./internals.js";
+import { same } from "./same.js";
 
 export const at = (value, index) => (typeof value === "object" && value !== null ? value[index] : value);
 export const unescaped = (text) => String(text).replaceAll("&lt;", "<").replaceAll("&gt;", ">").replaceAll("&amp;", "&");
 
 const DASHES = { dot: [3, 3], dash: [7, 5], longdash: [14, 7], dashdot: [8, 3, 3, 3] };
+const LAYER_FROM = 600; // points, from which a trace is quicker to copy than to paint again
 const CORNERS = {
   diamond: [[0, -1.3], [1.3, 0], [0, 1.3], [-1.3, 0]],
-  triangle: [[0, -1], [1.15, 0.5], [-1.15, 0.5]],
+  "triangle-up": [[0, -1], [1.15, 0.5], [-1.15, 0.5]],
+  "triangle-down": [[0, 1], [1.15, -0.5], [-1.15, -0.5]],
+  "triangle-left": [[-1, 0], [0.5, 1.15], [0.5, -1.15]],
 };
 
 /** A cleared context in CSS pixels, and the functions from a figure's coordinates to those. */
 export function surface(plot, canvas) {
   const { width, height, xaxis } = drawnLayout(plot.graph);
   const density = window.devicePixelRatio;
-  Object.assign(canvas, { width: width * density, height: height * density });
+  const size = { width: Math.floor(width * density), height: Math.floor(height * density) };
   const context = canvas.getContext("2d");
+  if (canvas.width === size.width && canvas.height === size.height && context.reset) context.reset();
+  else Object.assign(canvas, size);
   context.scale(density, density);
   return { context, ...(xaxis && project(plot)) };
 }
@@ -41,15 +47,48 @@ export function paint(plot) {
   plot.overlay.width = 0;
   if (!plot.painted.length) return void (plot.canvas.width = 0);
   const whole = surface(plot, plot.canvas);
+  const panel = drawnLayout(plot.graph);
+  const isLayer = (trace) => trace.x.length >= LAYER_FROM && whole.context.drawImage; // a saved picture has no pixels to copy
+  const layers = layersOf(plot, plot.painted.filter(isLayer));
   for (const trace of plot.painted) {
-    const view = { ...whole, grow: trace.type === "scattergl" ? whole.grow : 1 }; // only a large graph's dots grow with the zoom
-    for (const axis of trace.paper ?? "") view[axis] = whole.paper[axis];
-    if (trace.mode.includes("lines") || trace.fill) lines(view, trace);
-    if (trace.meta?.arrows) heads(view, trace);
-    if (trace.mode.includes("markers")) markers(view, trace);
-    if (trace.mode.includes("text") && !trace.meta?.caption) words(view, trace, drawnLayout(plot.graph).font);
+    if (!isLayer(trace)) paintTrace(whole, trace, panel.font);
+    else copy(whole.context, layers.shift().canvas);
   }
   captions(whole, plot);
+}
+
+function paintTrace(whole, trace, font) {
+  const view = { ...whole, grow: trace.type === "scattergl" ? whole.grow : 1 }; // only a large graph's dots grow with the zoom
+  for (const axis of trace.paper ?? "") view[axis] = whole.paper[axis];
+  if (trace.mode.includes("lines") || trace.fill) lines(view, trace);
+  if (trace.meta?.arrows) heads(view, trace);
+  if (trace.mode.includes("markers")) markers(view, trace);
+  if (trace.mode.includes("text") && !trace.meta?.caption) words(view, trace, font);
+}
+
+/** Each of these traces on a canvas of its own, which is kept for as long as the trace and the axes stay the same. */
+function layersOf(plot, traces) {
+  if (!traces.length) return (plot.layers = []);
+  const panel = structuredClone({ ...drawnLayout(plot.graph), density: window.devicePixelRatio, span: plot.span });
+  const spare = new Set(plot.layers);
+  const looks = traces.map((trace) => ({ ...trace, meta: trace.meta?.arrows, panel }));
+  const kept = looks.map((look) => [...spare].find((layer) => same(layer.look, look) && spare.delete(layer)));
+  const free = [...spare];
+  plot.layers = traces.map((trace, index) => {
+    if (kept[index]) return kept[index];
+    const canvas = free.pop()?.canvas ?? document.createElement("canvas");
+    paintTrace(surface(plot, canvas), trace, panel.font);
+    return { canvas, look: looks[index] };
+  });
+  return [...plot.layers];
+}
+
+function copy(context, canvas) {
+  context.save();
+  context.resetTransform();
+  context.globalAlpha = 1;
+  context.drawImage(canvas, 0, 0);
+  context.restore();
 }
 
 const textBox = (text, size) => ({ width: 0.52 * size * unescaped(text).length, height: size });
@@ -60,8 +99,10 @@ function captions({ context, x, y }, plot) {
   const names = ["selected", "other"].flatMap((which) => shown.filter((trace) => trace.meta?.caption === which));
   if (!names.length) return;
   const panel = drawnLayout(plot.graph);
-  const marks = shown.filter((trace) => trace.meta?.nodes).flatMap((trace) =>
-    Array.from(trace.x, (_, i) => ({ x: x(trace.x[i]), y: y(trace.y[i]), width: at(trace.marker.size, i), height: at(trace.marker.size, i) })));
+  const marks = [];
+  for (const { x: xs, y: ys, marker } of shown.filter((trace) => trace.meta?.nodes)) {
+    for (let i = 0; i < xs.length; i++) marks.push({ x: x(xs[i]), y: y(ys[i]), width: at(marker.size, i), height: at(marker.size, i) });
+  }
   for (const trace of names) {
     const sides = trace.meta.caption === "selected" ? ANY_SIDE : BELOW_OR_ABOVE;
     for (const [i, text] of trace.text.entries()) {
@@ -113,7 +154,7 @@ function markers({ context, x, y, grow }, trace) {
   for (let i = 0; i < trace.x.length; i++) {
     const [cx, cy, r, shape] = [x(trace.x[i]), y(trace.y[i]), Math.max((at(size, i) * grow) / 2, 1), at(symbol, i)];
     if (Number.isNaN(cx + cy) || !at(size, i)) continue;
-    const [open, cross, corners] = [shape.endsWith("-open"), shape.startsWith("x"), CORNERS[shape.split("-")[0]]];
+    const [open, cross, corners] = [shape.endsWith("-open"), shape.startsWith("x"), CORNERS[shape.replace("-open", "")]];
     context.globalAlpha = at(opacity, i) * (trace.opacity ?? 1);
     context.beginPath();
     if (shape.startsWith("square")) context.rect(cx - r, cy - r, 2 * r, 2 * r);

@@ -1,9 +1,9 @@
 // Which parts of a figure the canvas paints. Plotly takes 10 to 40 ms to redraw a figure, and the canvas about one.
-const SYMBOLS = /^(circle|square|diamond|x-thin|triangle-up|arrow)(-open)?$/;
+const SYMBOLS = /^(circle|square|diamond|x-thin|triangle-(up|down|left)|arrow)(-open)?$/;
 const every = (value, test) => (typeof value === "object" && value !== null ? Array.prototype.every.call(value, test) : test(value));
 const isColour = (colour) => colour === undefined || typeof colour === "string";
 const isPlain = (text) => !String(text).includes("<");
-const alwaysPainted = ({ type, meta }) => type === "scattergl" || Boolean(meta?.caption);
+const alwaysPainted = ({ type, meta }) => type === "scattergl" || Boolean(meta?.caption || meta?.painted);
 
 function paintable({ type, meta, mode, x, y, xaxis, yaxis, fill = "toself", line, marker, text, textposition }) {
   if (alwaysPainted({ type, meta })) return true;

@@ -2,6 +2,8 @@
 import { paint, project } from "./canvas.js";
 import { divide } from "./divide.js";
 import { drawnLayout, isDragged } from "./internals.js";
+import { same } from "./same.js";
+import { recoloured } from "./select.js";
 
 export const plots = new Map(); // by the .plot element
 let loading;
@@ -65,11 +67,12 @@ async function render(plot) {
   if (layout.meta?.spread) spread(layout.annotations, (height - layout.margin.t - layout.margin.b) / type);
   const { whole, painted, traces, layout: rest } = divide(data, layout, plot.pointedAt);
   const nodes = data.filter((trace) => trace.meta?.nodes);
+  const isPainted = same(painted, plot.painted) && same(data, plot.data);
   Object.assign(plot, { data, whole, painted, nodes, span: layout.xaxis?.range && layout.xaxis.range[1] - layout.xaxis.range[0] });
   element.classList.toggle("whole", whole);
-  const axes = traces.length ? undefined : JSON.stringify([rest, width, height]);
-  if (axes && axes === plot.axes) return paint(plot);
-  plot.axes = axes;
+  const forPlotly = [traces.map((trace) => ({ ...trace, meta: trace.meta?.send })), rest, width, height];
+  if (same(forPlotly, plot.forPlotly)) return isPainted || paint(plot);
+  plot.forPlotly = recoloured(forPlotly); // a copy, as Plotly writes to what it is given
   const zooms = layout.dragmode === "pan";
   plot.zooms = zooms;
   await Plotly.react(graph, traces.length ? traces : [{ x: [], y: [] }], { ...rest, width, height, modebar: MODEBAR }, {

@@ -1,4 +1,7 @@
-// The field that finds a node (explorer/app/node_search.py). The server lists the matches; this opens and steers the list.
+// The field that finds a node (explorer/app/node_search.py). This opens and steers its list of matches.
+// The list is made here where the frame's arrays hold every name, and otherwise by the server.
+import { matches } from "./names.js";
+
 const STEPS = { ArrowDown: 1, ArrowUp: -1, PageDown: 10, PageUp: -10 };
 
 const isOpen = (field) => field.getAttribute("aria-expanded") === "true";
@@ -21,6 +24,13 @@ function mark(field, entry) {
   entry.scrollIntoView({ block: "nearest" });
 }
 
+function list(field) {
+  const box = field.nextElementSibling;
+  box.innerHTML = matches(field.known, field.asked, field.known.names.indexOf(field.defaultValue));
+  box.dataset.text = field.asked;
+  mark(field, highlighted(field));
+}
+
 export function watchSearch(root, send) {
   const arrivals = new MutationObserver(() => {
     const field = root.querySelector(".search [aria-expanded=true]");
@@ -28,10 +38,12 @@ export function watchSearch(root, send) {
   });
 
   function ask(field, text) {
+    if (!isOpen(field)) field.known = keyOf(field) === "node" && root.picked?.()?.search ? root.picked() : undefined;
     field.typing = true; // frames leave the field alone
     field.asked = text;
     field.steered = undefined;
     field.setAttribute("aria-expanded", true);
+    if (field.known) return list(field);
     arrivals.observe(field.parentElement, { childList: true, subtree: true, attributeFilter: ["data-version"] });
     send(`${keyOf(field)} typing`, text, true);
   }
@@ -41,7 +53,9 @@ export function watchSearch(root, send) {
     field.typing = false;
     field.setAttribute("aria-expanded", false);
     field.removeAttribute("aria-activedescendant");
-    send(`${keyOf(field)} ${action}`, value);
+    if (field.known) field.value = field.defaultValue = action === "pick" ? field.known.names[value] : field.defaultValue;
+    if (!field.known || action === "find") send(`${keyOf(field)} ${action}`, value);
+    else if (action === "pick") send("node", value);
   }
 
   /** Enter may be quicker than the list. The server then takes the best match for the text. */

@@ -1,10 +1,11 @@
 """A graph as a figure, and the traces that other figures draw graphs with.
 
-The stage reads five things beyond Plotly's own. `layout.meta.fit` is the panel size for which marker
+The stage reads six things beyond Plotly's own. `layout.meta.fit` is the panel size for which marker
 sizes are given. A trace with `meta.nodes` is of nodes, numbered by `customdata`: they can be hovered
 and selected, and light up together in every figure. `scattergl` traces are painted on a 2D canvas.
 A trace with `meta.caption` holds names, which the browser sets on the side where they hide least.
 A trace with `meta.follow` depends on the selected node, and holds what the browser needs to move it (follow.js).
+One with `meta.painted` goes on the canvas, under what Plotly draws, so that moving it redraws nothing else.
 """
 
 from collections.abc import Mapping, Sequence

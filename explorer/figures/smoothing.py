@@ -110,7 +110,8 @@ def heat_map(scene: Scene, picture: EmbeddingMap, selected: int) -> Figure:
         text = plain(graph.node_labels.classes[kind])
         traces.append({"type": "scatter", "mode": "lines", "line": line, "hovertext": text, **bar})
     pointers = np.stack([np.full(count, 1.025 * count - 0.5), np.arange(count)], axis=1)
-    traces.append(mark(points(pointers, ACCENT, 9, among=1, symbol="triangle-left"), scene.nodes[nodes], selected))
+    pointer = points(pointers, ACCENT, 9, among=1, symbol="triangle-left") | {"meta": {"painted": True}}
+    traces.append(mark(pointer, scene.nodes[nodes], selected))
     low, high = 2 * edge + 0.5, 1.05 * count
     return figure(
         traces,

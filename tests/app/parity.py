@@ -45,6 +45,12 @@ def assert_parity(viewer, nodes, arrays=True):
     return stale
 
 
+def listed_by_browser(viewer, node, texts):
+    """The markup of the node field's matches for each of these texts."""
+    _, _, picking = _drawn(viewer, node)
+    return _ask({"plan": picking.plan, "arrays": _encoded(picking.arrays()), "nodes": [], "typed": texts})
+
+
 def _drawn(viewer, node):
     viewer.visit.node = int(node)
     board = viewer.draw()

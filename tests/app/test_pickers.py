@@ -13,11 +13,11 @@ import explorer
 from explorer.analysis import scene
 from explorer.analysis.farthest import farthest, farthest_of_all
 from explorer.app.headless import Viewer
-from explorer.app.ui import picking
+from explorer.app.ui import node_search, picking
 from explorer.graphs.catalog.gallery import gallery_graph
 from explorer.graphs.graph import Labels
 from explorer.resources import ASSETS
-from tests.app.parity import assert_parity
+from tests.app.parity import assert_parity, listed_by_browser
 from tests.app.test_pages import run_of
 
 slow = pytest.mark.slow
@@ -78,6 +78,29 @@ def test_in_a_part_of_a_large_graph_a_node_outside_makes_all_stale(monkeypatch):
     viewer.draw()
     shared = np.intersect1d(viewer.context.scene.nodes, inside)[0]
     assert "where" in assert_parity(viewer, [outside, shared])
+
+
+def test_the_browser_finds_the_nodes_that_the_server_finds(monkeypatch):
+    monkeypatch.setattr(node_search, "MOST_LISTED", 9)
+    names = [
+        "Zoë",
+        "ZOE b",
+        "Anna",
+        "Anna",
+        "Søren",
+        "Straße 2",
+        "<b>$&",
+        "ΟΔΟΣ",
+        "3",
+        *(f"gene {n}" for n in range(25)),
+    ]
+    run = explorer.train(replace(gallery_graph("karate"), names=np.array(names, dtype=object)), epochs=1, device="cpu")
+    viewer = Viewer.of(run, "tasks", "objective")
+    texts = ["", " ", "zoe", "Zoë", "anna", "soren", "2 STRASSE", "<b>$", "οδος", "3", "1 gene", "e", "nobody"]
+    for text, listed in zip(texts, listed_by_browser(viewer, 20, texts), strict=True):
+        viewer.send("node typing", text)
+        assert f'">{listed}</span></span>' in viewer.frame.markup, text
+        assert listed
 
 
 @pytest.mark.parametrize("directed", [False, True])

@@ -2,6 +2,7 @@
 import { Buffer } from "node:buffer";
 import process from "node:process";
 import { createInterface } from "node:readline";
+import { matches } from "../../assets/stage/names.js";
 import { selected } from "../../assets/stage/select.js";
 
 /** Arrays in the shapes that the stage's chunks give them. */
@@ -16,10 +17,10 @@ function revive(_, value) {
 const plain = (key, value) => (key === "follow" ? undefined : ArrayBuffer.isView(value) ? Array.from(value) : value);
 
 for await (const line of createInterface({ input: process.stdin })) {
-  const { html, plan, arrays, figures, nodes } = JSON.parse(line);
+  const { html, plan, arrays, figures, nodes, typed = [] } = JSON.parse(line);
   const frame = { html, plan, arrays: JSON.parse(arrays, revive), figure: (key) => JSON.parse(figures[key], revive) };
   try {
-    const results = [];
+    const results = typed.map((text) => String(matches(frame.arrays, text, plan.node)));
     for (const node of nodes) results.push(await selected(frame, node));
     console.log(JSON.stringify({ results }, plain));
   } catch (error) {

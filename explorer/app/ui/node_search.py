@@ -1,9 +1,10 @@
-"""A field that finds a node as one types. The server searches, so a graph of any size works alike.
+"""A field that finds a node as one types. The server can search a graph of any size.
 
-The browser's half is assets/stage/search.js.
+The browser's half is assets/stage/search.js. Given `search_arrays`, it searches by itself.
 """
 
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 from markupsafe import Markup
@@ -14,10 +15,17 @@ from explorer.app.session.visit import Visit
 from explorer.app.ui.board import html, joined
 from explorer.app.ui.controls import Controls
 from explorer.graphs.graph import Graph
-from explorer.graphs.names import distinct_names, search
+from explorer.graphs.names import PLAIN_LETTERS, distinct_names, search
 from explorer.memo import memo
 
 MOST_LISTED = 200
+OPTION = (
+    '<span role="option" id="{key}-{node}" data-value="{node}" aria-selected="{marked}">'
+    "<span>{name}</span><small>{id}</small></span>"
+)
+NO_MATCH = "<em>No {} has this name or id.</em>"
+MORE = "<em>{} of {:,}. Type to find the others.</em>"
+LIST = '<span role="listbox" id="{}-matches" tabindex="-1" data-text="{}" data-version="{}">{}</span>'
 
 
 @dataclass
@@ -86,8 +94,26 @@ def node_search(controls: Controls, key: str, label: str, graph: Graph, node: in
         label=label,
         find=controls.on(f"{key} find", FindTyped(key, graph, choose)),
         name=distinct_names(graph)[node],
-        matches=_matches(key, graph, node, typed[key]) if key in typed else "",
+        matches=_matches(key, graph, node, typed[key]) if key in typed else html(LIST, key, "", "closed", ""),
     )
+
+
+@memo(1)
+def search_arrays(graph: Graph) -> dict[str, Any]:
+    """What assets/stage/names.js needs besides the names and ids."""
+    return {
+        "order": search(graph, ""),
+        "shownIds": _shows_id(graph, np.arange(graph.num_nodes)),
+        "plainLetters": PLAIN_LETTERS,
+        "most": MOST_LISTED,
+        "says": {"option": OPTION, "none": NO_MATCH, "more": MORE},
+    }
+
+
+def _shows_id(graph: Graph, nodes: np.ndarray) -> np.ndarray:
+    """For the nodes with a name of their own, which does not hold the id already."""
+    names = graph.captions[nodes]
+    return (distinct_names(graph)[nodes] == names) & (names != graph.ids[nodes])
 
 
 @memo(1)
@@ -100,25 +126,16 @@ def _matches(key: str, graph: Graph, current: int, text: str) -> Markup:
     found = search(graph, text)
     marked = 0 if text.strip() else int(np.argmax(found == current))
     first = max(0, min(marked - MOST_LISTED // 2, len(found) - MOST_LISTED))
-    names = distinct_names(graph)
-    options = []
-    for place, node in enumerate(found[first : first + MOST_LISTED], start=first):
-        has_own_name = names[node] == graph.captions[node] != graph.ids[node]
-        options.append(
-            html(
-                '<span role="option" id="{key}-{node}" data-value="{node}" aria-selected="{marked}">'
-                "<span>{name}</span><small>{id}</small></span>",
-                key=key,
-                node=node,
-                marked=str(place == marked).lower(),
-                name=names[node],
-                id=graph.ids[node] if has_own_name else "",
-            )
-        )
+    listed = found[first : first + MOST_LISTED]
+    names = distinct_names(graph)[listed]
+    ids = np.where(_shows_id(graph, listed), graph.ids[listed], "")
+    options = [
+        html(OPTION, key=key, node=node, marked=str(node == found[marked]).lower(), name=name, id=id)
+        for node, name, id in zip(listed, names, ids, strict=True)
+    ]
     if not len(found):
-        options.append(html("<em>No {} has this name or id.</em>", graph.noun))
+        options.append(html(NO_MATCH, graph.noun))
     elif len(found) > MOST_LISTED:
-        options.append(html("<em>{} of {:,}. Type to find the others.</em>", MOST_LISTED, len(found)))
+        options.append(html(MORE, MOST_LISTED, len(found)))
     entries = joined(options)
-    template = '<span role="listbox" id="{}-matches" tabindex="-1" data-text="{}" data-version="{}">{}</span>'
-    return html(template, key, text, hash((text, entries)), entries)
+    return html(LIST, key, text, hash((text, entries)), entries)

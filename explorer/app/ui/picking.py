@@ -9,6 +9,7 @@ import numpy as np
 
 from explorer.analysis.scene import MOST_NODES, scene_of
 from explorer.app.ui.board import Board
+from explorer.app.ui.node_search import search_arrays
 from explorer.app.ui.picker import RINGS, SERVER, Picker
 from explorer.graphs.graph import Graph
 from explorer.graphs.names import distinct_names
@@ -73,6 +74,7 @@ class Picking:
             "names": distinct_names(context.graph)[nodes],
             "ids": context.graph.ids[nodes],
             "called": None if is_part else node_names(context),
+            "search": None if is_part else search_arrays(context.graph),
             "noun": context.graph.noun,
             "facts": list(facts_of(context.view, nodes).lines.items()),
             # Any other part of a large graph gives way as soon as a node of the first part is selected.
