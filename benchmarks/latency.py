@@ -5,33 +5,25 @@ import statistics
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from playwright.sync_api import Page, sync_playwright
 
 from benchmarks.serving import EXPLORER, QUIET_CHROMIUM, started
 from explorer import train
+from explorer.app.lenses.catalog import HOME, listed_pages
+from explorer.graphs.catalog.gallery import gallery_graph
+from explorer.graphs.names import distinct_names
 
-PAGES = ("", "graph", "layer", "attention", "receptive-field", "over-smoothing", "pooling", "tasks", "relations")
-ROUNDS = 7
+ROUNDS = 7  # the first is not counted
 SETTLED = ".stage[data-busy=false]"
-
-# Do something, and give the milliseconds until `mark` has changed and the browser has painted.
-TIMED = """async ([selector, value, marker]) => {
-  const mark = () => { const e = document.querySelector(marker); return e?.dataset.frame ?? e?.textContent; };
-  const frame = () => new Promise(requestAnimationFrame);
-  const control = document.querySelector(selector), before = mark(), start = performance.now();
-  if (value === null) control.click();
-  else {
-    control.value = value;
-    for (const kind of ["input", "change"]) control.dispatchEvent(new Event(kind, { bubbles: true }));
-  }
-  do await frame(); while ([before, undefined].includes(mark()));
-  await frame();
-  return performance.now() - start;
-}"""
+PAUSE_MS = 600  # between two clicks
+TARGETS = {"karate": 3, "cora": 10}  # times as fast as the bare page
+SCRIPT = Path(__file__).with_suffix(".js")
+HEAD = ("Graph", "Page", "First answer", "Whole picture", "Drawn by", "Against bare", "New epoch", "Known epoch")
 
 
 @contextmanager
@@ -40,31 +32,41 @@ def chromium(patience: int = 180) -> Iterator[Page]:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=QUIET_CHROMIUM)
         page = browser.new_page(viewport={"width": 1366, "height": 768})
         page.set_default_timeout(1000 * patience)
+        page.add_init_script("performance.setResourceTimingBufferSize(5000)")  # latency.js looks the stage up there
         yield page
 
 
-def median_ms(page: Page, selector: str, values: list[int | None], marker: str, rest: str) -> float:
-    times = []
+def timed(page: Page, action: str, values: Sequence[Any]) -> list[Any]:
+    """What this function of latency.js gives for each value but the first."""
+    actions = page.evaluate_handle(SCRIPT.read_text(encoding="utf-8"))
+    results = []
     for value in values:
-        times.append(page.evaluate(TIMED, [selector, value, marker]))
-        page.wait_for_selector(rest)
-        page.wait_for_timeout(150)
-    return statistics.median(times[1:])
+        page.wait_for_timeout(PAUSE_MS)
+        results.append(actions.evaluate("(actions, [name, value]) => actions[name](value)", [action, value]))
+    return results[1:]
+
+
+def median(results: list[dict[str, float]], key: str) -> float:
+    return statistics.median(result[key] for result in results)
 
 
 def clicks(page: Page, ours: str, bare: str, graph: str) -> None:
     page.goto(f"{bare}/?graph={graph}")
     page.wait_for_selector(".gtitle")
-    theirs = median_ms(page, ".stButton button", [None] * ROUNDS, ".gtitle", ".gtitle")
-    print(f"| {graph} | bare page | {theirs:.0f} | | |")
-    for number, name in enumerate(PAGES):
-        page.goto(f"{ours}/{name}?graph={graph}&layer=gat&epoch=60")
+    theirs = statistics.median(timed(page, "bare", range(ROUNDS)))
+    print(f"| {graph} | bare page | {theirs:.0f} | {theirs:.0f} | server | | | |")
+    names = distinct_names(gallery_graph(graph))
+    for number, url in enumerate(listed_pages(None)):
+        page.goto(f"{ours}/{'' if url == HOME else url}?graph={graph}&layer=gat&epoch=100")
         page.wait_for_selector(SETTLED)
-        fresh: list[int | None] = [2 + 7 * k + number % 7 for k in range(ROUNDS)]  # none is still cached
-        scrub = median_ms(page, "[data-send=epoch]", fresh, ".stage[data-frame]", SETTLED)
-        nodes: list[int | None] = list(range(20, 20 + ROUNDS))
-        click = median_ms(page, "[aria-label='Selected node']", nodes, ".stage[data-frame]", SETTLED)
-        print(f"| {graph} | /{name} | {click:.0f} | {scrub:.0f} | {theirs / max(click, scrub):.1f}× |", flush=True)
+        epochs = [2 + 13 * turn + number for turn in range(ROUNDS)]  # no other page has shown these
+        new, known = (median(timed(page, "scrub", epochs), "whole") for _ in range(2))
+        selections = timed(page, "select", [names[20 + turn] for turn in range(ROUNDS)])
+        whole = median(selections, "whole")
+        where = "browser" if all(each["wasWhole"] for each in selections) else "server"
+        ratio = f"{theirs / whole:.1f}×" + ("" if theirs / whole >= TARGETS[graph] else f" (under {TARGETS[graph]}×)")
+        cells = [f"{median(selections, 'first'):.0f}", f"{whole:.0f}", where, ratio, f"{new:.0f}", f"{known:.0f}"]
+        print(f"| {graph} | /{url} | {' | '.join(cells)} |", flush=True)
 
 
 def watched_speed(page: Page, ours: str) -> None:
@@ -89,8 +91,8 @@ def main() -> None:
         started(streamlit, Path(logs) / "bare") as (bare, _),
         chromium() as page,
     ):
-        print("| Graph | Page | Click, ms | Scrub, ms | Slower of the two, against bare |\n|---|---|---|---|---|")
-        for graph in ("karate", "cora"):
+        print(f"Times are in ms.\n\n| {' | '.join(HEAD)} |\n|{'---|' * len(HEAD)}")
+        for graph in TARGETS:
             clicks(page, ours, bare, graph)
         watched_speed(page, ours)
 
