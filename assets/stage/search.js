@@ -53,6 +53,7 @@ export function watchSearch(root, send) {
     field.typing = false;
     field.setAttribute("aria-expanded", false);
     field.removeAttribute("aria-activedescendant");
+    if (field.known) field.nextElementSibling.replaceChildren();
     if (field.known) field.value = field.defaultValue = action === "pick" ? field.known.names[value] : field.defaultValue;
     if (!field.known || action === "find") send(`${keyOf(field)} ${action}`, value);
     else if (action === "pick") send("node", value);
