@@ -30,6 +30,11 @@ ARROWS_UP_TO = 400  # edges
 HALO = ", ".join([f"0 0 3px {PAPER}"] * 4)
 
 
+def in_drawing_order(colours: np.ndarray) -> list[str]:
+    """Each colour once, and the faint one under the others."""
+    return sorted(set(colours), key=lambda each: (each != FAINT, each))
+
+
 def typed_graph(scene: Scene, node_colour: Any, edge_colours: np.ndarray, shown: np.ndarray, selected: int) -> Figure:
     """The `shown` edges in their relations' colours. Nodes that none of them touches are pale."""
     graph = scene.graph
@@ -37,7 +42,7 @@ def typed_graph(scene: Scene, node_colour: Any, edge_colours: np.ndarray, shown:
     count = int(shown.sum())
     traces = []
     width = 1.8 if count < 150 else 1.1 if count < 1000 else 0.6
-    for colour in sorted(set(edge_colours), key=lambda each: (each != FAINT, each)):
+    for colour in in_drawing_order(edge_colours):
         edges = graph.edges[:, shown & (edge_colours == colour)[relation]]
         if graph.directed and count <= ARROWS_UP_TO:
             traces.append(arrows(scene.xy, edges, colour, width, node_size(graph.num_nodes) / 2))

@@ -13,6 +13,7 @@ import explorer
 from explorer.analysis import scene
 from explorer.analysis.farthest import farthest, farthest_of_all
 from explorer.app.headless import Viewer
+from explorer.app.lenses.relations import schema
 from explorer.app.ui import node_search, picking
 from explorer.graphs.catalog.gallery import gallery_graph
 from explorer.graphs.graph import Labels
@@ -40,6 +41,28 @@ def awkward_run(**settings):
 )
 def test_nothing_is_stale_and_names_stay_text(page, tab):
     assert assert_parity(Viewer.of(awkward_run(layer="rgcn", inverse=False), page, tab), [2, 0, 33, 9]) == set()
+
+
+@pytest.mark.parametrize("only", ["-1", "3"])
+def test_the_typed_graph_is_drawn_round_any_node(only, monkeypatch):
+    monkeypatch.setattr(schema, "NEAR", 12)
+    controls = {"rel.part": "near", "rel.only": only}
+    for run in (awkward_run(layer="rgcn", inverse=False), run_of("attention")):
+        assert assert_parity(Viewer.of(run, "relations", controls=controls), [2, 0, 33, 16]) == set()
+
+
+@slow
+@pytest.mark.parametrize("page", ["playground", "graph", "over-smoothing", "tasks", "relations"])
+def test_nothing_is_stale_on_cora(page, real):
+    real("pyg/Cora")
+    tabs = {"graph": ["augment"], "relations": ["graph", "messages"]}.get(page, [None])
+    for tab in tabs:
+        assert assert_parity(Viewer.of(cora_run(), page, tab), [2, 0, 3, 1358, 2707]) == set()
+
+
+@cache
+def cora_run():
+    return explorer.train("cora", layer="gat", epochs=2, device="cpu")
 
 
 @pytest.mark.parametrize(("page", "tab"), [("graph", "augment"), ("graph", "describe"), ("tasks", "split")])

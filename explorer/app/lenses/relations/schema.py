@@ -4,18 +4,20 @@ from typing import Any
 
 import numpy as np
 
+from explorer.analysis.attention.scenes import close_up
 from explorer.analysis.relations import commonest, relations_of, same_class, schema, sizes, types_of
-from explorer.analysis.scene import around, scene_of
+from explorer.analysis.scene import scene_of
+from explorer.app.lenses.attention.redrawn import graph_arrays, is_plain
 from explorer.app.lenses.stepping import layer_key
 from explorer.app.ui.board import Board, Card, Column, Row, html, joined, swatch
 from explorer.app.ui.context import PageContext
 from explorer.app.ui.controls import Control
-from explorer.app.ui.picker import RINGS, SERVER
+from explorer.app.ui.picker import RINGS, Picker
 from explorer.experiment.layers import LAYER_SPECS
 from explorer.experiment.layers.sage import SAGE
 from explorer.experiment.layers.spec import LayerSpec
 from explorer.experiment.task_specs import LINK, NODE
-from explorer.figures.relations import schema_figure, typed_graph
+from explorer.figures.relations import in_drawing_order, schema_figure, typed_graph
 from explorer.figures.theme import ACCENT_PALE, CLASSES, CLUSTERS, FAINT, MUTED, colours, palette
 from explorer.graphs.graph import Graph
 
@@ -23,6 +25,8 @@ RELATION_COLOURS = (CLASSES[2], CLASSES[5], CLASSES[6], CLASSES[4], CLASSES[3], 
 IN_SCHEMA = 8
 LISTED = 300
 NEAR = 60
+MOST_SENT = 100_000  # edges, from which the browser draws any node's surroundings
+FOOTER = "{}<span>{}</span>"
 WHOLE_UP_TO = 1_000
 UNTYPED = LAYER_SPECS[SAGE.name]  # with the mean, it is the typed layer with one matrix for all edges
 CROWDED = 15  # edges for each node, past which the page opens on one relation
@@ -90,33 +94,52 @@ def _relation_list(graph: Graph, colour: np.ndarray, only: int) -> str:
 def graph_card(context: PageContext, only: int = -1, kind: int = -1) -> Card:
     """The graph as it was given, with the edges of one relation, or those that touch one node type."""
     graph = context.original
-    note = []
     node = context.node
     parts = {"near": "Around the node", "all": "Whole"}
     part = context.choice("rel.part", "", parts, "How much to draw", "near" if graph.num_nodes > WHOLE_UP_TO else "all")
     is_near = part.value == "near" and graph.num_nodes > NEAR
-    scene = around(graph, min(node, graph.num_nodes - 1), NEAR) if is_near else scene_of(graph, node)
-    drawn = scene.graph
+    scene = close_up(graph, min(node, graph.num_nodes - 1), NEAR) if is_near else scene_of(graph, node)
     colour = relation_colours(context)
-    shown = (relations_of(drawn).values == only) | (only < 0)
-    shown &= (types_of(drawn).values[drawn.edges] == kind).any(axis=0) | (kind < 0)
     if only >= 0 and colour[only] == FAINT:
         colour[only] = CLASSES[0]
-    node_colour: Any = ACCENT_PALE
-    if (labels := drawn.node_types or drawn.node_labels) and labels.classes:
-        node_colour = colours(labels.values)
-        note = [swatch(*pair) for pair in zip(palette(len(labels.classes)), labels.classes[:8], strict=False)]
-    figure = typed_graph(scene, node_colour, colour, shown, node)
-    footer = html("{}<span>{}</span>", joined(note), scene.note)
-    return Card(
-        "typed",
-        graph.name,
-        figure,
-        part if graph.num_nodes > NEAR else "",
-        footer,
-        grow=1.7,
-        picker=SERVER if is_near else RINGS,
-    )
+    figure = typed_graph(scene, _node_colours(scene.graph), colour, _shown(scene.graph, only, kind), node)
+    picker = Picker("schema:near", lambda: _arrays(graph, colour, only, kind)) if is_near else RINGS
+    footer = html(FOOTER, _legend(graph), scene.note)
+    return Card("typed", graph.name, figure, part if graph.num_nodes > NEAR else "", footer, grow=1.7, picker=picker)
+
+
+def _shown(graph: Graph, only: int, kind: int) -> np.ndarray:
+    """[E]: the edges that the two filters let through."""
+    shown = (relations_of(graph).values == only) | (only < 0)
+    return shown & ((types_of(graph).values[graph.edges] == kind).any(axis=0) | (kind < 0))
+
+
+def _node_colours(graph: Graph) -> np.ndarray:
+    labels = graph.node_types or graph.node_labels
+    return colours(labels.values) if labels and labels.classes else np.full(graph.num_nodes, ACCENT_PALE, dtype=object)
+
+
+def _legend(graph: Graph) -> str:
+    labels = graph.node_types or graph.node_labels
+    names = labels.classes[:8] if labels else ()
+    return joined(map(swatch, palette(len(names)), names))
+
+
+def _arrays(graph: Graph, colour: np.ndarray, only: int, kind: int) -> dict[str, Any] | None:
+    if graph.num_edges > MOST_SENT or not is_plain(graph):
+        return None
+    strokes = in_drawing_order(colour)
+    stroke = np.array(list(map(strokes.index, colour)))[relations_of(graph).values]
+    node_colours = _node_colours(graph)
+    return {
+        "graph": graph_arrays(graph, None) | {"colours": node_colours, "pale": node_colours[0] == ACCENT_PALE},
+        "most": NEAR,
+        "strokes": strokes,
+        "stroke": np.where(_shown(graph, only, kind), stroke, -1),
+        "types": graph.node_types.text() if graph.node_types else None,
+        "legend": _legend(graph),
+        "footer": FOOTER,
+    }
 
 
 def board(context: PageContext) -> Board:
