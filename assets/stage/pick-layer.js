@@ -1,7 +1,7 @@
 // The Steps tab of Inside a layer, for any node. The markup comes from explorer/app/lenses/layer/picker.py.
 import { argmax, range, sum, take } from "./arrays.js";
-import { counted, neighbours } from "./drawing.js";
-import { html, joined, raw } from "./format.js";
+import { neighbours } from "./drawing.js";
+import { counted, html, joined, raw } from "./format.js";
 import { asShares, bar, funnel, largest, lengthOf, messagesOf, number, NUMBERS_UP_TO, rowOf, scoreOf, sender, strip } from "./strips.js";
 
 const WRITTEN_OUT = 4; // messages, in the equation

@@ -1,7 +1,7 @@
 // The Steps tab of somebody's own model, for any node (explorer/app/lenses/layer/own_model.py).
 import { argmax, sum, take } from "./arrays.js";
-import { counted, neighbours } from "./drawing.js";
-import { html, joined, raw } from "./format.js";
+import { neighbours } from "./drawing.js";
+import { counted, html, joined, raw } from "./format.js";
 import { asShares, bar, funnel, largest, lengthOf, messagesOf, number, NUMBERS_UP_TO, rowOf, scoreOf, sender, strip } from "./strips.js";
 
 export function steps(node, data, { called }) {

@@ -1,11 +1,12 @@
 // The Receptive field page, for any node. The arrays come from explorer/app/lenses/receptive_field/picker.py.
 import { argmax, range, sum, take, where } from "./arrays.js";
-import { arrows, counted, lines, nodeSize, paint, ringed, sceneOf } from "./drawing.js";
+import { ACCENT_PALE, SVG_UP_TO, arrows, lines, paint, ringed, sceneOf } from "./drawing.js";
 import { farthest, inRings, search, walks, within } from "./field.js";
-import { format, html, joined, swatch, text, upperFirst } from "./format.js";
+import { counted, format, html, joined, swatch, text, upperFirst } from "./format.js";
 import { bars, profile } from "./profiles.js";
 import { STALE } from "./select.js";
 import { lengthOf, rowOf } from "./strips.js";
+import { ACCENT, FAINT, GRID, INK, nodeSize } from "./traces.js";
 import { branchesOf, countText, oneStep, treeFigure, unroll, widthsOf } from "./tree.js";
 
 const MOST_HOPS = 64;
@@ -18,10 +19,10 @@ function distancesTo({ graph, sides }, node) {
 }
 
 /** A colour for each node's hop. The first four rings have their own, and the others share the rest. */
-function hopColours({ shades, theme }, hops) {
+function hopColours({ shades, noRoute }, hops) {
   const last = Math.max(farthest(hops), HOP_COLOURS);
   const shade = (hop) => shades[hop <= 4 ? 20 * (hop - 1) : 60 + Math.floor((60 * (hop - 4)) / (last - 4))];
-  return hops.map((hop) => (hop === 0 ? theme.INK : hop < Infinity ? shade(hop) : theme.NO_ROUTE));
+  return hops.map((hop) => (hop === 0 ? INK : hop < Infinity ? shade(hop) : noRoute));
 }
 
 /** The slider, which goes on while the fields grow: its step `now`, the radius at each step, and its markup. */
@@ -35,15 +36,15 @@ function layers({ slider }, ...distances) {
 const hopsTip = (hops, label = "hops away") => ({ label, values: hops.map((hop) => (hop < Infinity ? hop : NaN)) });
 
 /** How a scene's nodes look, with those outside the field faint. In a large graph a small field stands out by size. */
-function fieldLook({ theme, svgUpTo }, colours, inside) {
+function fieldLook(colours, inside) {
   const usual = nodeSize(inside.length);
-  const isLarge = inside.length > svgUpTo;
+  const isLarge = inside.length > SVG_UP_TO;
   const larger = Math.max(usual, Math.min(nodeSize(Math.max(sum(inside), 1)), 10));
   return {
-    color: colours.map((colour, at) => (inside[at] ? colour : theme.FAINT)),
+    color: colours.map((colour, at) => (inside[at] ? colour : FAINT)),
     opacity: inside.map((isInside) => (isInside ? 1 : 0.5)),
     size: inside.map((isInside) => (!isLarge ? usual : isInside ? larger : 0.75 * usual)),
-    edgeColour: isLarge && !inside.every(Boolean) ? theme.GRID : theme.FAINT,
+    edgeColour: isLarge && !inside.every(Boolean) ? GRID : FAINT,
   };
 }
 
@@ -51,13 +52,13 @@ function fieldLook({ theme, svgUpTo }, colours, inside) {
 function ringsLook(graph, scene, distances, radius) {
   const hops = take(distances, scene.nodes);
   const colours = take(hopColours(graph, distances), scene.nodes);
-  const look = fieldLook(graph, colours, hops.map((hop) => hop <= radius));
+  const look = fieldLook(colours, hops.map((hop) => hop <= radius));
   const arcs = graph.directed ? scene.edges : scene.edges.flatMap(([source, target, isVirtual]) => [[source, target, isVirtual], [target, source, isVirtual]]);
   const inward = arcs.filter(([source, target]) => hops[source] <= radius && hops[source] - hops[target] === 1).sort((a, b) => a[1] - b[1] || a[0] - b[0]);
   const width = inward.length < 200 ? 1.6 : 0.7;
   const under = [...new Set(inward.map(([source]) => colours[source]))].flatMap((shade) => {
     const [real, virtual] = [false, true].map((wanted) => inward.filter(([source, , isVirtual]) => colours[source] === shade && Boolean(isVirtual) === wanted));
-    return [arrows(graph, scene, real, shade, width, Math.max(...look.size) / 2), ...(virtual.length ? [lines(graph, scene, virtual, shade, 0.7 * width, "dash")] : [])];
+    return [arrows(scene, real, shade, width, Math.max(...look.size) / 2), ...(virtual.length ? [lines(scene, virtual, shade, 0.7 * width, "dash")] : [])];
   });
   return { ...look, under, tips: [hopsTip(hops)], captions: true };
 }
@@ -88,7 +89,7 @@ export function canReach(node, data, { called }) {
   const colours = hopColours(graph, distances);
   const { figure, note } = fieldFigure(data, node, distances, radius);
   const [low, tenth, median, ninetieth, high] = spread;
-  const span = [+(distances.length > graph.svgUpTo), distances.length];
+  const span = [+(distances.length > SVG_UP_TO), distances.length];
   return {
     headline: html(says.hears, after, called[node], grown[now], distances.length, remark(data, node, distances, radius, median[now]), says.mixing),
     slots: { layers: control },
@@ -110,14 +111,14 @@ function remark({ graph, says, dropsItself }, node, distances, radius, typical) 
 }
 
 /** Each ring's colour and size, or past seven rings the run of colours. */
-function key({ theme }, distances, colours, radius) {
+function key({ noRoute }, distances, colours, radius) {
   const rings = range(Math.min(radius, farthest(distances))).map((index) => where(distances, (hop) => hop === index + 1));
   const shades = rings.map(([first]) => colours[first]);
   const scale = '<span class="colour-run">1 hop<i style="background:linear-gradient(90deg,{})"></i>{} hops</span>';
   const named = rings.map((ring, index) => swatch(shades[index], text("{}: {:,}", counted(index + 1, "hop"), ring.length)));
-  const keys = rings.length > HOP_COLOURS ? [html(scale, shades.join(","), rings.length)] : [swatch(theme.INK, "itself"), ...named];
+  const keys = rings.length > HOP_COLOURS ? [html(scale, shades.join(","), rings.length)] : [swatch(INK, "itself"), ...named];
   const apart = distances.filter((hop) => hop === Infinity).length;
-  if (radius === Infinity && apart) keys.push(swatch(theme.NO_ROUTE, text("no route: {:,}", apart)));
+  if (radius === Infinity && apart) keys.push(swatch(noRoute, text("no route: {:,}", apart)));
   return joined(keys);
 }
 
@@ -182,7 +183,7 @@ export function twoNodes(node, data, { names }) {
 /** Nodes that both hear are square as well as dark. The figure ends in two rings for each of the pair, and their names. */
 function twoFields({ graph, colours, written }, figure, pair, distances, radius) {
   const [a, b] = distances.map((hops) => hops.map((hop) => hop <= radius));
-  const look = fieldLook(graph, a.map((isHeard, at) => colours[isHeard && b[at] ? 0 : isHeard ? 1 : 2]), a.map((isHeard, at) => isHeard || b[at]));
+  const look = fieldLook(a.map((isHeard, at) => colours[isHeard && b[at] ? 0 : isHeard ? 1 : 2]), a.map((isHeard, at) => isHeard || b[at]));
   paint(graph, figure, -1, { ...look, tips: [hopsTip(distances[0], "hops to the first"), hopsTip(distances[1], "hops to the second")] });
   const { x, y, marker } = figure.data.find((trace) => trace.meta?.nodes);
   marker.symbol = a.map((isHeard, at) => (isHeard && b[at] ? "square" : "circle"));
@@ -207,7 +208,6 @@ export function sampling(selected, data, { called }) {
   const fronts = inside[node] ? [...walks(steps, node, hops.length)] : [];
   const heard = hops.map((_, other) => fronts.some((copies) => copies[other]));
   const near = data.batches ? inside : search(graph.heard, selected).hops.map((hop) => hop <= depth);
-  const { ACCENT, ACCENT_PALE, FAINT } = graph.theme;
   const look = {
     color: heard.map((isHeard, other) => (isHeard ? ACCENT : near[other] ? ACCENT_PALE : FAINT)),
     opacity: heard.map((isHeard, other) => (isHeard || near[other] ? 1 : 0.35)),

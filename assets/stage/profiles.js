@@ -1,7 +1,7 @@
 // Other values in the figures of explorer/figures/profiles.py, over the steps 0, 1, 2 …
 import { range, take, where } from "./arrays.js";
-import { clip } from "./drawing.js";
 import { format, plain } from "./format.js";
+import { clip } from "./traces.js";
 
 const powerOfTwo = (ratio) => 2 ** Math.max(0, Math.trunc(Math.log2(ratio)));
 

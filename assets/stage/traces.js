@@ -91,7 +91,7 @@ function namesOn(graph, scene) {
   return beside(placesOf(scene, named), take(short, named), nodeSize(count), { color: count <= 80 ? INK : MUTED, size: 12, shadow: halo(3, 2) }, "other");
 }
 
-function inkOn(colour) {
+export function inkOn(colour) {
   const [red, green, blue] = [1, 3, 5].map((at) => parseInt(colour.slice(at, at + 2), 16));
   if (colour === FAINT) return INK;
   return 0.3 * red + 0.59 * green + 0.11 * blue > 140 ? "#101420" : "#ffffff";

@@ -1,8 +1,9 @@
 // A node's computation tree and its figure (explorer/analysis and explorer/figures, receptive_field/unrolled.py).
 import { range, sum, take } from "./arrays.js";
-import { clip, inkOn, letters } from "./drawing.js";
+import { inkOn } from "./drawing.js";
 import { sendersOf, walks } from "./field.js";
 import { format, plain } from "./format.js";
+import { clip, longest } from "./traces.js";
 
 const MOST_LEVELS = 4;
 const MOST_LEAVES = 90;
@@ -103,12 +104,12 @@ export const treeFigure = (graph, root, colours, widths, step = "layer") => (fig
   Object.assign(dots, at(branches), { customdata: nodes, hovertext: names.map((name) => `${plain(graph.nounFirst)} ${name}`) });
   Object.assign(dots.marker, { color: take(colours, nodes), size });
   dots.meta.tips[0].values = branches.map(({ folded }) => folded || NaN);
-  Object.assign(labels, at(branches), { text: names.map((name, index) => (Math.max(5.2 * letters(name) + 3, 13) <= size[index] ? name : "")) });
-  labels.textfont = { color: dots.marker.color.map((colour) => inkOn(graph, colour)), size: size.map((each) => Math.min(0.4 * each + 3, 12)) };
+  Object.assign(labels, at(branches), { text: names.map((name, index) => (Math.max(5.2 * longest([name]) + 3, 13) <= size[index] ? name : "")) });
+  labels.textfont = { color: dots.marker.color.map((colour) => inkOn(colour)), size: size.map((each) => Math.min(0.4 * each + 3, 12)) };
 
   const levelName = (level) => `${level < depth ? `${step} ${depth - level}` : "inputs"}: <b>${countText(widths[level])}</b> `;
   const ticktext = range(levels + 1).map(levelName);
   if (levels < depth) ticktext.push(`⋮ ${levelName(depth)}`);
   figure.layout.xaxis.range = [-0.5, width + 0.5];
-  Object.assign(figure.layout.yaxis, { range: [0.65 - ticktext.length, 0.45], tickvals: ticktext.map((_, level) => -level), ticktext });
+  Object.assign(figure.layout.yaxis, { range: [1 - ticktext.length - 0.35, 0.45], tickvals: ticktext.map((_, level) => -level), ticktext });
 };

@@ -13,14 +13,13 @@ from explorer.analysis.scene import Scene
 from explorer.app.ui.board import html
 from explorer.app.ui.controls import dropdown, labelled
 from explorer.figures import theme
-from explorer.figures.network import SVG_UP_TO, THEME_PALES, pickable
+from explorer.figures.network import pickable
 from explorer.figures.receptive_field import reach as draw
 from explorer.graphs.graph import Graph
 from explorer.inspection.seam import Matrix
 from explorer.memo import memo
 
 MOST_EDGES = 300_000
-COLOURS = ("INK", "MUTED", "FAINT", "GRID", "PAPER", "ACCENT", "ACCENT_PALE")
 
 
 def gap(name: str) -> Markup:
@@ -87,9 +86,7 @@ def drawable(scene: Scene, graph: Graph, loops: bool) -> dict[str, Any]:
         "drawnVirtual": scene.graph.virtual_edges,
         "note": scene.note,
         "layout": theme.figure([])["layout"],
-        "axis": theme.axis(),
-        "theme": {name: getattr(theme, name) for name in COLOURS} | {"PALES": THEME_PALES, "NO_ROUTE": draw.NO_ROUTE},
+        "noRoute": draw.NO_ROUTE,
         "shades": draw.shades(draw.HOPS),
         "mostInRings": reach.MOST_IN_RINGS,
-        "svgUpTo": SVG_UP_TO,
     }
