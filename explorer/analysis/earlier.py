@@ -6,7 +6,6 @@ The run.zip beside them is the evidence: its tables are computed again, and a fi
 import io
 import zipfile
 import zlib
-from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +16,7 @@ from explorer.analysis.tables import table_files
 from explorer.analysis.view import view_of
 from explorer.errors import Refusal
 from explorer.graphs.writers import csv_bytes
+from explorer.lazy import cached_property
 from explorer.training import saved
 from explorer.training.run import Run
 

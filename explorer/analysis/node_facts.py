@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from explorer.analysis.predictions import _answers, _scores_of_member, number_text
+from explorer.analysis.predictions import answers_for, number_text, scores_of_member
 from explorer.analysis.view import ModelView
 from explorer.graphs.graph import Labels
 
@@ -32,7 +32,7 @@ def facts_of(view: ModelView, nodes: np.ndarray) -> NodeFacts:
     answer = None
     if view.experiment.level == "node":
         items = view.task.graph.starts[view.member] + nodes
-        answer = _answers(view, _scores_of_member(view)[nodes], items.tolist())
+        answer = answers_for(view, scores_of_member(view)[nodes], items)
         label = answer.truth or label
     lines = {}
     longest = 0

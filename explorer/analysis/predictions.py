@@ -1,7 +1,6 @@
 """What the model answers for each of the task's items."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -12,6 +11,7 @@ from explorer.analysis.view import ModelView
 from explorer.experiment.metrics import METRIC_SPECS
 from explorer.graphs.graph import Labels, Role
 from explorer.inspection.sources import ForeignRun
+from explorer.lazy import cached_property
 from explorer.memo import memo
 from explorer.training.tasks.edge import EdgeTask
 
@@ -86,10 +86,10 @@ def predictions_from(view: ModelView, scores: np.ndarray) -> Predictions:
     task = view.task
     if len(scores) != len(task.roles):  # without labels the items are nodes, so each takes its graph's row
         scores = np.repeat(scores, np.diff(task.graph.starts), axis=0)
-    return _answers(view, scores, slice(None))
+    return answers_for(view, scores, slice(None))
 
 
-def _answers(view: ModelView, scores: np.ndarray, items: slice | list[int]) -> Predictions:
+def answers_for(view: ModelView, scores: np.ndarray, items: slice | np.ndarray) -> Predictions:
     truth = view.task.labels[items] if view.task.labels else None
     if classes := _classes(view, scores.shape[1]):
         predicted = Labels(np.where(_answered(view)[items], scores.argmax(axis=1), -1), classes)
@@ -118,51 +118,12 @@ def _answered(view: ModelView) -> np.ndarray:
 
 
 @memo(1)
-def _scores_of_member(view: ModelView) -> np.ndarray:
+def scores_of_member(view: ModelView) -> np.ndarray:
     """[N, C] for the nodes of the graph shown, without a pass over the whole collection where that can be helped."""
     starts = view.task.graph.starts
     if view.graph is view.task.graph or view.task.labels is None:
         return predictions(view).scores[starts[view.member] : starts[view.member + 1]]
     return view.model.predict(view.inputs)
-
-
-@dataclass(frozen=True)
-class NodeFacts:
-    lines: dict[str, str]  # such as {"label": "Officer", "predicted": "Mr. Hi, 61%"}
-    longest: int  # letters that a line may need, for any node at any epoch
-
-
-def node_facts(view: ModelView, node: int) -> NodeFacts:
-    """The label of a node of the graph shown, and its prediction where nodes are what the model predicts."""
-    graph = view.graph
-    if graph.virtual_nodes is not None and graph.virtual_nodes[node]:
-        return NodeFacts({"label": "none"}, len("none"))
-    label = graph.node_labels[[node]] if graph.node_labels else None
-    answer = None
-    if view.experiment.level == "node":
-        item = view.task.graph.starts[view.member] + node
-        answer = _answers(view, _scores_of_member(view)[[node]], [item])
-        label = answer.truth or label
-    lines = {}
-    longest = 0
-    if label is not None:
-        lines["label"] = _label_text(label)
-        longest = _longest(label)
-    if answer is not None:
-        sure = f", {answer.confidence[0]:.0%}" if answer.predicted.classes and answer.predicted.known[0] else ""
-        lines["predicted"] = _label_text(answer.predicted) + sure
-        longest = max(longest, _longest(answer.predicted) + len(", 100%"))
-    return NodeFacts(lines, longest)
-
-
-def _label_text(label: Labels) -> str:
-    if not label.known[0]:
-        return "none"
-    return label.text()[0] if label.classes else number_text(label.values[0])
-
-
-def _longest(labels: Labels) -> int:
-    return max(map(len, [*labels.classes, "none"])) if labels.classes else len("-0.0123")
 
 
 def tables(view: ModelView) -> dict[str, pd.DataFrame]:

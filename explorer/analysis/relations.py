@@ -1,4 +1,4 @@
-"""Typed graphs: their schema, what each relation tells a node, and what the model loses without it."""
+"""Typed graphs: their schema, each relation's matrix, and what the model loses without it."""
 
 from dataclasses import dataclass
 
@@ -13,15 +13,18 @@ from explorer.memo import memo
 MOST_REMOVED = 120  # relations, the commonest first: each costs an evaluation
 
 
+@memo(1)
 def relations_of(graph: Graph) -> Labels:
     """A plain graph has one relation."""
     return graph.relations or Labels(np.zeros(graph.num_edges, dtype=np.int64), ("edge",), "relation")
 
 
+@memo(1)
 def types_of(graph: Graph) -> Labels:
     return graph.node_types or Labels(np.zeros(graph.num_nodes, dtype=np.int64), (graph.noun,), "type")
 
 
+@memo(1)
 def sizes(labels: Labels) -> np.ndarray:
     return np.bincount(labels.values[labels.known], minlength=len(labels.classes))
 
@@ -55,36 +58,6 @@ def same_class(graph: Graph) -> np.ndarray:
         np.bincount(relations.values[each], minlength=count) for each in (known & (ends[0] == ends[1]), known)
     )
     return np.where(total > 0, alike / np.maximum(total, 1), np.nan)
-
-
-@dataclass(frozen=True)
-class Heard:
-    """The terms of one node's sum in one relational layer. There is a row for each relation that reaches it."""
-
-    relations: np.ndarray  # [R]
-    neighbours: np.ndarray  # [R]: |N_r(v)|, which is c_{v,r} where edges have no weights
-    terms: np.ndarray  # [R, F]: Σ_u W_r h_u / c_{v,r}
-    own: np.ndarray  # [F]: W_0 h_v
-    bias: np.ndarray  # [F]
-
-    @property
-    def total(self) -> np.ndarray:
-        return self.terms.sum(axis=0) + self.own + self.bias
-
-
-@memo(2)
-def heard(view: ModelView, layer: int, node: int) -> Heard | None:
-    """None if the layer does not say which relation each of its messages is of."""
-    wanted = [f"layers.{layer}.{name}" for name in ("edges", "relation", "weights", "messages", "self", "bias")]
-    trace = view.record(wanted)
-    if len(trace) < len(wanted):
-        return None
-    edges, relation, weights, messages, own, bias = (trace[name] for name in wanted)
-    mine = edges[1] == node
-    relations, row, neighbours = np.unique(relation[mine], return_inverse=True, return_counts=True)
-    terms = np.zeros((len(relations), own.shape[1]), dtype=np.float32)
-    np.add.at(terms, row, weights[mine] * messages[mine, 0])
-    return Heard(relations, neighbours, terms, own[node].copy(), bias)
 
 
 @memo(2)

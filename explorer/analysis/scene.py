@@ -22,6 +22,7 @@ class Scene:
     nodes: np.ndarray  # [n], ascending: each drawn node's number in the whole graph
     xy: np.ndarray  # [n, 2]
     note: str = ""  # says what was left out
+    centre: int = 0  # of a part: the node of the whole graph that it lies around
 
     def local(self, nodes: np.ndarray | int) -> np.ndarray:
         """The position among the drawn nodes of each of these, or −1."""
@@ -57,7 +58,7 @@ def scene_of(graph: Graph, node: int | None = None, original: Graph | None = Non
 @memo(2)
 def _same_part(graph: Graph, part: Scene, own: int) -> Scene:
     nodes = np.concatenate([part.nodes, np.arange(own, graph.num_nodes)])
-    return _thinned(Scene(graph.subgraph(nodes), nodes, _with_virtual(part.xy, len(nodes)), part.note))
+    return _thinned(Scene(graph.subgraph(nodes), nodes, _with_virtual(part.xy, len(nodes)), part.note, part.centre))
 
 
 @memo(2)
@@ -99,15 +100,24 @@ def around(graph: Graph, node: int, most: int) -> Scene:
         near = np.union1d(near, np.arange(start, min(start + most // 2, graph.num_nodes)))
     part = graph.subgraph(nodes := np.sort(near))
     note = f"{len(nodes):,} of {graph.num_nodes:,} nodes, around {graph.captions[node]}"
-    return _thinned(Scene(part, nodes, layout(part), note))
+    return _thinned(Scene(part, nodes, layout(part), note, node))
 
 
 def _thinned(scene: Scene) -> Scene:
     if (edges := scene.graph.num_edges) <= MOST_EDGES:
         return scene
-    sample = np.sort(np.random.default_rng(0).choice(edges, MOST_EDGES, replace=False))
     note = "; ".join(filter(None, [scene.note, f"{MOST_EDGES:,} of {edges:,} edges"]))
-    return replace(scene, graph=scene.graph.with_edges(sample), note=note)
+    return replace(scene, graph=scene.graph.with_edges(_sample(edges)), note=note)
+
+
+def _sample(edges: int) -> np.ndarray:
+    return np.sort(np.random.default_rng(0).choice(edges, MOST_EDGES, replace=False))
+
+
+def drawn_edges(graph: Graph, scene: Scene) -> np.ndarray:
+    """The number in this graph of each edge of a scene of it."""
+    edges = graph.edges_among(scene.nodes)
+    return edges if len(edges) <= MOST_EDGES else edges[_sample(len(edges))]
 
 
 @memo(16)

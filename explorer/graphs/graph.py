@@ -5,14 +5,16 @@ import json
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, fields, is_dataclass, replace
 from enum import IntEnum
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from explorer.errors import Refusal
+from explorer.lazy import cached_property
 from explorer.limits import limit
+
+BYTES_A_NODE = 80  # its id as a Python string, and its label
 
 
 class Role(IntEnum):
@@ -127,6 +129,12 @@ class Graph:
         return 1 if self.graph_of is None else int(self.graph_of[-1]) + 1
 
     @property
+    def nbytes(self) -> int:
+        """About the memory of its nodes, edges and features."""
+        x = self.x.nbytes if isinstance(self.x, np.ndarray) else 8 * self.x.nnz
+        return x + self.edges.nbytes + 4 * self.num_edges * self.num_edge_features + BYTES_A_NODE * self.num_nodes
+
+    @property
     def captions(self) -> np.ndarray:
         """What to call each node on screen."""
         return self.ids if self.names is None else self.names
@@ -167,13 +175,19 @@ class Graph:
             content.update(part)
         return content.hexdigest()
 
+    def edges_among(self, nodes: np.ndarray) -> np.ndarray:
+        """The edges with both ends among these nodes, in their order."""
+        inside = np.zeros(self.num_nodes, dtype=bool)
+        inside[nodes] = True
+        leaving = np.flatnonzero(inside[self.edges[0]])
+        return leaving[inside[self.edges[1, leaving]]]
+
     def subgraph(self, nodes: np.ndarray) -> "Graph":
         """These nodes, in this order, and the edges between them."""
         position = np.full(self.num_nodes, -1)
         position[nodes] = np.arange(len(nodes))
-        edges = position[self.edges]
-        kept = np.flatnonzero((edges >= 0).all(axis=0))
-        changes = {**self._select("node", nodes), **self._select("edge", kept), "edges": edges[:, kept]}
+        kept = self.edges_among(nodes)
+        changes = {**self._select("node", nodes), **self._select("edge", kept), "edges": position[self.edges[:, kept]]}
         if self.graph_of is not None:
             graphs, graph_of = np.unique(self.graph_of[nodes], return_inverse=True)
             changes |= {**self._select("graph", graphs), "graph_of": graph_of}

@@ -27,6 +27,7 @@ from explorer.inspection.seam import (
     Trace,
     graph_of,
 )
+from explorer.inspection.stopping import stop_if_asked
 from explorer.memo import memo
 from explorer.nn.probe import Probe
 from explorer.nn.sparse import SparseMatrix, dense
@@ -34,7 +35,7 @@ from explorer.nn.wiring import Batch
 from explorer.training.batches import batch_of, features, tensor
 from explorer.training.devices import RandomState
 from explorer.training.run import Metrics, Run
-from explorer.training.tasks import TASKS
+from explorer.training.tasks import TASKS, task_for
 from explorer.training.tasks.edge import EdgeTask
 
 CPU = torch.device("cpu")
@@ -54,8 +55,10 @@ class BuiltinSource:
 
     def __init__(self, run: Run) -> None:
         self.run = run
-        split = run.split if isinstance(run, AppliedRun) else None
-        self.task = TASKS[run.experiment.task](run.graph, run.experiment, CPU, split)
+        if isinstance(run, AppliedRun):
+            self.task = TASKS[run.experiment.task](run.graph, run.experiment, CPU, run.split)
+        else:
+            self.task = task_for(run.graph, run.experiment, CPU)
         with RandomState(run.experiment.seed, CPU).active():
             self.network = self.task.build().eval().requires_grad_(False)
         self.info = _describe(run, self.network)
@@ -95,6 +98,7 @@ class BuiltinModel:
         """The torch module with this epoch's weights, for as long as the block lasts. Lenses never use it."""
         source = self.source
         with source.lock, torch.no_grad():
+            stop_if_asked()
             if source.loaded is not self.weights:
                 source.network.load(torch.tensor(self.weights, device=CPU))
                 source.loaded = self.weights

@@ -1,11 +1,12 @@
 """Sparse products whose index work is done once, and which never make an [M, F] tensor."""
 
 import warnings
-from functools import cached_property
 from typing import Any
 
 import torch
 from torch import Tensor
+
+from explorer.lazy import cached_property
 
 warnings.filterwarnings("ignore", message="Sparse (CSR tensor support|invariant checks)")
 

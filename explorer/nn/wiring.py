@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import Any, TypeVar
 
 import torch
 from torch import Tensor
 from torch_geometric.utils import scatter
 
+from explorer.lazy import cached_property
 from explorer.nn.sparse import Pattern, Rows, SparseMatrix
 
 T = TypeVar("T")

@@ -17,7 +17,7 @@ from typing import Any
 from explorer.errors import Refusal
 from explorer.experiment import Experiment
 from explorer.graphs.graph import Graph
-from explorer.training import worker
+from explorer.training import resident, worker
 from explorer.training.run import Run, Slice
 from explorer.training.run_cache import RunCache
 
@@ -117,7 +117,7 @@ class Registry:
 
     def submit(self, function: Callable[..., Any], *args: Any) -> Future[Any]:
         """Other slow work takes its turn between slices."""
-        return self.free_worker().submit(function, *args)
+        return resident.submit(self.free_worker(), function, *args)
 
     def free_worker(self) -> Executor:
         with self._lock:
@@ -196,7 +196,7 @@ class Registry:
             part = executor.submit(worker.advance, request, None).result() if ticket.resident else None
             if part is None:
                 job = worker.Job(run.graph, run.experiment, run.scrubbable, self.device, run.checkpoint)
-                part = executor.submit(worker.advance, request, job).result()
+                part = resident.submit(executor, worker.advance, request, job).result()
         except BrokenExecutor:
             ticket.deaths += 1
             if ticket.deaths <= RESTARTS:

@@ -16,7 +16,7 @@ from explorer.graphs.graph import Graph
 from explorer.training.devices import RandomState, choose, out_of_memory
 from explorer.training.overflow import why_not_a_number
 from explorer.training.run import Checkpoint, Metrics, Run, Slice, schedule
-from explorer.training.tasks import TASKS
+from explorer.training.tasks import task_for
 
 OUT_OF_MEMORY = "The device ran out of memory. Lower the width, the heads or the depth, or train on the CPU."
 
@@ -44,7 +44,7 @@ class Trainer:
     def __init__(self, graph: Graph, experiment: Experiment, device: torch.device, scrubbable: bool = True) -> None:
         self.experiment = experiment
         self.device = device
-        self.task = TASKS[experiment.task](graph, experiment, device)
+        self.task = task_for(graph, experiment, device)
         self.random = RandomState(experiment.seed, device)
         with self.random.active(), torch.device("cpu"):
             self.model = self.task.build().to(device)

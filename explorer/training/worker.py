@@ -2,6 +2,7 @@
 
 import gc
 import os
+import sys
 import threading
 import traceback
 from collections import OrderedDict
@@ -44,6 +45,7 @@ class Request:
 def warm(server: int, threads: int, gpu: int | None) -> None:
     """Import the libraries before the first run needs them, and give way to the server that draws."""
     threading.Thread(target=_end_with, args=(server,), daemon=True).start()
+    import psutil
     import torch
 
     import explorer.training.trainer  # noqa: F401
@@ -53,8 +55,10 @@ def warm(server: int, threads: int, gpu: int | None) -> None:
     gc.freeze()
     if gpu is not None:
         torch.cuda.set_device(gpu)
-    if hasattr(os, "nice"):
-        os.nice(3)
+    if sys.platform == "win32":
+        psutil.Process().nice(psutil.BELOW_NORMAL_PRIORITY_CLASS)
+    else:
+        os.nice(10)
 
 
 def _end_with(server: int) -> None:

@@ -6,8 +6,9 @@ import numpy as np
 import pytest
 
 import explorer
+from explorer.analysis.node_facts import facts_of
 from explorer.analysis.pooling import clusters
-from explorer.analysis.predictions import node_facts, predictions, tables
+from explorer.analysis.predictions import predictions, tables
 from explorer.analysis.view import view_of
 from explorer.graphs.graph import Labels
 from explorer.graphs.writers import csv_bytes
@@ -20,6 +21,10 @@ def view_after_an_epoch(graph, member=0, **settings):
 
 def read(table):
     return list(csv.DictReader(io.StringIO(csv_bytes(table).decode())))
+
+
+def said(view, node):
+    return facts_of(view, np.array([node])).of(0)
 
 
 @pytest.mark.parametrize(("graph", "settings"), EVERY_TASK)
@@ -45,19 +50,19 @@ def test_what_is_said_of_a_node_is_its_row_of_the_table(graph, member):
     view = view_after_an_epoch(graph, member, augment="virtual-node", target="class")
     rows = tables(view)["nodes.csv"].iloc[slice(*graph.starts[member : member + 2])]
     for node, row in enumerate(rows.itertuples()):
-        facts = node_facts(view, node)
-        assert facts.lines == {"label": row.label, "predicted": f"{row.prediction}, {row.confidence:.0%}"}
-        assert facts.longest >= max(map(len, facts.lines.values()))
-    assert node_facts(view, len(rows)).lines == {"label": "none"}
+        facts = facts_of(view, np.array([node]))
+        assert facts.of(0) == {"label": row.label, "predicted": f"{row.prediction}, {row.confidence:.0%}"}
+        assert facts.longest >= max(map(len, facts.of(0).values()))
+    assert said(view, len(rows)) == {"label": "none"}
 
 
 def test_a_number_is_told_without_a_confidence_and_a_link_task_predicts_no_node():
     ages = np.arange(CAMPS.num_nodes, dtype=np.float32)
     ages[1] = np.nan
     view = view_after_an_epoch(replace(CAMPS, node_labels=Labels(ages)))
-    assert node_facts(view, 7).lines == {"label": "7", "predicted": f"{predictions(view).predicted.values[7]:.3g}"}
-    assert node_facts(view, 1).lines["label"] == "none"
-    assert node_facts(view_after_an_epoch(CAMPS, task="link"), 7).lines == {"label": CAMPS.node_labels.text()[7]}
+    assert said(view, 7) == {"label": "7", "predicted": f"{predictions(view).predicted.values[7]:.3g}"}
+    assert said(view, 1)["label"] == "none"
+    assert said(view_after_an_epoch(CAMPS, task="link"), 7) == {"label": CAMPS.node_labels.text()[7]}
 
 
 @pytest.mark.parametrize(("graph", "settings"), EVERY_TASK)

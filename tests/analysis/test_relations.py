@@ -5,6 +5,7 @@ import pytest
 
 import explorer
 from explorer.analysis import relations
+from explorer.analysis.heard import heard
 from explorer.analysis.view import ModelView, view_of
 from explorer.graphs.catalog.gallery import gallery_graph
 from explorer.graphs.graph import Graph, Labels, numbered
@@ -47,7 +48,7 @@ def test_schema_and_class_shares_by_hand():
 @pytest.mark.parametrize("bases", [0, 2])
 def test_a_nodes_terms_are_the_equations_and_add_up_to_the_layers_sum(bases):
     view = best(directed_graph(), epochs=3, bases=bases, inverse=True)
-    graph, (weights, own, _), terms = view.graph, relations.matrices(view, 1), relations.heard(view, 1, 5)
+    graph, (weights, own, _), terms = view.graph, relations.matrices(view, 1), heard(view, 1, 5)
     assert len(weights) == 6 and terms.relations.max() >= 3
     for relation, count, term in zip(terms.relations, terms.neighbours, terms.terms, strict=True):
         senders = graph.edges[0, (graph.edges[1] == 5) & (graph.relations.values == relation)]
@@ -55,7 +56,7 @@ def test_a_nodes_terms_are_the_equations_and_add_up_to_the_layers_sum(bases):
         np.testing.assert_allclose(term, graph.x[senders].mean(axis=0) @ weights[relation], atol=1e-5)
     np.testing.assert_allclose(terms.own, graph.x[5] @ own, atol=1e-5)
     np.testing.assert_allclose(terms.total, view.record(["layers.1.combined"])["layers.1.combined"][5], atol=1e-5)
-    assert not len(relations.heard(view, 1, 39).relations)
+    assert not len(heard(view, 1, 39).relations)
 
 
 def test_silencing_a_relation_equals_deleting_its_edges():

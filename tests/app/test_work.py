@@ -2,6 +2,7 @@
 
 import threading
 from concurrent.futures import BrokenExecutor, Future
+from dataclasses import replace
 
 import pytest
 
@@ -10,7 +11,7 @@ from explorer.app.session.visit import Visit
 from explorer.app.ui.board import Board
 from explorer.app.ui.context import PageContext
 from explorer.app.ui.frame import compose
-from explorer.app.ui.work import WORKER_ENDED
+from explorer.app.ui.work import WORKER_ENDED, Jobs
 from explorer.errors import Refusal
 from explorer.training.registry import Registry
 from tests.app.test_pages import run_of
@@ -44,7 +45,7 @@ def at(visit, registry, epoch, patient=False):
 
 @pytest.fixture
 def visit():
-    return Visit.of(run_of("attention"))
+    return Visit.of(replace(run_of("attention")))  # a copy, of which no answer is known yet
 
 
 def test_quick_work_is_done_at_once_and_so_is_all_work_without_a_server(visit):
@@ -74,6 +75,49 @@ def test_two_questions_of_one_function_do_not_call_each_other_off(visit):
         answers = [context.compute(where, extra) for extra in (10, 20)]
         registry.finish()
     assert [answer.value[0] for answer in answers] == [11, 21]
+
+
+def test_forty_visitors_who_ask_the_same_start_one_job_and_a_latecomer_none(visit):
+    registry = Held()
+    visits = [Visit.of(visit.opened) for _ in range(40)]
+    for each in visits:
+        at(each, registry, 1).compute(where, 10)
+    assert len(registry.jobs) == 1
+    registry.finish()
+    assert {at(each, registry, 1).compute(where, 10).value[0] for each in (*visits, visit)} == {11}
+    assert not registry.jobs
+    at(visits[0], registry, 2).compute(where, 10)
+    at(visits[1], registry, 1).compute(where, 20)
+    at(Visit.of(replace(visit.opened)), registry, 1).compute(where, 10)
+    assert len(registry.jobs) == 3
+    registry.finish()
+
+
+def test_a_shared_job_is_called_off_only_when_nobody_waits_for_it(visit):
+    registry = Held()
+    other = Visit.of(visit.opened)
+    for each in (visit, other):
+        at(each, registry, 1).compute(where)
+    visit.caches[Jobs].cancel()
+    registry.finish()
+    assert at(other, registry, 1).compute(where).value[0] == 1
+    for each in (visit, other):
+        at(each, registry, 2).compute(where)
+    for each in (visit, other):
+        each.caches[Jobs].cancel()
+    assert registry.jobs.pop()[0].cancelled()
+    assert at(visit, registry, 2).compute(where).pending and len(registry.jobs) == 1
+    registry.finish()
+
+
+def test_shared_answers_come_under_the_byte_budget(visit, monkeypatch):
+    monkeypatch.setenv("GNN_EXPLORER_MAX_CACHE_MB", "1")
+    registry = Held()
+    at(visit, registry, 1).compute_once(bytes, 2**21)
+    registry.finish()
+    assert len(at(visit, registry, 1).compute_once(bytes, 2**21).value) == 2**21
+    assert at(Visit.of(visit.opened), registry, 1).compute_once(bytes, 2**21).pending
+    registry.finish()
 
 
 def test_an_own_models_work_stays_in_this_process():

@@ -1,7 +1,5 @@
 """One prediction with all that is known about it. Each part is worked out when it is first asked for."""
 
-from functools import cached_property
-
 import numpy as np
 
 from explorer.analysis.explain.answer import Answer
@@ -10,6 +8,7 @@ from explorer.analysis.view import ModelView
 from explorer.errors import Refusal
 from explorer.inspection.local.region import message_hops, region_of
 from explorer.inspection.seam import LocalModel, Offer
+from explorer.lazy import cached_property
 from explorer.memo import memo
 
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
 
 import networkx as nx
 import numpy as np
@@ -13,6 +12,7 @@ from scipy.special import entr
 from explorer.analysis.view import ModelView
 from explorer.graphs.graph import Graph, Labels, Role
 from explorer.inspection.seam import Inputs, Offer, Trace, pool_names
+from explorer.lazy import cached_property
 from explorer.memo import memo
 
 TOGETHER = 64  # graphs in one pass over a collection

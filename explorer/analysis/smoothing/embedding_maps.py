@@ -76,16 +76,33 @@ def is_mixed(graph: Graph) -> bool:
     return graph.num_nodes * graph.num_features > PROPAGATED_CELLS
 
 
-def propagate(graph: Graph, steps: int) -> Embedding:
-    """Â^steps X: a GCN with neither weights nor activations."""
+def _dense_features(graph: Graph) -> Embedding:
     h = graph.x
-    if steps and is_mixed(graph):
+    if is_mixed(graph):
         width = int(np.clip(PROPAGATED_CELLS // max(h.shape), 8, 256))
         h = h @ np.random.default_rng(0).standard_normal((graph.num_features, width), dtype=np.float32)
-    elif steps and sparse.issparse(h):
+    elif sparse.issparse(h):
         h = sparse.csr_array(h).toarray()
-    for _ in range(steps):
+    return h
+
+
+@memo(1)
+def _furthest(graph: Graph) -> dict[int, Embedding]:
+    """The last result, by its steps. Later steps go on from it."""
+    return {}
+
+
+def propagate(graph: Graph, steps: int) -> Embedding:
+    """Â^steps X: a GCN with neither weights nor activations."""
+    if not steps:
+        return graph.x
+    known = _furthest(graph)
+    earlier = [pair for pair in list(known.items()) if pair[0] <= steps]
+    done, h = earlier[-1] if earlier else (0, _dense_features(graph))
+    for _ in range(steps - done):
         h = propagation(graph, False) @ h
+    known.clear()
+    known[steps] = h
     return h
 
 

@@ -132,6 +132,12 @@ def by_layer(view: ModelView) -> dict[int, Measures]:
     return {layer: measure(view.embedding(layer), view.graph) for layer in range(1, view.info.depth + 1)}
 
 
+@memo(1)
+def last_cosine(view: ModelView) -> float:
+    """The mean cosine at the last layer."""
+    return mean_cosine(real_rows(view.embedding(view.info.depth), view.graph)[0])
+
+
 def collapsed_layers(view: ModelView) -> dict[int, float]:
     """The layers whose embeddings have collapsed, with their mean cosine. A single number has no direction to lose."""
     layers = enumerate(view.all_embeddings()[1:], start=1)

@@ -18,6 +18,7 @@ class FinishedRepeats(State):
     """Their scores, so that the server may forget the runs. A run that failed has NaN."""
 
     owner = Owner.GRAPH
+    shareable = True
     scores: dict[tuple[str, Experiment], float] = field(default_factory=dict)  # by the graph's digest
 
 

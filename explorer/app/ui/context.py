@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Callable
 from concurrent.futures import Future
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import Any, TypeVar, cast
 
 from explorer.analysis.remote import on_view
@@ -15,13 +14,17 @@ from explorer.analysis.view import ModelView, view_of
 from explorer.app.session.events import Tell
 from explorer.app.session.owners import Owner, State
 from explorer.app.session.visit import Visit
+from explorer.app.ui.board import Board
 from explorer.app.ui.controls import Controls
+from explorer.app.ui.shared_work import shared
 from explorer.app.ui.work import INLINE_SECONDS, WORKER_ENDED, Computed, Jobs, own_models_thread, pass_seconds
 from explorer.errors import Refusal
 from explorer.experiment import Experiment
 from explorer.graphs.experiments.defaults import experiment_for
 from explorer.graphs.experiments.reconcile import reconcile
+from explorer.graphs.graph import Graph
 from explorer.inspection.sources import ForeignRun
+from explorer.lazy import cached_property
 from explorer.training.registry import Registry
 from explorer.training.run import Run
 
@@ -40,6 +43,8 @@ class SecondRun(State):
 
 class PageContext(Controls):
     """Without a `registry` nothing more is trained. A `patient` context waits for slow work."""
+
+    hurried = False  # it serves the transport bar alone, while the board is being drawn: leave its `view` alone
 
     def __init__(self, visit: Visit, registry: Registry | None, run: Run, patient: bool = False) -> None:
         super().__init__(visit)
@@ -60,12 +65,18 @@ class PageContext(Controls):
         self.epoch = run.snap(visit.playhead.epoch)
         self.source = visit.applied_to or run.graph  # the whole collection, as the visitor gave it
         self.member = min(visit.member, self.source.num_graphs - 1)
-        self.view = self.view_at(self.epoch)
-        self.graph = self.view.graph  # the one graph that is shown, as the model sees it
-        self.original = member_of(self.source, self.member)  # the same, as the visitor gave it
+        self.original = member_of(self.source, self.member)  # the one graph that is shown, as the visitor gave it
+        self.graph = self._seen_graph()  # the same, as the model sees it
         chosen = visit.node is not None and visit.node < self.graph.num_nodes
         self.node: int = visit.node if visit.node is not None and chosen else default_node(self.original)
         self.who = id(visit)  # whose turn its training takes
+
+    def _seen_graph(self) -> Graph:
+        return self.view.graph
+
+    @cached_property
+    def view(self) -> ModelView:
+        return self.view_at(self.epoch)
 
     @cached_property
     def scene(self) -> Scene:
@@ -148,6 +159,7 @@ class PageContext(Controls):
 
         Until it is ready, the answer holds the result for an earlier epoch, or None. The page is drawn again by itself.
         `function` stands at the top level of a module, and `args` can be pickled and compared with ==.
+        Visitors who ask the same share one job and its result, so never change that.
         """
         view = self.view
         if seconds <= INLINE_SECONDS or not self._has_workers:
@@ -155,8 +167,9 @@ class PageContext(Controls):
 
         def start() -> Future[T]:
             if self.own_run:
-                return self._submit(function, view, *args)
-            return self._submit(on_view, function, view.run.at(self.epoch), self.member, args)
+                return own_models_thread.submit(function, view, *args)
+            call = on_view, function, view.run.at(self.epoch), self.member, args
+            return shared(view.run, (function, self.epoch, self.member, args), lambda: self.registry.submit(*call))
 
         return self._ask(function, (self.run, self.source, self.member, args), self.epoch, seconds, start)
 
@@ -164,13 +177,16 @@ class PageContext(Controls):
         """As `compute`, for `function(*args)`: work that does not depend on the epoch shown."""
         if seconds <= INLINE_SECONDS or not self._has_workers:
             return Computed(function(*args))
-        return self._ask(function, args, 0, seconds, lambda: self._submit(function, *args))
 
-    def _submit(self, function: Callable[..., T], *args: Any) -> Future[T]:
-        future = (own_models_thread if self.own_run else self.registry).submit(function, *args)
-        if self.patient:
-            future.exception()  # waits
-        return future
+        def start() -> Future[T]:
+            if self.own_run:
+                return own_models_thread.submit(function, *args)
+            return shared(self.source, (function, args), lambda: self.registry.submit(function, *args))
+
+        return self._ask(function, args, 0, seconds, start)
+
+    def meanwhile(self, board: Board) -> None:
+        """On a large graph, show this board until the tab has returned its own."""
 
     def _ask(
         self,
@@ -182,7 +198,7 @@ class PageContext(Controls):
     ) -> Computed[T]:
         self._calls[function] += 1
         job = self.cache(Jobs).job((function, self._calls[function]), about, seconds)
-        answer = job.ask(epoch, start)
+        answer = job.ask(epoch, start, self.patient)
         if job.failed:
             self.follow_up(Tell(WORKER_ENDED))
         if answer.pending:

@@ -102,6 +102,8 @@ def _about_node(context: "PageContext") -> Markup:
     """The selected node's label and prediction."""
     from explorer.analysis.node_facts import facts_of  # it imports torch, which the first paint does not wait for
 
+    if context.hurried:
+        return Markup()
     facts = facts_of(context.view, np.array([context.node]))
     if not facts.lines:
         return Markup()

@@ -70,7 +70,7 @@ class Job:
         else:
             self.result_epoch = self.asked_epoch
 
-    def ask(self, epoch: int, start: Callable[[], Future[Any]]) -> Computed[Any]:
+    def ask(self, epoch: int, start: Callable[[], Future[Any]], patient: bool = False) -> Computed[Any]:
         self.failed = False
         self.collect()
         if self.future is None and self.asked_epoch != epoch:
@@ -78,6 +78,8 @@ class Job:
             self.error = None
             self.began = time.monotonic()
             self.future = start()
+            if patient:
+                self.future.exception()  # waits
             self.collect()
         if self.error is not None:
             raise self.error
@@ -101,6 +103,18 @@ class Jobs(State):
                 job.future.cancel()
             job = self.latest[key] = Job(about, min(seconds, 10.0))
         return job
+
+    @property
+    def shareable(self) -> bool:
+        """Whether a board that used these jobs is the same for any visitor."""
+        return not any(job.failed or job.result_epoch != job.asked_epoch for job in list(self.latest.values()))
+
+    def cancel(self) -> None:
+        """Call off all that this visitor waits for."""
+        for job in list(self.latest.values()):
+            if future := job.future:
+                future.cancel()
+        self.latest = {}
 
     def copy(self) -> "Jobs":
         return Jobs()

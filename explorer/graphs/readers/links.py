@@ -1,11 +1,10 @@
 """Means over neighbours, ignoring direction, without sorting the edges."""
 
-from functools import cached_property
-
 import numpy as np
 from scipy import sparse
 
 from explorer.graphs.graph import Graph
+from explorer.lazy import cached_property
 
 STEPS = 3
 

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import replace
-from functools import cached_property
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -12,6 +11,7 @@ from torch import Tensor
 
 from explorer.inspection.local.region import message_hops, region_of
 from explorer.inspection.seam import InspectedModel, ModelSource, Slopes
+from explorer.lazy import cached_property
 from explorer.training.tasks.edge import EdgeTask
 
 Cut: TypeAlias = Sequence[int] | np.ndarray

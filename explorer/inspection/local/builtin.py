@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from dataclasses import replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -14,6 +13,7 @@ from torch_geometric.nn import PairNorm
 from explorer.inspection.builtin import CPU, BuiltinModel
 from explorer.inspection.local.base import Local
 from explorer.inspection.own.replica import PrivateRandomness
+from explorer.lazy import cached_property
 from explorer.memo import memo
 from explorer.nn.aggregators import Reader
 from explorer.nn.probe import Probe

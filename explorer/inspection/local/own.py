@@ -4,7 +4,6 @@ import copy
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -19,6 +18,7 @@ from explorer.inspection.own.model import OwnModel
 from explorer.inspection.own.places import message_ends
 from explorer.inspection.own.recorder import OUTSIDE, Call, Propagation
 from explorer.inspection.seam import Offer
+from explorer.lazy import cached_property
 from explorer.training.tasks.edge import EdgeTask
 
 AT_ONCE = 2**22  # numbers on the nodes and messages of one layer, over all the copies in a pass

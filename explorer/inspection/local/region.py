@@ -1,13 +1,13 @@
 """Where in the graph one prediction is made, and how far upstream of it each node and edge lies."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 from scipy.sparse import csgraph
 
 from explorer.graphs.graph import Graph
 from explorer.inspection.seam import WHOLE, Inputs, ModelInfo
+from explorer.lazy import cached_property
 from explorer.training.tasks import Task
 from explorer.training.tasks.edge import EdgeTask
 

@@ -3,7 +3,6 @@
 import copy
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -17,6 +16,7 @@ from explorer.errors import Refusal
 from explorer.graphs.graph import Graph, Role
 from explorer.graphs.readers.pyg import pyg_graph
 from explorer.inspection.seam import Inputs, Matrix, graph_of
+from explorer.lazy import cached_property
 
 SPLITS = {"train": Role.TRAIN, "val": Role.VAL, "test": Role.TEST}
 NodeType = str | None  # None where all nodes are of one type

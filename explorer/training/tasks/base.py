@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -16,6 +15,7 @@ from explorer.graphs.graph import Graph, Labels, Role
 from explorer.graphs.splits.roles import Split, split_of
 from explorer.graphs.splits.targets import targets
 from explorer.graphs.splits.visible import own_nodes, visible
+from explorer.lazy import cached_property
 from explorer.nn.diffpool import Level
 from explorer.nn.models import Model, Units
 from explorer.nn.probe import SILENT, Probe

@@ -1,7 +1,6 @@
 """Tell edges from sampled non-edges."""
 
 from collections.abc import Iterator
-from functools import cached_property
 
 import numpy as np
 import torch.nn.functional as F
@@ -10,6 +9,7 @@ from torch import Tensor
 from explorer.experiment.metrics import AUC
 from explorer.graphs.graph import Labels, Role
 from explorer.graphs.splits.negatives import Corrupter, link_kinds
+from explorer.lazy import cached_property
 from explorer.nn.models import PairModel
 from explorer.training.batches import tensor
 from explorer.training.tasks.edge import EdgeTask

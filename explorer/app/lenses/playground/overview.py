@@ -10,10 +10,12 @@ from explorer.app.lenses.pooling import clusters as pooling
 from explorer.app.lenses.receptive_field import reach
 from explorer.app.lenses.score_card import score_strip
 from explorer.app.lenses.smoothing import layers
-from explorer.app.ui.board import Board, Column, Row
+from explorer.app.ui.board import Board, Card, Column, Row, message
 from explorer.app.ui.context import PageContext
 from explorer.app.ui.picker import RINGS, SERVER
 from explorer.inspection.seam import Offer
+
+LENSES = (attention, reach, layers, pooling)
 
 
 def without_thumbnails(context: PageContext) -> Board:
@@ -29,7 +31,15 @@ def without_thumbnails(context: PageContext) -> Board:
 
 
 def board(context: PageContext) -> Board:
+    """On a large graph the answers are shown at once, and the thumbnails follow one by one."""
     answers = without_thumbnails(context)
-    thumbnails = [lens.thumbnail(context) for lens in (attention, reach, layers, pooling)]
-    thumbnails = [replace(card, picker=card.picker or SERVER) for card in thumbnails]
-    return replace(answers, rows=[replace(answers.rows[0], height=0.73), Row(thumbnails, 0.27)])
+    thumbnails = [Card(f"coming-{place}", body=message("Working…")) for place in range(len(LENSES))]
+
+    def so_far() -> Board:
+        return replace(answers, rows=[replace(answers.rows[0], height=0.73), Row(list(thumbnails), 0.27)])
+
+    for place, lens in reversed(list(enumerate(LENSES))):  # the slowest is on the left
+        context.meanwhile(so_far())
+        card = lens.thumbnail(context)
+        thumbnails[place] = replace(card, picker=card.picker or SERVER)
+    return so_far()

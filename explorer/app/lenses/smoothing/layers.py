@@ -18,6 +18,7 @@ from explorer.app.session.events import Change
 from explorer.app.session.owners import Owner, State
 from explorer.app.ui.board import Board, Card, Column, Row, html, joined, message
 from explorer.app.ui.context import PageContext
+from explorer.app.ui.picker import RINGS
 from explorer.figures import smoothing as draw
 from explorer.figures.profiles import Series, decades, profile
 from explorer.figures.theme import ACCENT, CLASSES, INK, MUTED, WARM, Figure
@@ -41,6 +42,7 @@ class _LastPicture(State):
     """It stays on show while a worker makes the next one, so that nothing flashes."""
 
     owner = Owner.MODEL
+    shareable = True
     scene: Scene | None = None
     picture: EmbeddingMap | None = None
 
@@ -160,7 +162,7 @@ def layer_by_layer(context: PageContext) -> Board:
     ]
     if which.value == "propagation" and embedding_maps.is_mixed(context.graph):
         curves[0].footer += " The features are too many, and were first mixed at random into fewer."
-    return Board(headline, [Row(pictures, 0.62), Row(curves, 0.38)], [which, layer, *_deepen(context)])
+    return Board(headline, [Row(pictures, 0.62), Row(curves, 0.38)], [which, layer, *_deepen(context)], picker=RINGS)
 
 
 def _cosine_card(case: Case, graph: Graph, last: int, at: int) -> Card:
@@ -260,7 +262,7 @@ def three_cases(context: PageContext) -> Board:
         lines = [Series(labels[name], _values(case, measure), *LOOKS[name]) for name, case in known.items()]
         curves.append(Card(measure, title, _curve(measure, lines, depth)))
     headline = _cases_headline(context, known)
-    return Board(headline, [Row([Column(strips, grow=2.1), Column(curves)])], [kind, *_deepen(context)])
+    return Board(headline, [Row([Column(strips, grow=2.1), Column(curves)])], [kind, *_deepen(context)], picker=RINGS)
 
 
 def _cases_headline(context: PageContext, known: Mapping[str, Case]) -> str:
@@ -286,7 +288,7 @@ def thumbnail(context: PageContext) -> Card:
     nodes = embedding_maps.by_class(context.graph, IN_THUMBNAIL)
     layers = np.unique(np.linspace(int(depth > 2), depth, 3).round().astype(int))
     maps = {int(layer): embedding_maps.similarity(view.embedding(layer), nodes) for layer in layers}
-    cosine = measures.mean_cosine(measures.real_rows(view.embedding(depth), context.graph)[0])
+    cosine = measures.last_cosine(view)
     footer = f"Mean cosine {cosine:z.2f} at layer {depth}" if np.isfinite(cosine) else f"Layer {depth} gives zeros"
     return Card(
         "smoothing",
@@ -296,4 +298,5 @@ def thumbnail(context: PageContext) -> Card:
         footer,
         send=("page", "over-smoothing"),
         data=partial(_maps_table, context.graph, maps, IN_THUMBNAIL),
+        picker=RINGS,
     )

@@ -4,7 +4,6 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import pandas as pd
 
@@ -13,6 +12,7 @@ from explorer.graphs.cells import NUMBER
 from explorer.graphs.readers import words
 from explorer.graphs.readers.contents import TEXT, check_cells, counted, place, quoted
 from explorer.graphs.readers.values import NO_NUMBER, numbers
+from explorer.lazy import cached_property
 
 Row = tuple[int, list[str]]  # a line number and its cells
 SAMPLE = 200
