@@ -66,8 +66,9 @@ class Visitor:
 
     def frame(self):
         assert backstage.is_large(self.visit)
-        self.board, context = backstage.draw(page_named(self.visit.page), self.visit, self.registry, self.run)
-        self.last = compose(self.visit, self.run, self.board, context)
+        spec = page_named(self.visit.page)
+        self.board, context, waiting = backstage.draw(spec, self.visit, self.registry, self.run)
+        self.last = replace(compose(self.visit, self.run, self.board, context), waiting=waiting)
         return self.last
 
     def send(self, key, value=""):

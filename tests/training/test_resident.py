@@ -34,9 +34,8 @@ class Metered(ThreadPoolExecutor):
 def ring(count=4_000, name="Ring"):
     nodes = np.arange(count)
     x = np.ones((count, 2), dtype=np.float32)
-    return Graph(
-        name, numbered(count), np.stack([nodes, np.roll(nodes, 1)]), x, node_labels=Labels(nodes % 2, ("a", "b"))
-    )
+    labels = Labels(nodes % 2, ("a", "b"))
+    return Graph(name, numbered(count), np.stack([nodes, np.roll(nodes, 1)]), x, node_labels=labels)
 
 
 def edges_of(graphs):

@@ -5,7 +5,7 @@ From the best down: the board; the tab's last board, labelled; a first look; the
 
 import time
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from markupsafe import Markup
@@ -63,6 +63,12 @@ class Drawings(State):
         self.last[_place(drawn.drawing.spec, drawn.drawing.visit)] = drawn
 
 
+class SoFar(NamedTuple):
+    board: Board
+    context: PageContext | None  # it is `hurried` until the board is finished; None while there is no model
+    waiting: bool  # something better is on its way
+
+
 def is_large(visit: Visit) -> bool:
     """Whether `draw` is the way to this visit's boards. If not, what was kept for a large graph is let go."""
     graph = visit.applied_to or visit.graph
@@ -74,8 +80,8 @@ def is_large(visit: Visit) -> bool:
     return False
 
 
-def draw(spec: PageSpec, visit: Visit, registry: Registry, run: Run) -> tuple[Board, PageContext | None]:
-    """The best board so far, and the context for its frame. Without a context, ask again unless the run has failed."""
+def draw(spec: PageSpec, visit: Visit, registry: Registry, run: Run) -> SoFar:
+    """The best board so far. It waits for at most PATIENCE."""
     kept = visit.caches.setdefault(Drawings, Drawings())
     assert isinstance(kept, Drawings)
     drawing = _drawing(kept, spec, visit, registry, run)
@@ -91,7 +97,7 @@ def draw(spec: PageSpec, visit: Visit, registry: Registry, run: Run) -> tuple[Bo
     if drawn.context is not None:
         drawn.context.visit = visit
         kept.with_bar = drawing
-    return drawn.board, drawn.context
+    return SoFar(drawn.board, drawn.context, drawn.context.waiting if drawn.context else False)
 
 
 def _drawing(kept: Drawings, spec: PageSpec, visit: Visit, registry: Registry, run: Run) -> Drawing:
@@ -132,25 +138,26 @@ def _wait(drawing: Drawing, has_last: bool) -> None:
         drawing.news.wait_for(is_enough, QUICK if has_last and whole else PATIENCE)
 
 
-def _meanwhile(kept: Drawings, drawing: Drawing, visit: Visit) -> tuple[Board, PageContext | None]:
+def _meanwhile(kept: Drawings, drawing: Drawing, visit: Visit) -> SoFar:
     run = drawing.run
     is_stopped = visit.state(Stopped).is_stopped
+    is_looking = not (drawing.looking and drawing.looking.done())
     drawn = None if is_stopped else drawing.drawn or kept.last.get(_place(drawing.spec, visit))
     graph = visit.applied_to or visit.graph
     preparing = Board("", [Row([Card("preparing", body=message(f"Laying out {graph.name}…"))], 0.4)])
     board = drawn.board if drawn else drawing.first_look or drawing.graph_alone or preparing
     if not drawing.has_model:
-        return replace(board, headline="This model cannot start." if run.failure else "Building the model…"), None
+        headline = "This model cannot start." if run.failure else "Building the model…"
+        return SoFar(replace(board, headline=headline), None, is_looking or not run.failure)
     if (context := _hurried(kept, drawing, visit, drawn)) is None:
-        return replace(board, inert=True), None
+        return SoFar(replace(board, inert=True), None, True)
 
     context.on(drawing.spec.tab_key, OpenTab(drawing.spec.url))
     if drawn:
         context.events |= drawn.events
     if is_stopped:
-        context.waiting |= not (drawing.looking and drawing.looking.done())
-        return _under(board, context.button("whole", "Draw the whole graph", Stop(False))), context
-    context.waiting = True
+        button = context.button("whole", "Draw the whole graph", Stop(False))
+        return SoFar(_under(board, button), context, is_looking or context.waiting)
     elapsed = time.monotonic() - drawing.began
     progress = elapsed / (elapsed + SECONDS_AN_EDGE * (graph.num_nodes + graph.num_edges) / 2)
     status = _status(drawn, context)
@@ -158,9 +165,10 @@ def _meanwhile(kept: Drawings, drawing: Drawing, visit: Visit) -> tuple[Board, P
         context.pending.append(Computed(None, pending=True, progress=progress))
         if drawn.drawing is not drawing:
             context.pending += drawn.context.pending if drawn.context else []
-            return board, context
+            return SoFar(board, context, True)
     bar = html('{}<progress value="{:.2f}" aria-label="Drawing the whole graph"></progress>', status, progress)
-    return _under(board, bar + context.button("whole", "Stop", Stop(True), "Keep to a part of the graph")), context
+    button = context.button("whole", "Stop", Stop(True), "Keep to a first look at a part of the graph")
+    return SoFar(_under(board, bar + button), context, True)
 
 
 def _hurried(kept: Drawings, drawing: Drawing, visit: Visit, drawn: Drawn | None) -> Hurried | None:

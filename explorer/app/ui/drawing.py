@@ -40,7 +40,8 @@ def draw(visit: Visit, newcomer: bool) -> Showing:
     if not engine.start().done():
         board = _untrained(visit, "Starting the engine…")
         return _without_model(visit, Run(visit.graph, visit.experiment), board, newcomer, waiting=True)
-    from explorer.app.ui.context import PageContext  # these import torch, which the first paint does not wait for
+    from explorer.app.ui.backstage import is_large  # these import torch, which the first paint does not wait for
+    from explorer.app.ui.context import PageContext
     from explorer.app.ui.shared_boards import SharedBoard
     from explorer.app.ui.tabs import refused
 
@@ -48,6 +49,8 @@ def draw(visit: Visit, newcomer: bool) -> Showing:
     run = visit.run = _run(visit, registry)
     if course := course_of(visit):
         course.steer(run)
+    if is_large(visit):
+        return _of_large_graph(visit, registry, run, newcomer)
     if run.epoch < 0:
         building = not run.failure  # read now: the model may arrive while a large graph is being drawn
         board = _untrained(visit, "Building the model…" if building else "This model cannot start.")
@@ -57,6 +60,23 @@ def draw(visit: Visit, newcomer: bool) -> Showing:
     except Refusal as refusal:
         return _without_model(visit, run, refused(str(refusal)), newcomer, waiting=visit.playhead.seeking(run))
     shared = SharedBoard(page_named(visit.page or HOME), context, turns.aside)
+    drawn = shared.drawn()
+    frame = framed(visit, run, drawn.markup, shared.take(), context, newcomer)
+    return Showing(frame, drawn.figures, run, shared, drawn.plan)
+
+
+def _of_large_graph(visit: Visit, registry: Registry, run: Run, newcomer: bool) -> Showing:
+    """Its board is drawn in the background. Until that is done, the frame shows what stands in for it."""
+    from explorer.app.ui import backstage
+    from explorer.app.ui.shared_boards import SharedBoard
+
+    spec = page_named(visit.page or HOME)
+    with turns.aside():
+        board, context, waiting = backstage.draw(spec, visit, registry, run)
+    if context is None or context.hurried:
+        frame = compose(visit, run, board, context, newcomer)
+        return Showing(replace(frame, waiting=waiting), packed(frame.figures), run)
+    shared = SharedBoard(spec, context, board=board)
     drawn = shared.drawn()
     frame = framed(visit, run, drawn.markup, shared.take(), context, newcomer)
     return Showing(frame, drawn.figures, run, shared, drawn.plan)

@@ -48,7 +48,7 @@ def framed(
     bar = transport(controls, run, context)
     lesson = Markup()
     if course := course_of(visit):
-        lesson = lesson_panel.panel(controls, course, context)
+        lesson = lesson_panel.panel(controls, course, None if context is None or context.hurried else context)
     elif newcomer and visit.page == HOME:
         lesson = lesson_panel.offer(controls)
     controls.apply_follow_ups()  # before the notices, to which they may add

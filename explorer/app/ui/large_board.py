@@ -116,9 +116,7 @@ class Drawing:
             if context is None:
                 return Drawn(self, board, None)
             context.meanwhile(board)
-            transport(
-                context, self.run, context
-            )  # the bar may need a pass that the board did not
+            transport(context, self.run, context)  # the bar may need a pass that the board did not
             return Drawn(self, board, context, dict(context.events))
 
     def _look(self, at_the_tab: bool) -> None:
