@@ -196,7 +196,7 @@ class Registry:
             part = executor.submit(worker.advance, request, None).result() if ticket.resident else None
             if part is None:
                 job = worker.Job(run.graph, run.experiment, run.scrubbable, self.device, run.checkpoint)
-                part = resident.submit(executor, worker.advance, request, job).result()
+                part = resident.submit(executor, worker.take_up, request, job).result()
         except BrokenExecutor:
             ticket.deaths += 1
             if ticket.deaths <= RESTARTS:
@@ -205,7 +205,6 @@ class Registry:
             return Slice(0, failure=WORKER_DIED)
         except Exception as error:
             return Slice(0, failure=self._failure(error))
-        assert part is not None
         return part
 
     def _failure(self, error: Exception) -> str:

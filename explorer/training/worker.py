@@ -97,6 +97,13 @@ def advance(request: Request, job: Job | None) -> Slice | None:
     return part
 
 
+def take_up(request: Request, job: Job) -> Slice:
+    """The next slice of a run that this worker does not hold."""
+    part = advance(request, job)
+    assert part is not None
+    return part
+
+
 def forget(keys: list[str]) -> None:
     for key in keys:
         _trainers.pop(key, None)

@@ -18,9 +18,13 @@ from explorer.graphs.graph import Graph, Role
 from explorer.graphs.splits.roles import own_roles, split_of
 from explorer.graphs.splits.targets import own_labels, targets
 from explorer.graphs.transforms.prepare import check_augment
-from explorer.limits import limit
+from explorer.limits import DEFAULTS, limit
+from explorer.memo import Shelf
 
 SPLIT_AT_ONCE = 20_000  # nodes and edges; a larger graph is split, and perhaps refused, only when a run starts
+EXPERIMENT_BYTES = 4_000
+
+_settled: Shelf[Experiment] = Shelf(lambda _: EXPERIMENT_BYTES)  # each frame asks for its experiment several times
 
 
 def experiment_for(
@@ -33,6 +37,11 @@ def experiment_for(
     if preset is not None and preset not in PRESETS:
         raise Refusal(f"There is no preset {preset!r}. Choose from: {', '.join(PRESETS)}.")
     asked = {**PRESETS.get(preset or "", {}), **settings}
+    key = repr(asked), served, tuple(map(limit, DEFAULTS))
+    return _settled.once(graph, key, lambda: _checked(graph, asked, served))
+
+
+def _checked(graph: Graph, asked: dict[str, Any], served: bool) -> Experiment:
     experiment = validated(defaults_for(graph, asked) | asked)
     _check_task(graph, experiment)
     check_augment(graph, experiment)
