@@ -238,6 +238,18 @@ def test_no_click_on_a_node_head_or_layer_and_no_second_visitor_runs_the_model(p
     assert passes == []
 
 
+def test_a_layer_too_large_to_keep_is_read_for_a_block_of_the_drawn_nodes(passes, monkeypatch):
+    run = train("karate", layer="gat", heads=1, depth=1, epochs=4)
+    whole = card(Viewer.of(run, "attention", node=20).draw(), "epochs").data()
+    monkeypatch.setattr(history, "MOST_NUMBERS", 100)  # of 190, so 17 nodes at a time
+    viewer = Viewer.of(run, "attention", node=33)
+    viewer.draw()
+    passes.clear()
+    assert card(viewer.send("node", 20), "epochs").data().equals(whole) and not passes
+    viewer.send("node", 0)
+    assert passes == ["trace"] * 4
+
+
 def test_a_deep_model_is_recorded_in_a_few_passes_whoever_asks(passes):
     view = view_of(train("karate", layer="gat", heads=1, hidden=2, depth=12, epochs=1), 1)
     assert by_layer(view, layers=(2,))[2] is by_layer(view)[2]

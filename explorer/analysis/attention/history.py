@@ -21,24 +21,24 @@ class Subject:
     member: int
     layers: tuple[int, ...]
     changes: Changes
-    listeners: range
+    listeners: tuple[int, ...] | None = None  # None for all
 
     @classmethod
-    def around(cls, view: ModelView, layer: int, changes: Changes, node: int | None) -> "Subject":
-        """With no `node`, only the heads' measures are needed."""
+    def around(cls, view: ModelView, layer: int, changes: Changes, node: int | None, drawn: np.ndarray) -> "Subject":
+        """The listeners are the node and others of the `drawn` nodes. With no `node`, the heads' measures will do."""
         block = block_of(view, layer)
         numbers = sum(attention.weights.size for attention in by_layer(view, changes, block).values())
         if numbers <= MOST_NUMBERS:
-            return cls(view.member, block, changes, range(view.graph.num_nodes))
+            return cls(view.member, block, changes)
         if node is None:
-            return cls(view.member, block, changes, range(0))
+            return cls(view.member, block, changes, ())
         size = max(1, view.graph.num_nodes * MOST_NUMBERS // numbers)
-        first = node - node % size
-        return cls(view.member, block, changes, range(first, first + size))
+        first = int(np.searchsorted(drawn, node)) // size * size
+        return cls(view.member, block, changes, tuple(np.union1d(drawn[first : first + size], [node]).tolist()))
 
-    def kept(self, attention: Attention) -> np.ndarray:
-        """[M]: the messages whose weights a reading holds."""
-        return (attention.target >= self.listeners.start) & (attention.target < self.listeners.stop)
+    def kept(self, attention: Attention) -> np.ndarray | slice:
+        """The messages whose weights a reading holds."""
+        return slice(None) if self.listeners is None else attention.to(np.array(self.listeners, dtype=int))
 
 
 @dataclass(frozen=True)

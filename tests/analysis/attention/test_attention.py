@@ -153,7 +153,7 @@ def test_the_curves_pass_through_the_weights_of_their_epochs():
     run = train("karate", layer="gat", epochs=40)
     epochs = sampled_epochs(run)
     assert (epochs[0], epochs[-1]) == (0, 40) and 15 <= len(epochs) <= 26
-    for epoch, reading in read_epochs(run, Subject(0, (2,), Changes(), range(30, 34)), epochs[::7]).items():
+    for epoch, reading in read_epochs(run, Subject(0, (2,), Changes(), (30, 33)), epochs[::7]).items():
         trace = view_of(run, epoch).record(["layers.2.weights", "layers.2.edges"])
         np.testing.assert_array_equal(
             reading[2].heard_by(33), trace["layers.2.weights"][trace["layers.2.edges"][1] == 33]

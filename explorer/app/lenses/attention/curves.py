@@ -77,7 +77,9 @@ def over_epochs(focus: Focus, grow: float, of_heads: bool = False) -> Card:
     help = "This head's weights at the selected node, or one measure of every head"
     shown = context.choice("attention-curves", "", options, help, "heads" if has_planted else "node")
     of_node = shown.value == "node" and not of_heads
-    subject = Subject.around(focus.view, focus.layer, focus.changes, focus.node if of_node else None)
+    subject = Subject.around(
+        focus.view, focus.layer, focus.changes, focus.node if of_node else None, context.scene.nodes
+    )
     now = read(focus.view, subject)
     seen = _history(focus, subject) if focus.attends else dict.fromkeys([0, max(context.run.epoch, 0)], now)
     seen[context.epoch] = now
