@@ -15,6 +15,7 @@ from explorer.app.lenses.attention import PAGE
 from explorer.app.session.events import handle
 from explorer.app.session.visit import Visit
 from explorer.app.ui.wire import Wire
+from explorer.experiment.layers import LAYER_SPECS
 from explorer.inspection import files
 from explorer.inspection.builtin import BuiltinModel
 from tests.analysis.attention.own_runs import MODELS, own_run
@@ -246,8 +247,21 @@ def test_a_layer_too_large_to_keep_is_read_for_a_block_of_the_drawn_nodes(passes
     viewer.draw()
     passes.clear()
     assert card(viewer.send("node", 20), "epochs").data().equals(whole) and not passes
-    viewer.send("node", 0)
+    viewer.send("attention-curves", "heads")
+    assert not passes
+    viewer.visit.node = 0
+    viewer.send("attention-curves", "node")
     assert passes == ["trace"] * 4
+
+
+@pytest.mark.parametrize(
+    "layer", [name for name, spec in LAYER_SPECS.items() if spec.passes_messages and not spec.attends]
+)
+def test_fixed_weights_are_recorded_once_for_a_whole_run(passes, layer):
+    run = train("karate", layer=layer, epochs=3)
+    first, last = (by_layer(view_of(run, epoch))[2] for epoch in (0, 3))
+    assert last is first and passes == ["trace"]
+    np.testing.assert_array_equal(last.weights, view_of(run, 3).record(["layers.2.weights"])["layers.2.weights"])
 
 
 def test_a_deep_model_is_recorded_in_a_few_passes_whoever_asks(passes):

@@ -1,6 +1,6 @@
 """The weights over the epochs. Each epoch costs a forward pass, so what was read is kept with the run."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -75,8 +75,15 @@ def read_epochs(run: Run, subject: Subject, epochs: list[int]) -> dict[int, Read
 
 
 def readings(run: Run, subject: Subject) -> dict[int, Readings]:
-    """The epochs that have been read so far, by anyone. Callers add to it."""
+    """The epochs that have been read so far, by anyone. `keep` adds to it."""
     return _READINGS.once(run, subject, dict)
+
+
+def keep(run: Run, subject: Subject, found: dict[int, Readings]) -> None:
+    """A reading of some listeners has the heads' measures too, which then need no pass of their own."""
+    readings(run, subject).update(found)
+    if subject.listeners:
+        readings(run, replace(subject, listeners=())).update(found)
 
 
 def sampled_epochs(run: Run) -> list[int]:

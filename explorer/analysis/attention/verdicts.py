@@ -70,7 +70,7 @@ def summaries(view: ModelView, changes: Changes, layers: tuple[int, ...]) -> dic
     return {layer: _summaries(view, changes, block_of(view, layer))[layer] for layer in layers}
 
 
-@memo(12)
+@memo(8)
 def _summaries(view: ModelView, changes: Changes, layers: tuple[int, ...]) -> dict[int, Summary]:
     if view.task.graph.num_graphs == 1:
         graph = view.graph

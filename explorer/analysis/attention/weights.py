@@ -13,7 +13,8 @@ from torch import Tensor
 from explorer.analysis.view import ModelView
 from explorer.graphs.graph import Graph
 from explorer.inspection.seam import WHOLE, Edits, Inputs, Offer, names
-from explorer.memo import memo
+from explorer.inspection.sources import ForeignRun
+from explorer.memo import Shelf, memo
 
 Head = tuple[int, int]  # a layer and one of its heads, both from 1
 MANY = 2_000  # listeners
@@ -208,6 +209,7 @@ class Changes:
 
 
 UNEDITED = Changes()
+_FIXED: Shelf[dict[int, Attention]] = Shelf(spare=1, grows=True)
 
 
 def _zeroed(heads: list[int], values: Tensor) -> Tensor:
@@ -230,7 +232,18 @@ def heads_of(view: ModelView, offer: Offer = Offer.ATTENTION) -> tuple[Head, ...
 def record(
     view: ModelView, inputs: Inputs, graph: Graph, changes: Changes, layers: tuple[int, ...]
 ) -> dict[int, Attention]:
-    """The weights of these layers, from one pass over `inputs`. `graph` is the graph that those describe."""
+    """The weights of these layers, from one pass over `inputs`. `graph` is the graph that those describe.
+
+    A built-in model without attention has the same weights at every epoch, so one pass serves its whole run.
+    """
+    if changes or view.info.offers(Offer.ATTENTION) or isinstance(view.run, ForeignRun):
+        return _pass(view, inputs, graph, changes, layers)
+    return _FIXED.once(view.run, (inputs.members, layers), lambda: _pass(view, inputs, graph, changes, layers))
+
+
+def _pass(
+    view: ModelView, inputs: Inputs, graph: Graph, changes: Changes, layers: tuple[int, ...]
+) -> dict[int, Attention]:
     if not layers:
         return {}
     trace = view.model.trace(inputs, names(layers, "edges", "weights", "scores"), changes.edits())
@@ -276,7 +289,7 @@ def block_of(view: ModelView, layer: int) -> tuple[int, ...]:
     return layers[:end] if end == first else layers[end // 2 : end]
 
 
-@memo(12)
+@memo(8)
 def _recorded(view: ModelView, changes: Changes, block: tuple[int, ...]) -> dict[int, Attention]:
     return record(view, view.inputs, view.graph, changes, block)
 

@@ -6,7 +6,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from explorer.analysis.attention.history import Reading, Readings, Subject, read, read_epochs, readings, sampled_epochs
+from explorer.analysis.attention.history import (
+    Reading,
+    Readings,
+    Subject,
+    keep,
+    read,
+    read_epochs,
+    readings,
+    sampled_epochs,
+)
 from explorer.analysis.attention.weights import share_to
 from explorer.app.lenses.attention import sentences
 from explorer.app.lenses.attention.focus import Focus
@@ -43,7 +52,7 @@ def _history(focus: Focus, subject: Subject) -> dict[int, Readings]:
     for epoch in seen.keys() - {*sampled}:
         seen.pop(epoch, None)
     if context.epoch in sampled:
-        seen[context.epoch] = read(focus.view, subject)
+        keep(run, subject, {context.epoch: read(focus.view, subject)})
     each = context.seconds(1) * subject.layers[-1] / focus.info.depth
     if focus.view.task.graph.num_graphs > 1:
         each *= 4  # the sample of graphs is read too
@@ -57,6 +66,7 @@ def _history(focus: Focus, subject: Subject) -> dict[int, Readings]:
         if found is None:
             break
         seen |= found
+        keep(run, subject, found)
         request.args = None
         if not found:  # an own run has let go of these epochs meanwhile
             break
