@@ -47,7 +47,9 @@ def test_streamlit_runs_only_when_what_is_around_the_stage_changes(stage):
         assert "rerun" not in stage.send(key, value)
     assert stage.frame["page"] == "over-smoothing"
     for key, value in [("page", "graph"), ("page", "attention"), ("switch Use GAT", ""), ("share", "")]:
-        assert stage.send(key, value)["rerun"] and "rerun" not in stage.run_script()
+        assert stage.send(key, value)["rerun"]
+        stage.run_script()
+    assert "rerun" not in stage.frame
 
 
 def test_a_lesson_goes_from_step_to_step_without_streamlit(registry, monkeypatch):

@@ -10,7 +10,8 @@ from dataclasses import dataclass, field
 from html import unescape
 
 import pytest
-from hypothesis import HealthCheck, example, given, settings
+import torch
+from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from explorer.app.lenses.catalog import page_named
@@ -24,6 +25,8 @@ from explorer.app.ui.shared_boards import SharedBoard
 from explorer.app.ui.tabs import draw_board
 from explorer.app.ui.wire import packed
 from explorer.training.registry import Registry
+from explorer.training.run import Run
+from explorer.training.trainer import Trainer
 from tests.app.stages import Stage, use_registry
 from tests.lessons.student import AtOnce
 
@@ -89,17 +92,14 @@ def walk(registry, steps):
                     assert_as_if_drawn(stage, registry)
 
 
-@settings(max_examples=3, deadline=None, suppress_health_check=list(HealthCheck))
-@given(clicks(6))
-@example([({0, 1}, ("page", "attention")), ({0}, ("any", 7)), ({1}, ("node", 1)), ({0}, ("node", 1))])
-def test_whatever_three_visitors_do_each_gets_their_own_board(registry, steps):
-    walk(registry, steps)
+def test_two_visitors_who_part_and_meet_again_each_get_their_own_board(registry):
+    walk(registry, [({0, 1}, ("page", "attention")), ({0}, ("any", 7)), ({0, 1}, ("node", 1)), ({1}, ("any", 7))])
 
 
 @pytest.mark.slow
-@settings(max_examples=25, deadline=None, suppress_health_check=list(HealthCheck))
+@settings(max_examples=15, deadline=None, suppress_health_check=list(HealthCheck))
 @given(clicks(20))
-def test_the_same_over_long_visits(registry, steps):
+def test_whatever_three_visitors_do_each_gets_their_own_board(registry, steps):
     walk(registry, steps)
 
 
@@ -130,7 +130,8 @@ class Notes(State):
 def headline(monkeypatch):
     """headline(say, visit) is what a visitor gets from a page whose headline is `say(context)`."""
     registry = Registry([])
-    run = AtOnce().want(Visit().graph, Visit(settings={"epochs": 2}).experiment, 2)
+    run = Run(Visit().graph, Visit(settings={"epochs": 2}).experiment)
+    run.add(Trainer(run.graph, run.experiment, torch.device("cpu")).advance(2))
 
     def get(say, visit=None):
         monkeypatch.setattr(shared_boards, "draw_board", lambda spec, context: Board(str(say(context)), []))

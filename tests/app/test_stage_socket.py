@@ -3,6 +3,7 @@
 import json
 import socket
 import threading
+from contextlib import contextmanager
 
 import pytest
 import uvicorn
@@ -44,10 +45,11 @@ def opened(address, monkeypatch):
     for name in ("get_internal_ip", "get_external_ip"):  # Streamlit would ask the network
         monkeypatch.setattr(f"streamlit.net_util.{name}", lambda: None)
 
+    @contextmanager
     def open_with(secret, origin=f"http://{address}"):
-        line = connect(f"ws://{address}/class/_stage", origin=origin, proxy=None)
-        line.send(secret)
-        return line
+        with connect(f"ws://{address}/class/_stage", origin=origin, proxy=None) as line:
+            line.send(secret)
+            yield line
 
     return open_with
 
@@ -80,8 +82,8 @@ def test_only_the_secret_of_a_visitor_who_was_let_in_opens_it(session, opened):
 
 
 def test_a_page_of_another_site_cannot_open_it(session, opened):
-    with pytest.raises(InvalidStatus, match="403"):
-        opened(session.secret, "http://elsewhere.invalid")
+    with pytest.raises(InvalidStatus, match="403"), opened(session.secret, "http://elsewhere.invalid"):
+        pass
 
 
 @pytest.mark.parametrize(

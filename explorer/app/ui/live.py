@@ -36,7 +36,7 @@ def show_page(url: str) -> None:
         session.fault = None
         raise fault
     with turns.turn(lambda: True):
-        _show(session, visit)
+        _show(session, visit, in_script=True)
     if (around := session.surroundings) and around.ready and around.widgets:
         page_named(url).function(around.widgets[1])(visit)
 
@@ -105,7 +105,7 @@ def _draw(session: Session, visit: Visit) -> Showing:
     return session.showing
 
 
-def _show(session: Session, visit: Visit, unchanged: bool = False) -> None:
+def _show(session: Session, visit: Visit, unchanged: bool = False, in_script: bool = False) -> None:
     began = time.thread_time()
     showing = session.showing
     is_still = showing and visit.watching and showing.frame.epochs == showing.run.epoch and not showing.frame.waiting
@@ -127,16 +127,21 @@ def _show(session: Session, visit: Visit, unchanged: bool = False) -> None:
         "replay": _replay(session, visit, showing),
     }
     visit.download = None
-    session.post(content | _pace(session, visit, showing, time.thread_time() - began), showing.figures)
+    pace = _pace(visit, showing, time.thread_time() - began)
+    if _surroundings_changed(
+        session, visit
+    ):  # Streamlit's run brings the next frame, but never follows its own at once
+        pace = (
+            {"tick": WAITING_TICK, "idle": False} if in_script else {"tick": RERUN_TICK, "idle": False, "rerun": True}
+        )
+    session.post(content | pace, showing.figures)
 
 
-def _pace(session: Session, visit: Visit, showing: Showing, cost: float) -> dict[str, Any]:
+def _pace(visit: Visit, showing: Showing, cost: float) -> dict[str, Any]:
     """With a `tick`, the browser asks for the next frame after that many seconds, once it has drawn this one.
 
-    An `idle` frame waits for nothing, even if it ticks. With `rerun`, Streamlit is to run, which brings the next.
+    An `idle` frame waits for nothing, even if it ticks.
     """
-    if _surroundings_changed(session, visit):
-        return {"tick": RERUN_TICK, "idle": False, "rerun": True}
     tick = None
     if visit.playhead.playing and showing.frame.epochs >= 0:
         tick = PLAYING_TICK
