@@ -1,10 +1,13 @@
 """Stands in for a page server. It answers with its process id and a digest of the body, and echoes on a socket."""
 
 import hashlib
+import itertools
 import os
 import sys
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+COUNT = itertools.count()
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -20,7 +23,9 @@ class Handler(BaseHTTPRequestHandler):
                     self.wfile.write(data)
             return
         answer = f"{os.getpid()} {hashlib.sha256(self.body()).hexdigest()}".encode()
+        answer += f" {next(COUNT)} {self.headers['Cookie']}".encode() if "/static/" in self.path else b""
         self.send_response(200)
+        self.send_header("Cache-Control", "no-cache" if "private" in self.path else "public, max-age=9")
         self.send_header("Content-Type", "text/html")
         self.send_header("Content-Length", len(answer))
         self.end_headers()

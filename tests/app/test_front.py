@@ -146,6 +146,21 @@ def test_a_class_from_one_address_is_spread_evenly_and_each_stays_on_their_serve
     assert students[0].server() == homes[0]
 
 
+def test_public_files_are_asked_for_once_and_nothing_else_is_kept(hall):
+    browser = hall(2)
+    students = [browser(), browser()]
+    homes = [student.server() for student in students]
+    connection = students[0].connection()
+
+    def answers(path):
+        return [student.get(path, "*/*", connection=connection).read() for student in students]
+
+    first, second = answers("/static/index.js")
+    assert first == second and first.endswith(b" 0 None"), "the first request for it, and with nobody's cookie"
+    for path in ("/static/private.js", "/media/run.zip", "/media/static/run.zip"):
+        assert [int(answer.split()[0]) for answer in answers(path)] == homes
+
+
 def test_a_killed_server_is_replaced_and_the_others_visitors_notice_nothing(hall, capsys):
     browser = hall(2)
     unlucky, lucky = browser(), browser()

@@ -14,6 +14,7 @@ import pytest
 from playwright.sync_api import expect
 
 from benchmarks.serving import EXPLORER, started
+from explorer.app.server.classroom import PASS_COOKIE
 from explorer.resources import ASSETS
 from tests.browser.driver import App, program
 from tests.browser.test_graph import EDGES, NODES, upload
@@ -167,14 +168,16 @@ def test_two_servers_share_runs_keep_their_visitors_and_outlive_a_kill(newcomer,
     url, front = serve(stack, tmp_path, "front", "--servers", "2", "--passcode", "orchid", "--lesson-dir", lessons)
     first, second = newcomer(url), newcomer(url)
 
-    def enter(app):
-        app.page.get_by_label("Passcode", exact=True).fill("orchid")
-        app.page.get_by_role("button", name="Enter").click()
-        return app.settle()
-
     for app in (first, second):
         app.page.goto(f"{url}/lessons")
-        expect(enter(app).page.get_by_text("My own lesson")).to_be_visible()
+        app.page.get_by_label("Passcode", exact=True).fill("orchid")
+        app.page.get_by_role("button", name="Enter").click()
+        expect(app.settle().page.get_by_text("My own lesson")).to_be_visible()
+    stranger = newcomer(url)
+    stranger.page.context.add_cookies([{"name": PASS_COOKIE, "value": "orchid", "url": url}])
+    stranger.page.goto(url)
+    expect(stranger.page.get_by_label("Passcode", exact=True)).to_be_visible()
+    stranger.page.close()
     (hub,) = (child for child in front.children() if "hub" in child.cmdline())
     servers = [child for child in front.children() if child != hub]
     assert len(servers) == 2 and not any(server.children() for server in servers), "only the hub has workers"
@@ -187,7 +190,8 @@ def test_two_servers_share_runs_keep_their_visitors_and_outlive_a_kill(newcomer,
     hub.kill()
     steps_on(first)
     min(servers, key=lambda server: (server.create_time(), server.pid)).kill()  # the first newcomer's
-    shows_epoch(enter(first), 5)
+    expect(first.page.locator(".notice")).to_contain_text("The server has restarted")
+    shows_epoch(first, 5)
     steps_on(first)
     second.press("Upload")
     expect(second.headline).to_contain_text("10 nodes, 21 edges")

@@ -7,11 +7,14 @@ import os
 import socket
 import threading
 import time
+from functools import cache
+from typing import Any
 
 import psutil
 import segno
 
 FRONT = "GNN_EXPLORER_FRONT"  # the front tells its page servers its host and port in this variable
+PASS_COOKIE = "gnn_explorer_pass"  # so that another server, or a replaced one, does not ask for the passcode again
 
 _guessing = threading.Lock()
 
@@ -57,11 +60,24 @@ def _passcode() -> str:
     return os.environ.get("GNN_EXPLORER_PASSCODE", "")
 
 
+@cache
+def _cookie_setter() -> Any:
+    import streamlit as st
+
+    return st.components.v2.component("pass", js="export default ({ data }) => { document.cookie = data; };")
+
+
 def admitted() -> bool:
     """Whether this visitor may come in. If not, the form that asks for the passcode has been drawn."""
     import streamlit as st  # not at the top, as the front has no use for it
 
-    if not _passcode() or st.session_state.get("admitted"):
+    if not _passcode():
+        return True
+    proof = hmac.new(_passcode().strip().encode(), PASS_COOKIE.encode(), "sha256").hexdigest()
+    shown = str(st.context.cookies.get(PASS_COOKIE, ""))
+    if st.session_state.get("admitted") or hmac.compare_digest(shown.encode(), proof.encode()):
+        st.html("<style>.st-key-pass { display: none; }</style>")
+        _cookie_setter()(data=f"{PASS_COOKIE}={proof}; Path=/; SameSite=Lax", key="pass")
         return True
     with st.columns([1, 2, 1])[1].form("passcode"):
         st.subheader("GNN Explorer", anchor=False)

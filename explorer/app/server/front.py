@@ -10,6 +10,8 @@ from collections.abc import AsyncIterator, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Protocol
 
+from explorer.app.server.public_files import PublicFiles
+from explorer.app.server.relay import Relay
 from explorer.app.server.request import Request, response, set_cookie
 from explorer.app.server.seats import Seats, Visitor
 from explorer.resources import ASSETS
@@ -17,9 +19,8 @@ from explorer.resources import ASSETS
 LINE_PATH = "/_line"  # where the waiting page hears of its place
 SWEEP_SECONDS = 1.0
 HEARTBEAT_SECONDS = 15.0  # a proxy ends a connection that stays silent
-IDLE_SECONDS = 120.0  # that a connection may take to send its first request
+IDLE_SECONDS = 120.0  # that a connection may take to send a request
 REPLACEMENT_SECONDS = 20.0  # that a visitor waits for their own server to be replaced, before trying another
-CHUNK = 2**18
 
 
 class Server(Protocol):
@@ -34,6 +35,7 @@ class Front:
         self.servers = servers
         self.seats = seats
         self._waiting_page = (ASSETS / "waiting.html").read_bytes()
+        self._files = PublicFiles()
         self._swept = asyncio.Event()
 
     async def keep_line(self) -> None:
@@ -45,10 +47,11 @@ class Front:
 
     async def attend(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         """Serve one connection. A proxy before this one may send the requests of many visitors down it, in turn."""
-        relay = _Relay(writer)
+        relay = Relay(writer)
         try:
-            head = await asyncio.wait_for(reader.readuntil(b"\r\n\r\n"), IDLE_SECONDS)
             while True:
+                async with asyncio.timeout(None if relay.connected else IDLE_SECONDS):  # a page server has its own
+                    head = await reader.readuntil(b"\r\n\r\n")
                 try:
                     request = Request.parse(head)
                 except ValueError:
@@ -56,7 +59,6 @@ class Front:
                     return
                 if not await self._answer(request, reader, writer, relay):
                     return
-                head = await reader.readuntil(b"\r\n\r\n")  # if none comes, the page server closes the connection
         except asyncio.LimitOverrunError:
             writer.write(response("431 Request Header Fields Too Large", "text/plain", body=b"The link is too long.\n"))
         except (OSError, EOFError, asyncio.CancelledError):  # one end has gone, or the front is stopping
@@ -66,7 +68,7 @@ class Front:
             writer.close()
 
     async def _answer(
-        self, request: Request, reader: asyncio.StreamReader, writer: asyncio.StreamWriter, relay: "_Relay"
+        self, request: Request, reader: asyncio.StreamReader, writer: asyncio.StreamWriter, relay: Relay
     ) -> bool:
         """Whether the connection can carry another request."""
         name = request.seat
@@ -82,6 +84,11 @@ class Front:
             page = self._waiting_page.replace(b"{place}", b"%d" % visitor.place)
             writer.write(response("503 Service Unavailable", "text/html", cookie, page))
             return False
+        if not cookie and self._files.may_hold(request):
+            port = await self._port_of(visitor, reader)
+            if whole := await self._files.response(request, port):
+                await relay.answer(whole)
+                return request.headers.get("connection", "").lower() != "close"
         if not request.opens_socket:
             await self._connect(visitor, reader, relay)
             relay.send(request.head if request.length is not None else request.head_as_last, cookie)
@@ -128,18 +135,27 @@ class Front:
                     told_at = time.monotonic()
         writer.write(b"data: come in\n\n")
 
-    async def _connect(self, visitor: Visitor, reader: asyncio.StreamReader, relay: "_Relay") -> None:
-        """Wait for the visitor's own server. Moving them all at once would leave its replacement with nobody."""
-        began = time.monotonic()
+    async def _connect(self, visitor: Visitor, reader: asyncio.StreamReader, relay: Relay) -> None:
         while True:
+            with suppress(ConnectionError):  # the server has only just died
+                return await relay.connect(await self._port_of(visitor, reader))
+            await _pause(reader)
+
+    async def _port_of(self, visitor: Visitor, reader: asyncio.StreamReader) -> int:
+        """It waits for the visitor's own server. Moving them all at once would leave its replacement with nobody."""
+        began = time.monotonic()
+        while visitor.server is None or not self.servers[visitor.server].ready:
             ready = [index for index, server in enumerate(self.servers) if server.ready]
             if ready and (visitor.server is None or time.monotonic() - began > REPLACEMENT_SECONDS):
-                visitor.server = visitor.server if visitor.server in ready else self.seats.least_busy(ready)
-            if visitor.server is not None and visitor.server in ready:
-                with suppress(ConnectionError):  # it has only just died
-                    return await relay.connect(self.servers[visitor.server].port)
-            await asyncio.sleep(0.1)
-            _check_open(reader)
+                visitor.server = self.seats.least_busy(ready)
+            else:
+                await _pause(reader)
+        return self.servers[visitor.server].port
+
+
+async def _pause(reader: asyncio.StreamReader) -> None:
+    await asyncio.sleep(0.1)
+    _check_open(reader)
 
 
 def _check_open(reader: asyncio.StreamReader) -> None:
@@ -151,50 +167,3 @@ def _name_without_cookie(request: Request, writer: asyncio.StreamWriter) -> str:
     """A frame in another site's page may be denied cookies. It stays on one server, with all who look like it."""
     peer = writer.get_extra_info("peername") or [""]
     return f"{hash((peer[0], request.headers.get('x-forwarded-for'), request.headers.get('user-agent')))}"
-
-
-class _Relay:
-    """The connection to a page server on behalf of one client's connection. Either end closes the other."""
-
-    def __init__(self, client: asyncio.StreamWriter) -> None:
-        self._client = client
-        self._port: int | None = None
-        self._header = b""  # to add to the next response
-
-    async def connect(self, port: int) -> None:
-        if port != self._port:
-            self.close()
-            reader, self._server = await asyncio.open_connection("127.0.0.1", port, limit=CHUNK)
-            self._answers = asyncio.create_task(self._pass_back(reader))
-            self._port = port
-
-    def send(self, head: bytes, header: bytes = b"") -> None:
-        self._header = header
-        self._server.write(head)
-
-    async def send_body(self, reader: asyncio.StreamReader, length: int | None) -> None:
-        """Pass on `length` bytes, or all that come."""
-        while length != 0:
-            data = await reader.read(min(length or CHUNK, CHUNK))
-            if not data:
-                raise EOFError
-            self._server.write(data)
-            await self._server.drain()
-            if length:
-                length -= len(data)
-
-    async def _pass_back(self, reader: asyncio.StreamReader) -> None:
-        with suppress(OSError):
-            while data := await reader.read(CHUNK):
-                if self._header and b"\r\n" in data:
-                    data = data.replace(b"\r\n", b"\r\n" + self._header, 1)
-                    self._header = b""
-                self._client.write(data)
-                await self._client.drain()
-        self._client.close()
-
-    def close(self) -> None:
-        if self._port is not None:
-            self._answers.cancel()
-            self._server.close()
-            self._port = None

@@ -14,7 +14,8 @@ from contextlib import ExitStack, suppress
 
 from explorer.app.server import children, classroom
 from explorer.app.server.children import Child, HubProcess, PageServer
-from explorer.app.server.front import CHUNK, Front
+from explorer.app.server.front import Front
+from explorer.app.server.relay import CHUNK
 from explorer.app.server.seats import Seats
 from explorer.errors import Refusal
 from explorer.limits import limit
