@@ -14,7 +14,7 @@ export default function ({ data, setTriggerValue }) {
   }
   tab.token = data.token;
   if (!embedded()) {
-    const store = () => sessionStorage.setItem(KEY, JSON.stringify({ token: data.token, url: location.href }));
+    const store = () => ifAllowed(() => sessionStorage.setItem(KEY, JSON.stringify({ token: data.token, url: location.href })));
     store();
     window.onpagehide = store;
   }
@@ -22,12 +22,21 @@ export default function ({ data, setTriggerValue }) {
   document.documentElement.classList.toggle("resumed", data.settled);
 }
 
+/** Where storage is blocked, full or damaged, a reload begins again at the address. */
+function ifAllowed(use) {
+  try {
+    return use();
+  } catch {
+    return null;
+  }
+}
+
 const embedded = () => window.top !== window; // the frames of a course page share one sessionStorage
 
 /** The token that this tab had before, and how it came to need another. */
 function formerVisit(tab) {
   if (tab.token) return { token: tab.token, how: "reconnected", query: tab.query ?? location.search };
-  const stored = !embedded() && JSON.parse(sessionStorage.getItem(KEY));
+  const stored = !embedded() && ifAllowed(() => JSON.parse(sessionStorage.getItem(KEY)));
   if (!stored) return null;
   const [arrival] = performance.getEntriesByType("navigation");
   const reloaded = ["reload", "back_forward"].includes(arrival?.type) && stored.url === arrival.name;

@@ -6,9 +6,11 @@ const escaped = (text) => String(text).replace(/[<>&"]/g, (letter) => `&#${lette
 const short = (number) => +number.toFixed(2);
 const LEFT_OUT = '.plot, svg, .take, .link, .button, .segments [aria-pressed="false"], select, label:has(input:not(:checked))';
 const ROOM_FOR_A_TITLE = 20;
+const IMAGE_WIDTH = 1500; // pixels, of a whole board: sharp across a printed page
+let fontRule;
 
 export async function svgOf(card) {
-  if (card.querySelector(".plot")) return picture(card, await figure(card));
+  if (card.querySelector(".plot")) return picture(card, figure(card, true));
   const copy = card.cloneNode(true); // with the rows that are scrolled out of view
   copy.classList.add("copy");
   delete copy.dataset.send;
@@ -25,10 +27,11 @@ async function picture(card, inner) {
   const [width, height] = [Math.ceil(box.width), Math.ceil(box.height) + 4];
   const style = getComputedStyle(card);
   const font = escaped(style.fontFamily);
-  const content = `<rect width="${width}" height="${height}" fill="${style.getPropertyValue("--paper")}"/>${marks(card, box)}${words(card, box)}${inner}`;
+  const ground = `<rect width="${width}" height="${height}" fill="${style.getPropertyValue("--paper")}"/>${marks(card, box)}${words(card, box)}`;
+  const content = ground + (await inner);
   return (
     `<svg xmlns="http://www.w3.org/2000/svg" xmlns:xlink="http://www.w3.org/1999/xlink" width="${width}" height="${height}" ` +
-    `viewBox="0 0 ${width} ${height}" font-family="${font}"><style>${await fontFace()}</style>${content}</svg>`
+    `viewBox="0 0 ${width} ${height}" font-family="${font}"><style>${await (fontRule ??= fontFace())}</style>${content}</svg>`
   );
 }
 
@@ -37,23 +40,24 @@ function placeOf(element, box) {
   return `x="${short(left - box.left)}" y="${short(top - box.top)}" width="${short(width)}" height="${short(height)}"`;
 }
 
-/** The figure as it is zoomed on screen, or drawn afresh if it has a cursor or lacks an axis title. */
-async function figure(card) {
+/** The figure as it is zoomed on screen, or drawn afresh `forExport` if it has a cursor or lacks an axis title. */
+async function figure(card, forExport) {
   const element = card.querySelector(".plot");
   const [width, height] = [element.clientWidth, element.clientHeight];
   const place = placeOf(element, card.getBoundingClientRect());
   const { read } = plots.get(element);
   const { xTitle, yTitle } = element.dataset;
   const copy = element.cloneNode();
-  const afresh = xTitle || yTitle || read().layout.shapes?.some(isCursor);
+  const afresh = forExport && (xTitle || yTitle || read().layout.shapes?.some(isCursor));
   if (afresh) {
     copy.style.cssText = `position:fixed;top:0;left:-9999px;width:${width}px;height:${height}px`;
     document.body.append(copy);
     await drawPlot(copy, "", () => forPaper(read(), { x: xTitle, y: yTitle }), () => {});
   }
   const plot = plots.get(afresh ? copy : element);
+  const canvas = painted(plot);
   const url = await Plotly.toImage(plot.graph, { format: "svg", width, height });
-  const layers = [painted(plot), decodeURIComponent(url.slice(url.indexOf(",") + 1))];
+  const layers = [canvas, decodeURIComponent(url.slice(url.indexOf(",") + 1))];
   copy.remove();
   dropPlots();
   return `<svg ${place}>${(plot.whole ? layers.reverse() : layers).join("")}</svg>`;
@@ -79,11 +83,13 @@ function forPaper({ data, layout }, titles) {
 function drawings(card) {
   const box = card.getBoundingClientRect();
   const parts = [...card.querySelectorAll(".prose svg")].map((drawing) => {
-    for (const part of drawing.querySelectorAll("*")) {
+    const copy = drawing.cloneNode(true);
+    const copies = copy.querySelectorAll("*");
+    drawing.querySelectorAll("*").forEach((part, at) => {
       const style = getComputedStyle(part);
-      for (const name of ["fill", "stroke", "stroke-width", "opacity", "font-size", "text-anchor"]) part.style.setProperty(name, style.getPropertyValue(name));
-    }
-    return `<svg ${placeOf(drawing, box)}>${new XMLSerializer().serializeToString(drawing)}</svg>`;
+      for (const name of ["fill", "stroke", "stroke-width", "opacity", "font-size", "text-anchor"]) copies[at].style.setProperty(name, style.getPropertyValue(name));
+    });
+    return `<svg ${placeOf(drawing, box)}>${new XMLSerializer().serializeToString(copy)}</svg>`;
   });
   return parts.join("");
 }
@@ -121,10 +127,36 @@ function rgba(colour) {
   return alpha ? `rgba(${[red, green, blue].map((part) => Math.round(scale * part))},${short(alpha)})` : "";
 }
 
-export async function pngOf(card) {
+/** All the cards in `rows` as one small image, in a data URL. They are read at once, so the page may move on. */
+export async function imageOf(rows) {
+  const cards = [...rows.querySelectorAll(".card")].filter((card) => card.offsetWidth && card.offsetHeight);
+  const places = cards.map((card) => card.getBoundingClientRect());
+  const svgs = cards.map((card) => picture(card, plots.has(card.querySelector(".plot")) ? figure(card, false) : drawings(card)));
+  const { left, top, width } = rows.getBoundingClientRect();
+  const height = Math.max(...places.map((place) => place.bottom)) - top;
+  const scale = Math.min(IMAGE_WIDTH / width, 2);
+  const theme = getComputedStyle(rows);
+  const canvas = Object.assign(document.createElement("canvas"), { width: scale * width, height: scale * height });
+  const context = Object.assign(canvas.getContext("2d"), { fillStyle: theme.getPropertyValue("--paper"), strokeStyle: theme.getPropertyValue("--line") });
+  context.scale(scale, scale);
+  context.fillRect(0, 0, width, height);
+  const images = await Promise.all(svgs.map(decoded));
+  places.forEach((place, at) => {
+    context.drawImage(images[at], place.left - left, place.top - top);
+    context.strokeRect(place.left - left + 0.5, place.top - top + 0.5, place.width - 1, place.height - 1);
+  });
+  return canvas.toDataURL("image/webp", 0.85); // or PNG, where the browser cannot write WebP
+}
+
+async function decoded(svg) {
   const image = new Image();
-  image.src = await dataUrl(new Blob([await svgOf(card)], { type: "image/svg+xml" }));
+  image.src = await dataUrl(new Blob([await svg], { type: "image/svg+xml" }));
   await image.decode();
+  return image;
+}
+
+export async function pngOf(card) {
+  const image = await decoded(svgOf(card));
   const scale = Math.max(3, Math.ceil(1600 / image.width)); // sharp on a slide
   const canvas = Object.assign(document.createElement("canvas"), { width: scale * image.width, height: scale * image.height });
   canvas.getContext("2d").drawImage(image, 0, 0, canvas.width, canvas.height);
@@ -138,9 +170,11 @@ function dataUrl(blob) {
 }
 
 async function fontFace() {
-  const rules = [...document.styleSheets].flatMap((sheet) => [...sheet.cssRules]);
-  const rule = rules.find((each) => each instanceof CSSFontFaceRule && /SourceSans.*Upright/.test(each.cssText));
+  const sheets = [...document.styleSheets].filter((sheet) => !sheet.href?.startsWith("file:")); // those cannot be read
+  const rules = sheets.flatMap((sheet) => [...sheet.cssRules]);
+  const rule = rules.find((each) => each instanceof CSSFontFaceRule && /SourceSans.*Upright|Source Sans.*url\("?data:/.test(each.cssText));
   if (!rule) return "";
+  if (rule.cssText.includes("data:")) return rule.cssText;
   const file = await fetch(new URL(rule.cssText.match(/url\("?([^")]+)/)[1], rule.parentStyleSheet.href ?? location.href));
   return `@font-face{font-family:"Source Sans";font-weight:100 900;src:url(${await dataUrl(await file.blob())})}`;
 }

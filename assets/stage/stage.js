@@ -28,7 +28,7 @@ export function start(newHost, newSetup, base) {
   setup = newSetup;
   if (root.parentElement !== host.parentElement) host.parentElement.append(root);
   const plotly = () => loadPlotly(new URL(`${setup.plotly}/plotly.min.js`, new URL("component/", base)));
-  view ??= new View(root, { chunks, send, plotly });
+  view ??= new View(root, { chunks, send, plotly, course: { pins: true } });
   menu ??= new Menu(base, setup.home, send);
   if (frame && !isNewSession && !line.awaits("page")) menu.show(frame); // Streamlit may have drawn it again
   if (!isNewSession) return;

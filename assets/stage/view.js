@@ -1,6 +1,7 @@
 // Shows frames and listens to the visitor. It does not know where frames come from: a server, or published files.
 import { Chunks } from "./chunks.js";
 import { watchControls } from "./controls.js";
+import { watchCourse } from "./course.js";
 import { morph } from "./morph.js";
 import { drawPlot, dropPlots } from "./plot.js";
 import { watchPointer } from "./pointer.js";
@@ -20,12 +21,14 @@ export class View {
    * `root` has the class "stage". The `source` gives:
    * - `chunks`, which holds all that a frame names before the frame is shown;
    * - `plotly()`, a promise that Plotly is loaded;
-   * - `send(key, value, replaces)`, which hears what the visitor does. With `replaces`, only the newest value matters.
+   * - `send(key, value, replaces)`, which hears what the visitor does. With `replaces`, only the newest value matters;
+   * - perhaps `course`, the options of `watchCourse`.
    */
   constructor(root, source) {
     this.root = root;
     this.source = source;
     for (const watch of [watchControls, watchPointer, watchMenus, watchSearch]) watch(root, this.#send);
+    this.course = watchCourse(root, this.#send, source.course);
     root.picked = () => this.#arraysOf(this.#last?.frame);
     root.classList.toggle("embedded", window.top !== window);
     matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => setTimeout(() => this.redraw(), 200));
@@ -91,6 +94,7 @@ export class View {
     root.classList.toggle("dark", dark);
     root.classList.toggle("presenting", Boolean(frame.presenting));
     morph(root, Chunks.recolour(html, colours), { keepInputs });
+    this.course.patched();
     if (playing !== undefined) offerPause(root.querySelector(".play"), playing);
     await source.plotly();
     if (turn !== this.#turn) return false;
@@ -102,6 +106,7 @@ export class View {
       const read = () => (figures[key] ? recoloured(figures[key], colours) : source.chunks.read(name, colours));
       await drawPlot(element, `${version} ${dark} ${frame.presenting}`, read, this.#send);
     }
+    this.course.drawn();
     root.dataset.drawMs = Math.round(performance.now() - started);
     root.dispatchEvent(new CustomEvent("shown", { bubbles: true, detail: { send: this.#send, node } }));
     return turn === this.#turn;

@@ -1,9 +1,12 @@
 """A lesson as data. Nothing in one is ever executed: a claim is matched against a pattern, and looked up."""
 
+import hashlib
+import json
 import operator
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -12,6 +15,7 @@ from explorer.errors import Refusal
 from explorer.experiment import Experiment
 from explorer.graphs.experiments.defaults import experiment_for
 from explorer.graphs.experiments.reconcile import reconcile
+from explorer.graphs.fingerprint import fingerprint
 from explorer.graphs.graph import Graph
 from explorer.lessons.prose import MATHS
 
@@ -84,7 +88,22 @@ class _Table(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
 
-class Front(_Table):
+class Source(_Table):
+    """A gallery name or a recipe; or a file beside the lesson, with the choices that `load_graph` takes."""
+
+    graph: str = ""
+    nodes: str | None = None
+    label: str | None = None
+    read_as: str | None = None
+    ends: tuple[str, ...] | None = None
+    weight: str | None = None
+    features: tuple[str, ...] | None = None
+    edge_features: tuple[str, ...] | None = None
+    no_label: tuple[str, ...] | None = None
+    exact_names: bool = False
+
+
+class Front(Source):
     title: str
     summary: str = ""
     formula: str = ""  # on the lesson's card
@@ -101,15 +120,19 @@ class Place(_Table):
         return {key: str(value).lower() if isinstance(value, bool) else str(value) for key, value in self.show.items()}
 
 
-class Setup(Place):
-    graph: str = ""
+class Setup(Place, Source):
     preset: str | None = None
     settings: dict[str, Value | list[str]] = {}
     node: int | None = Field(None, ge=0)
     train: bool = True  # otherwise the step is about the untrained model
+    open: bool = False  # the student answers in their own words
     then: Place = Place()  # where to go once the student has predicted
     runs: dict[str, dict[str, Value | list[str]]] = {}  # companions: the same experiment, but for these settings
     claims: dict[str, str] = {}
+
+
+def short_hash(value: Any) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:12]
 
 
 def _in_maths(found: re.Match[str]) -> bool:
@@ -170,10 +193,19 @@ class Step:
     setup: Setup
     text: str
     question: str
-    options: tuple[str, ...]
-    expected: int  # among the options
+    options: tuple[str, ...]  # none for an open question
+    right: tuple[int, ...]  # among the options; any one of them is accepted
     explanation: str
     claims: tuple[Claim, ...]
+    graph: Graph | None = None  # if it comes from a file
+
+    @cached_property
+    def id(self) -> str:
+        """Names what is asked, and of which experiment. The title, the ticks and the answers' order may change."""
+        setup = self.setup
+        graph = setup.graph if self.graph is None else fingerprint(self.graph)
+        asked = [" ".join(text.split()) for text in (self.text, self.question, *sorted(self.options))]
+        return short_hash([asked, graph, setup.preset, setup.settings, setup.node])
 
     @property
     def names(self) -> list[str]:
@@ -195,3 +227,13 @@ class Lesson:
     file: str
     front: Front
     steps: tuple[Step, ...]
+
+    @cached_property
+    def ids(self) -> list[str]:
+        """What each step's answer is kept under. Steps that ask the very same are told apart by title and turn."""
+        asked = [step.id for step in self.steps]
+        titled = [(step.id, step.title) for step in self.steps]
+        return [
+            id if asked.count(id) == 1 else short_hash([titled[at], titled[:at].count(titled[at])])
+            for at, id in enumerate(asked)
+        ]

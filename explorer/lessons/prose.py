@@ -8,6 +8,7 @@ from markdown_it.rules_inline import StateInline
 from markupsafe import Markup, escape
 
 MATHS = re.compile(r"\$(?=\S)([^$]+)(?<=\S)\$(?!\d)")
+_SIGNS = {"sub": "_", "sup": "^"}
 _SCRIPT = re.compile(r"([_^])(?:\{((?:[^{}]|\{[^{}]*\})*)\}|(\w))")
 
 
@@ -33,6 +34,16 @@ _MARKDOWN = MarkdownIt("js-default").disable("image")  # HTML in a lesson stays 
 _MARKDOWN.inline.ruler.before("emphasis", "maths", _maths)
 
 
-@lru_cache(256)
+@lru_cache(1024)
 def prose(text: str, inline: bool = False) -> Markup:
     return Markup(_MARKDOWN.renderInline(text) if inline else _MARKDOWN.render(text))
+
+
+@lru_cache(1024)
+def plain(text: str, inline: bool = False) -> str:
+    """Its words without markup, a line for each paragraph or item. Subscripts and superscripts keep their _ and ^."""
+    marked = re.sub(r"<(su[bp])>(\w)</\1>", lambda found: _SIGNS[found[1]] + found[2], str(prose(text, inline)))
+    marked = re.sub(r"<(su[bp])>", lambda found: _SIGNS[found[1]] + "(", marked)
+    marked = re.sub(r"</su[bp]>", ")", marked)
+    lines = (Markup(part).striptags() for part in re.split(r"</(?:p|li|tr|pre)>", marked))
+    return "\n".join(filter(None, lines))

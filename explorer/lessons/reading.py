@@ -9,8 +9,8 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, ValidationError
 
 from explorer.errors import Refusal
-from explorer.graphs.catalog.gallery import GALLERY, is_named
-from explorer.lessons.model import MEASURES, Front, Lesson, Setup, Step, claim_from, placeholders
+from explorer.graphs.catalog.gallery import is_named
+from explorer.lessons.model import MEASURES, Front, Lesson, Setup, Source, Step, claim_from, placeholders
 
 T = TypeVar("T", bound=BaseModel)
 CheckPlace = Callable[[str | None, Mapping[str, str]], None]  # refuses a page or controls that the app lacks
@@ -50,10 +50,8 @@ def lesson_from(text: str, file: str, name: str, check: CheckPlace | None = None
 def _step(title: str, text: str, front: Front, check: CheckPlace | None) -> Step:
     block = _SETUP.search(text)
     setup = _table(Setup, block[1] if block else "")
-    inherited = {"graph": setup.graph or front.graph, "settings": front.settings | setup.settings}
-    setup = setup.model_copy(update=inherited | {"page": setup.page or "playground"})
-    if not is_named(setup.graph):
-        raise Refusal(f"The gallery has no graph {setup.graph!r}. Choose from: {', '.join(GALLERY)}.")
+    settings = front.settings | setup.settings
+    setup = setup.model_copy(update=_source(front, setup) | {"settings": settings, "page": setup.page or "playground"})
     if check is not None:
         check(setup.page, setup.controls)
         check(setup.then.page, setup.then.controls)
@@ -62,15 +60,20 @@ def _step(title: str, text: str, front: Front, check: CheckPlace | None) -> Step
         raise Refusal("It asks nothing. Write the question as a heading: ### What will happen?")
     opening, question, rest = parts
     options = _OPTION.findall(rest)
-    ticked = [index for index, (mark, _) in enumerate(options) if mark.strip()]
-    if len(options) < 2 or len(ticked) != 1:
-        raise Refusal("List two answers or more as '- [ ] Answer', and tick exactly one: '- [x] Answer'.")
+    ticked = tuple(index for index, (mark, _) in enumerate(options) if mark.strip())
+    if setup.open and options:
+        raise Refusal("An open question lists no answers. Remove them, or remove open = true.")
+    if not setup.open and (len(options) < 2 or not ticked):
+        raise Refusal(
+            "List two answers or more as '- [ ] Answer', and tick each right one: '- [x] Answer'. "
+            "For an answer in the student's own words, put open = true in the step's TOML."
+        )
     asked = [opening, question, *(option for _, option in options)]
     if early := [name for text in asked for name in placeholders(text)]:
         raise Refusal(f"{{{early[0]}}} is not known before the run. Placeholders belong after the answers.")
     claims = tuple(claim_from(*item) for item in setup.claims.items())
     answers = tuple(option.strip() for _, option in options)
-    step = Step(title, setup, opening.strip(), question, answers, ticked[0], _OPTION.sub("", rest).strip(), claims)
+    step = Step(title, setup, opening.strip(), question, answers, ticked, _OPTION.sub("", rest).strip(), claims)
     for name in step.names:
         run, _, measure = name.rpartition(".")
         if run and run not in setup.runs:
@@ -78,6 +81,16 @@ def _step(title: str, text: str, front: Front, check: CheckPlace | None) -> Step
         if measure not in MEASURES:
             raise Refusal(f"There is no measure {measure!r}. Choose from: {', '.join(MEASURES)}.")
     return step
+
+
+def _source(front: Front, setup: Setup) -> dict[str, Any]:
+    """A step that names no graph has the lesson's, and may read it in another way."""
+    source = {} if setup.graph else front.model_dump(include=set(Source.model_fields), exclude_defaults=True)
+    source |= setup.model_dump(include=set(Source.model_fields), exclude_defaults=True)
+    graph = source.pop("graph", front.graph)
+    if source and is_named(graph):
+        raise Refusal(f"The key {next(iter(source))} goes with a graph file, and {graph} is not a file.")
+    return {"graph": graph, **source}
 
 
 def _table(kind: type[T], text: str) -> T:

@@ -8,6 +8,7 @@ import pytest
 
 from explorer import load_graph, train
 from explorer.app.session import links
+from explorer.app.session.link_graphs import LONGEST_DRAWING
 from explorer.app.session.reloads import VisitStore
 from explorer.app.session.visit import Visit
 from explorer.app.ui.share import address
@@ -70,7 +71,7 @@ def test_a_drawing_in_a_link_is_checked_and_bounded():
     for graph in (replace(karate, edges=karate.edges + 1), replace(karate, notes=(" " * 2**20,))):
         text = base64.urlsafe_b64encode(zlib.compress(b"\n".join(pack(graph)))).decode()
         visit = followed(f"drawn={text}")
-        assert len(text) < links.LONGEST_DRAWING and "cannot be read" in visit.notice and not visit.uploads
+        assert len(text) < LONGEST_DRAWING and "cannot be read" in visit.notice and not visit.uploads
 
 
 def test_a_saved_run_is_shown_until_a_setting_changes():

@@ -9,7 +9,7 @@ import pytest
 from explorer import load_graph, train
 from explorer.app.session import links, pins
 from explorer.app.session.events import Event, handle
-from explorer.app.session.own_graphs import MOST_UPLOADS
+from explorer.app.session.own_graphs import GENERATED, MOST_UPLOADS
 from explorer.app.session.owners import Owner, State
 from explorer.app.session.visit import Visit
 from explorer.errors import Refusal
@@ -133,7 +133,7 @@ def test_an_upload_too_many_is_announced_before_and_after_and_costs_no_drawing()
     assert "take the place of file 0" in visit.notice and "file 0" in visit.uploads
     visit.use_graph("last", own("last"))
     assert "file 0, was removed" in visit.notice and "file 0" not in visit.uploads
-    assert {"Sketch", links.GENERATED, "file 1", "last"} <= set(visit.uploads)
+    assert {"Sketch", GENERATED, "file 1", "last"} <= set(visit.uploads)
 
 
 def test_a_setting_or_preset_that_stops_fitting_is_announced_with_its_cause():

@@ -38,7 +38,7 @@ def test_every_step_agrees_with_the_page_beside_it(app, name):
     lesson = page.get_by_role("complementary", name="Lesson")
     for index, step in enumerate(steps):
         expect(lesson.locator("h2")).to_have_text(step.title)
-        answer = lesson.locator(".answers button").nth(step.expected)
+        answer = lesson.locator(".answers button").nth(step.right[0])
         answer.click()
         expect(answer).to_have_attribute("aria-pressed", "true")
         app.press("Run it" if step.setup.train else "Show me")

@@ -1,11 +1,13 @@
 """A student without a browser: the app's own visit, course, pages and lesson panel, with runs trained on the spot."""
 
+import re
 from concurrent.futures import Future
 from functools import cache
 
 import torch
 
 from explorer.app.headless import Viewer
+from explorer.app.lenses.lessons.states import panel_of
 from explorer.app.session.course import GUESS, Playing, RunStep, begin
 from explorer.app.session.visit import Visit
 from explorer.training.registry import Registry
@@ -61,6 +63,5 @@ class Student:
         for _ in range(5):
             page = self.viewer.draw().render({})
             if not self.viewer.context.waiting:
-                markup = str(self.viewer.frame.markup)
-                return markup[markup.index("<aside") : markup.index("</aside>")], str(page)
+                return re.sub(' data-(verdicts|step)="[^"]*"', "", panel_of(self.viewer)), str(page)
         raise AssertionError("the page is still waiting")

@@ -22,7 +22,7 @@ def test_every_step_is_listed():
 )
 def test_a_step_agrees_with_the_page_beside_it(name, index):
     student = Student(LESSONS[name], index)
-    lesson, page = student.run(student.course.step.expected).screen()
+    lesson, page = student.run(student.course.step.right[0]).screen()
     check_agreement(name, index, lesson, page, student.visit.playhead.epoch)
 
 

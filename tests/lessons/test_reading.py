@@ -29,7 +29,7 @@ def test_the_manuals_example_reads_as_a_windows_editor_saves_it(mine):
     found = library(check_place)
     assert not found.faults and list(found.lessons)[-1] == "own-mine"
     (step,) = found.lessons["own-mine"].steps
-    assert step.options[step.expected] == "Two layers" and step.setup.then.controls == {"receptive-field.tab": "does"}
+    assert step.options[step.right[0]] == "Two layers" and step.setup.then.controls == {"receptive-field.tab": "does"}
     assert [(e.depth, e.epochs) for _, e in trained_in(found.lessons["own-mine"])] == [(2, 40), (1, 40)]
 
 
@@ -50,7 +50,7 @@ def test_the_manuals_example_reads_as_a_windows_editor_saves_it(mine):
         ("receptive-field.tab", "reach.tba", "control 'reach.tba'. Did you mean 'reach.tab'?"),
         ("then.show.receptive-field.tab", "show.attention_view", "No page has a control 'attention_view'"),
         ('"does"', '"dose"', "receptive-field.tab has no tab 'dose'"),
-        ("[x]", "[ ]", "tick exactly one"),
+        ("[x]", "[ ]", "tick each right one"),
         ("### ", "", "asks nothing"),
     ],
 )

@@ -12,6 +12,7 @@ from urllib.parse import parse_qsl, urlencode
 from explorer.errors import Refusal
 from explorer.experiment import Experiment, options, shown
 from explorer.experiment.layers import LAYER_SPECS
+from explorer.graphs.experiments.as_written import as_first_released, from_written, to_written
 from explorer.graphs.experiments.defaults import experiment_for
 from explorer.graphs.experiments.reconcile import reconcile
 from explorer.graphs.graph import Graph
@@ -72,10 +73,11 @@ class Entry:
         copies = (experiment.model_copy(update={"seed": (experiment.seed + k) % 2**31}) for k in range(seeds))
         return [(self.graph.digest, copy) for copy in copies]
 
-    @property
+    @cached_property
     def text(self) -> str:
         """The settings in a form that fits a link."""
-        values = {key: getattr(self.experiment, key) for key in sorted({"layer", *self.settings})}
+        written = to_written(self.graph, self.settings, self.preset)
+        values = {key: getattr(self.experiment, key) for key in sorted({"layer", *written})}
         flat = {key: ",".join(value) or "none" if isinstance(value, tuple) else value for key, value in values.items()}
         return urlencode(flat | ({"preset": self.preset} if self.preset else {}))
 
@@ -86,7 +88,8 @@ def from_text(graph: Graph, text: str) -> Entry:
     preset = settings.pop("preset", None)
     layer = settings.pop("layer", "")
     known = {key: value for key, value in settings.items() if key in Experiment.model_fields}
-    return Entry(graph, *reconcile(graph, {"layer": layer}, known, preset))
+    kept, preset = reconcile(as_first_released(graph), {"layer": layer}, known, preset)
+    return Entry(graph, from_written(graph, kept, preset), preset)
 
 
 def title_of(key: str) -> str:

@@ -1,22 +1,27 @@
-"""A visitor's way through a lesson. It is kept among the visit's controls, so a link and a reload keep it too."""
+"""The step of a lesson that a visitor is at. It is among the visit's controls, so a link and a reload keep it.
+
+Their answers and finished lessons never come here: the browser keeps those (assets/stage/course.js).
+"""
 
 import time
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from explorer.app.lenses.catalog import HOME, check_place
-from explorer.app.session import links
 from explorer.app.session.events import Event
+from explorer.app.session.link_graphs import use_named
+from explorer.app.session.own_graphs import OF_A_LESSON
 from explorer.app.session.owners import Owner, State
 from explorer.app.session.visit import Visit
 from explorer.errors import Refusal
 from explorer.graphs.catalog.gallery import GALLERY, gallery_graph
-from explorer.lessons.library import Library, library, planned
+from explorer.graphs.fingerprint import fingerprint
+from explorer.lessons.library import Library, first_settings, library, planned
 from explorer.lessons.model import Lesson, Step
 from explorer.training.run import Run
 
 LESSON = "lesson"
 STEP = "lesson.step"
-GUESS = "lesson.guess"
+GUESS = "lesson.guess"  # only links set it
 RAN = "lesson.ran"
 MENU = "lesson.menu"
 PLAY_SECONDS = 3.0
@@ -25,7 +30,6 @@ PLAY_SECONDS = 3.0
 @dataclass
 class Progress(State):
     owner = Owner.VISITOR
-    done: set[str] = field(default_factory=set)  # the names of finished lessons
     offered: bool = False  # the first lesson has been offered, and taken or declined
 
 
@@ -55,6 +59,8 @@ class Course:
 
     @property
     def on_its_graph(self) -> bool:
+        if self.step.graph is not None:
+            return fingerprint(self.visit.graph) == fingerprint(self.step.graph)
         name = self.step.setup.graph
         return self.visit.graph.recipe == (name if name in GALLERY else gallery_graph(name).recipe)
 
@@ -101,17 +107,21 @@ def resume_course(visit: Visit) -> None:
 
 def begin(visit: Visit, lesson: Lesson, index: int = 0) -> Course | None:
     """Set up a step: its graph, settings, page and tab, at epoch 0."""
-    setup = lesson.steps[index].setup
+    step = lesson.steps[index]
+    setup = step.setup
     try:
-        planned(lesson, lesson.steps[index])
+        graph, _ = planned(lesson, step)
     except Refusal as refusal:
         leave(visit)
         visit.notice = str(refusal)
         return None
     visit.settings = {}
     visit.preset = None
-    links.use_named(visit, setup.graph)
-    visit.use_preset(setup.preset, **setup.settings)
+    if step.graph is None:
+        use_named(visit, setup.graph)
+    else:
+        visit.use_graph(OF_A_LESSON, step.graph)
+    visit.use_preset(setup.preset, **first_settings(step, graph))
     menu = {MENU: "1"} if MENU in visit.controls else {}
     visit.controls = {}
     visit.set_controls({**setup.controls, LESSON: lesson.name, STEP: str(index + 1), **menu})
@@ -132,11 +142,12 @@ def leave(visit: Visit) -> None:
 
 @dataclass(frozen=True)
 class Begin(Event):
-    """The value is the lesson's name."""
+    """The value is the lesson's name, or NAME/INDEX to carry on at that step."""
 
     def apply(self, visit: Visit, value: str) -> None:
-        if lesson := lessons().lessons.get(value):
-            begin(visit, lesson)
+        name, _, index = value.partition("/")
+        if lesson := lessons().lessons.get(name):
+            GoToStep(lesson).apply(visit, index or "0")
 
 
 @dataclass(frozen=True)
@@ -201,9 +212,6 @@ class Leave(Event):
 
 @dataclass(frozen=True)
 class Finish(Event):
-    lesson: Lesson
-
     def apply(self, visit: Visit, value: str) -> None:
-        visit.kept(Progress).done.add(self.lesson.name)
         leave(visit)
         visit.open("lessons")

@@ -1,30 +1,21 @@
-"""A visit as the query of a URL. It can name a gallery graph or a recipe, or hold a drawing, but never names a file."""
+"""A visit as the query of a URL. It can name a graph or hold a drawing (link_graphs.py), but never names a file."""
 
-import base64
-import zlib
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any
 from urllib.parse import parse_qsl, urlencode
 
 from explorer.app.lenses.catalog import with_current_keys
+from explorer.app.session import link_pins
 from explorer.app.session.causes import left_out, misfit
-from explorer.app.session.own_graphs import GENERATED
+from explorer.app.session.link_graphs import OWN, naming, use_drawn, use_named
 from explorer.app.session.visit import FIRST_GRAPH, Visit
-from explorer.errors import Refusal
 from explorer.experiment import Experiment
-from explorer.graphs.catalog.gallery import GALLERY, gallery_graph
+from explorer.graphs.experiments.as_written import as_first_released, from_written, to_written
 from explorer.graphs.experiments.reconcile import reconcile
-from explorer.graphs.graph import Graph
-from explorer.graphs.packing import MALFORMED, MALFORMED_TENSORS, flaw_of, pack, unpack
-from explorer.memo import memo
 from explorer.training.run import Run
 
 CONTROL = "show."
-OWN = "own"  # stands for a graph that does not travel
-LONGEST_DRAWING = 6_000  # characters; proxies commonly refuse a URL past 8,000
-LARGEST_DRAWING = 2**18  # bytes, once inflated
-WIDEST_DRAWING = 5_000  # features
+PINS_PAGE = "compare"  # its address holds the pins, since they are what it shows
 RECORDING = "recording"  # stands for an opened recording, which does not travel either
 MOST_NAMED = 3  # unknown parts of a link that a notice lists
 NO_RECORDING = "This link is of a recorded run, which links do not carry. Open its run.zip again under Export."
@@ -34,23 +25,13 @@ NOT_IN_LINK = (
 )
 
 
-def use_named(visit: Visit, name: str) -> bool:
-    """Switch to a gallery graph, or to the one that a recipe generates."""
-    if name in GALLERY:
-        return visit.use_graph(name)
-    try:
-        return visit.use_graph(GENERATED, gallery_graph(name))
-    except Refusal as refusal:
-        visit.notice = str(refusal)
-        return False
-
-
-def query(visit: Visit) -> str:
+def query(visit: Visit, with_pins: bool | None = None) -> str:
+    """Unless `with_pins` says otherwise, only the address of the Compare page holds the pins."""
     if visit.own_run is not None:
         epoch = None if visit.is_live and visit.playhead.following else visit.playhead.epoch
         graph = None if visit.hosted else RECORDING
         return _encoded({"graph": graph, **_place(visit), "epoch": epoch, "present": 1 if visit.presenting else None})
-    settings = visit.differing()
+    settings = to_written(visit.graph, visit.differing(), visit.preset)
     parts = {
         **_graph(visit),
         "preset": visit.preset,
@@ -59,6 +40,8 @@ def query(visit: Visit) -> str:
         "epoch": visit.playhead.epoch or None,
         "present": 1 if visit.presenting else None,
     }
+    if with_pins or (with_pins is None and visit.page == PINS_PAGE):
+        parts |= link_pins.carried(visit, parts.get("drawn"), len(_encoded(parts)))
     return _encoded(parts)
 
 
@@ -81,27 +64,28 @@ def restore(visit: Visit, parameters: Mapping[str, str]) -> None:
         if faults := _go_to(visit, parameters):
             visit.tell(f"Part of this link was left out. {' '.join(faults)}")
         return
+    about_pins = link_pins.receive(visit, parameters)
     if parameters.get("graph") in (OWN, RECORDING):
-        visit.notice = NOT_IN_LINK if parameters["graph"] == OWN else NO_RECORDING
+        visit.notice = " ".join([NOT_IN_LINK if parameters["graph"] == OWN else NO_RECORDING, *about_pins])
         return
     faults = []
     if "drawn" in parameters and "graph" in parameters:
         faults.append("It has both a drawing and a graph, and only the graph is shown.")
-    elif "drawn" in parameters and not _use_drawn(visit, parameters["drawn"]):
+    elif "drawn" in parameters and not use_drawn(visit, parameters["drawn"]):
         faults.append(visit.notice)
     if "graph" in parameters and not use_named(visit, parameters["graph"]):
         faults.append(visit.notice)
     about_drawings = "" if faults else visit.notice
     settings = {key: value for key, value in parameters.items() if key in Experiment.model_fields}
     faults += _use_settings(visit, settings, parameters.get("preset"))
-    known = {"graph", "drawn", "preset", "epoch", "member", "node", "present", *settings}
+    known = {"graph", "drawn", "preset", "epoch", "member", "node", "present", *settings, *link_pins.KEYS}
     others = [key for key in parameters if key not in known and not key.startswith((CONTROL, "utm_", "embed"))]
     faults += [f"There is no setting {key[:40]!r}." for key in others[:MOST_NAMED]]
     if len(others) > MOST_NAMED:
         faults.append(f"Nor are {len(others) - MOST_NAMED} more of its names known.")
     if parameters.get("present", "0") not in ("0", "1"):
         faults.append(f"present cannot be {parameters['present'][:40]!r}. It takes 0 or 1.")
-    faults += _go_to(visit, parameters)
+    faults += _go_to(visit, parameters) + about_pins
     visit.notice = about_drawings
     if faults:
         visit.tell(f"Part of this link was left out. {' '.join(faults)}")
@@ -117,12 +101,13 @@ def open_saved(visit: Visit, run: Run, shown: str) -> None:
 def _use_settings(visit: Visit, wanted: Mapping[str, str], preset: str | None) -> list[str]:
     """Use as many as fit together, the task and the layer first. The result says why the others do not."""
     wanted = {key: wanted[key] for key in ("task", "layer", *wanted) if key in wanted}
-    settings, kept_preset = reconcile(visit.graph, {}, wanted, preset)
-    visit.use_preset(kept_preset, **settings)
+    graph = as_first_released(visit.graph)
+    settings, kept_preset = reconcile(graph, {}, wanted, preset)
+    visit.use_preset(kept_preset, **from_written(visit.graph, settings, kept_preset))
     faults = []
     if preset and not kept_preset:
-        faults.append(f"preset={preset[:40]}: {misfit(visit.graph, {}, preset)}")
-    for key, cause in left_out(visit.graph, wanted, settings, kept_preset).items():
+        faults.append(f"preset={preset[:40]}: {misfit(graph, {}, preset)}")
+    for key, cause in left_out(graph, wanted, settings, kept_preset).items():
         faults.append(cause if cause.startswith(key) else f"{key}={wanted[key][:40]}: {cause}")
     return faults
 
@@ -171,52 +156,6 @@ def _go_to(visit: Visit, parameters: Mapping[str, str]) -> list[str]:
     return faults
 
 
-def _graph(visit: Visit) -> dict[str, str | None]:
-    if recipe := visit.graph.recipe:
-        return {"graph": recipe if recipe != FIRST_GRAPH else None}
-    text = visit.source in visit.own_graphs.public and _drawing(visit.graph)
-    return {"drawn": text} if text else {"graph": OWN}
-
-
-@memo(1)
-def _drawing(graph: Graph) -> str | None:
-    content = b"\n".join(pack(graph))  # the JSON is one line
-    if len(content) > LARGEST_DRAWING or graph.num_features > WIDEST_DRAWING:
-        return None
-    text = base64.urlsafe_b64encode(zlib.compress(content, 9)).decode().rstrip("=")
-    return text if len(text) <= LONGEST_DRAWING else None
-
-
-def _use_drawn(visit: Visit, text: str) -> bool:
-    try:
-        graph = _read_drawing(text)
-    except Refusal as refusal:
-        visit.notice = f"Its drawing cannot be read. {refusal}"
-        return False
-    held = (source for source in visit.own_graphs.public if _drawing(visit.uploads[source]) == text)
-    if source := next(held, None):
-        return visit.use_graph(source)
-    return visit.use_drawing(visit.free_name(graph.name), graph, edited=False, public=True)
-
-
-def _read_drawing(text: str) -> Graph:
-    if len(text) > LONGEST_DRAWING:
-        raise Refusal(f"It has {len(text):,} characters, and a link takes {LONGEST_DRAWING:,}.")
-    inflater = zlib.decompressobj()
-    try:
-        content = inflater.decompress(base64.urlsafe_b64decode(text + "=="), LARGEST_DRAWING)
-    except (ValueError, zlib.error):
-        content = b""
-    if len(content) == LARGEST_DRAWING and not inflater.eof:
-        raise Refusal(f"It unpacks to more than {LARGEST_DRAWING >> 10} kB, the most that a link takes.")
-    if not inflater.eof:
-        raise Refusal("Perhaps the link was cut short or changed when it was pasted.")
-    try:
-        graph = unpack(*content.split(b"\n", 1))
-    except Refusal:
-        raise
-    except (*MALFORMED, MALFORMED_TENSORS) as error:
-        raise Refusal(f"It is damaged: {flaw_of(error)}.") from None
-    if graph.num_features > WIDEST_DRAWING:
-        raise Refusal(f"It has {graph.num_features:,} features, and a link takes {WIDEST_DRAWING:,}.")
-    return replace(graph, recipe=None)
+def _graph(visit: Visit) -> dict[str, str]:
+    named = naming(visit, visit.graph)
+    return {} if named == {"graph": FIRST_GRAPH} else named

@@ -7,6 +7,7 @@ from explorer.graphs.catalog.gallery import GALLERY
 from explorer.graphs.graph import Graph
 
 GENERATED = "Generated graph"  # the name of the one generated graph
+OF_A_LESSON = "The lesson's graph"  # likewise; neither takes the room of an upload
 MOST_UPLOADS = 8
 MOST_DRAWINGS = 50
 
@@ -29,11 +30,12 @@ class OwnGraphs:
         """Uploads make room only for uploads, and drawings for drawings. The result is a notice about that, if any."""
         is_new = name not in self.by_name
         self.by_name[name] = graph
-        if name == GENERATED or not is_new:
+        if name in (GENERATED, OF_A_LESSON) or not is_new:
             return ""
         is_drawing = name in self.drawings
         most, kind = (MOST_DRAWINGS, "drawings") if is_drawing else (MOST_UPLOADS, "uploads")
-        alike = [key for key in self.by_name if key != GENERATED and (key in self.drawings) == is_drawing]
+        counted = [key for key in self.by_name if key not in (GENERATED, OF_A_LESSON)]
+        alike = [key for key in counted if (key in self.drawings) == is_drawing]
         if len(alike) < most:
             return ""
         oldest = [key for key in alike if key not in (name, in_use)]

@@ -18,12 +18,13 @@ from explorer.app.server import engine
 from explorer.app.session import links
 from explorer.app.session.connection import session
 from explorer.app.session.visit import Visit
+from explorer.limits import limit
 from explorer.resources import ASSETS
 from explorer.training.heap import give_back
 
 LOST = (
     "The server has restarted, or was out of reach for too long, so this page was set up again from its address. "
-    "Uploads, pins and finished lessons are not part of an address."
+    "Your pins and answers are kept in this browser. Uploads are not, and need uploading again."
 )
 
 
@@ -59,7 +60,7 @@ class VisitStore:
 
 @cache
 def _keeper() -> VisitStore:
-    keeper = VisitStore()
+    keeper = VisitStore(most=2 * limit("visitors"))
 
     def sweep() -> None:
         while True:

@@ -10,7 +10,7 @@ from explorer.app.session.course import course_of
 from explorer.app.session.events import Event
 from explorer.app.session.transport_events import FollowLink, Tick
 from explorer.app.session.visit import Visit
-from explorer.app.ui import lesson_panel, takeaway
+from explorer.app.ui import keeping, lesson_panel, takeaway
 from explorer.app.ui.board import Board, joined
 from explorer.app.ui.controls import Controls
 from explorer.app.ui.transport import notices, transport
@@ -53,7 +53,7 @@ def framed(
         lesson = lesson_panel.offer(controls)
     controls.apply_follow_ups()  # before the notices, to which they may add
     said = notices(controls, run, context.registry.device_notes if context else ())
-    markup = joined([bar, lesson, said, board])
+    markup = joined([bar, lesson, said, board, keeping.pins_marker(controls)])
     if context is None:
         return Frame(markup, controls.events, visit.playhead.seeking(run), run.epoch)
     return Frame(markup, controls.events, context.waiting, context.latest_epoch)

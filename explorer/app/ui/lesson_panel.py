@@ -1,11 +1,11 @@
 """The lesson beside the page, and the line that offers the first one."""
 
-from typing import TYPE_CHECKING
+import json
+from typing import TYPE_CHECKING, Any
 
 from markupsafe import Markup
 
 from explorer.app.session.course import (
-    GUESS,
     MENU,
     Course,
     Decline,
@@ -22,8 +22,11 @@ from explorer.app.session.visit import FIRST_GRAPH
 from explorer.app.ui.board import html, joined
 from explorer.app.ui.controls import Controls
 from explorer.errors import Refusal
-from explorer.lessons.library import planned
-from explorer.lessons.prose import prose
+from explorer.experiment import Experiment
+from explorer.lessons.library import first_settings, planned
+from explorer.lessons.model import Lesson
+from explorer.lessons.prose import plain, prose
+from explorer.memo import memo
 
 if TYPE_CHECKING:
     from explorer.app.ui.context import PageContext
@@ -70,11 +73,14 @@ def panel(controls: Controls, course: Course, context: "PageContext | None") -> 
         action = controls.button("lesson.run", "Run it" if step.setup.train else "Show me", RunStep(step), primary=True)
     menu = "Hide settings" if MENU in controls.controls else "Settings"
     return html(
-        '<aside class="lesson {}" data-key="lesson" aria-label="Lesson"><header><span>{}</span>'
+        '<aside class="lesson {}" data-key="lesson" aria-label="Lesson" data-step="{}" data-ran="{}">'
+        '<header><span>{}</span><button class="link hand-in" data-work>Hand in</button>'
         '<button class="link" data-send="{}" aria-label="Leave the lesson" title="Leave the lesson">×</button></header>'
         '<nav>{}</nav><div class="lesson-text" data-key="{}" aria-live="polite"><h2>{}</h2>{}</div>'
         "<footer>{}{}</footer></aside>",
         frame_classes(course),
+        _about(lesson, course.index),
+        str(course.ran).lower(),
         lesson.front.title,
         controls.on("lesson.leave", Leave()),
         joined(dots),
@@ -86,25 +92,57 @@ def panel(controls: Controls, course: Course, context: "PageContext | None") -> 
     )
 
 
+def outline(lesson: Lesson) -> dict[str, Any]:
+    """What the browser needs to know of a lesson, to keep a student's place and answers."""
+    steps = [{"id": id, "title": step.title} for id, step in zip(lesson.ids, lesson.steps, strict=True)]
+    return {"name": lesson.name, "title": lesson.front.title, "steps": steps}
+
+
+@memo(32)
+def _about(lesson: Lesson, index: int) -> str:
+    step = lesson.steps[index]
+    asked = {"text": plain(step.text), "question": plain(step.question, True), "open": step.setup.open}
+    return json.dumps({"lesson": outline(lesson), "index": index, **asked}, ensure_ascii=False)
+
+
+def work(course: Course) -> Markup:
+    """The browser fills this with the student's own words and picture, and later frames leave it alone."""
+    id = f"{course.lesson.name} {course.lesson.ids[course.index]}"
+    return html('<div class="work" data-key="work {0}" data-version="{0}"></div>', id)
+
+
 def _question(course: Course) -> Markup:
     step = course.step
-    template = '<button data-send="{}" data-value="{}" aria-pressed="{}">{}</button>'
+    asked = html('<p class="question">{}</p>', prose(step.question, True))
+    if step.setup.open:
+        return html("{}<h4>In your own words</h4>{}{}", prose(step.text), asked, work(course))
+    template = '<button data-answer="{}" {}>{}</button>'
+    linked = Markup('class="linked" aria-pressed="true"')  # the guess of whoever made the link
+    unpressed = Markup('aria-pressed="false"')
+    guess = course.guess
     options = (
-        html(template, GUESS, index, str(index == course.guess).lower(), prose(option, True))
+        html(template, plain(option, True), linked if index == guess else unpressed, prose(option, True))
         for index, option in enumerate(step.options)
     )
-    return html(
-        '{}<h4>Predict</h4><p class="question">{}</p><div class="answers" role="group" aria-label="Answers">{}</div>',
-        prose(step.text),
-        prose(step.question, True),
-        joined(options),
-    )
+    answers = html('<div class="answers" role="group" aria-label="Answers">{}</div>', joined(options))
+    return html("{}<h4>Predict</h4>{}{}{}", prose(step.text), asked, answers, work(course))
 
 
 def _onward(controls: Controls, course: Course) -> Markup:
     if course.index + 1 == len(course.lesson.steps):
-        return controls.button("lesson.finish", "Finish", Finish(course.lesson), primary=True)
+        return controls.button("lesson.finish", "Finish", Finish(), primary=True)
     return controls.button("lesson.next", "Next step", GoToStep(course.lesson, course.index + 1), primary=True)
+
+
+def _experiments(course: Course) -> tuple[dict[str, Experiment], bool]:
+    """The step's experiments as this student has them, and whether they have changed the settings."""
+    visit = course.visit
+    step = course.step
+    graph, written = planned(course.lesson, step)
+    if (visit.settings, visit.preset) == (first_settings(step, graph), step.setup.preset):
+        return written, False
+    own = step.experiments(visit.graph, visit.settings, visit.preset)
+    return (written, False) if own[""] == written[""] else (own, True)
 
 
 def _outcome(controls: Controls, course: Course, context: "PageContext | None") -> Markup:
@@ -114,12 +152,13 @@ def _outcome(controls: Controls, course: Course, context: "PageContext | None") 
     visit = course.visit
     step = course.step
     asked = html('<p class="question">{}</p>', prose(step.question, True))
+    if step.setup.open:  # it is still being answered
+        asked = _question(course)
     again = controls.button("lesson.again", "Set it up again", GoToStep(course.lesson, course.index))
     if context is None:
         return html("{}<p class='aside'>The page has no model to show yet. {}</p>", asked, again)
     try:
-        experiments = step.experiments(visit.graph, visit.settings, visit.preset)
-        changed = experiments[""] != planned(course.lesson, step)[1][""]
+        experiments, changed = _experiments(course)
     except Refusal as refusal:
         return html("<p class='aside'>{} {}</p>", str(refusal), again)
     registry = context.registry

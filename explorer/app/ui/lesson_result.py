@@ -1,5 +1,8 @@
 """A step's result: the verdict on the guess, the explanation, the claims, and where their numbers come from."""
 
+import json
+from typing import NamedTuple
+
 from markupsafe import Markup
 
 from explorer.analysis.predictions import predictions
@@ -8,26 +11,55 @@ from explorer.app.lenses.playground.cards import things
 from explorer.app.session.course import BackToResult, Course
 from explorer.app.ui.board import html, joined
 from explorer.app.ui.context import PageContext
+from explorer.app.ui.lesson_panel import work
 from explorer.graphs.graph import Role
 from explorer.lessons.measures import Findings
-from explorer.lessons.model import MEASURES, Step
-from explorer.lessons.prose import prose
+from explorer.lessons.model import MEASURES, Step, short_hash
+from explorer.lessons.prose import plain, prose
+from explorer.memo import Shelf
 
 TEST_SCORES = {"test", "untrained", "made_even", "spread"}
 
 
+class Told(NamedTuple):
+    """What is the same for every student with these runs."""
+
+    verdict: Markup
+    story: Markup
+
+
+_told: Shelf[Told] = Shelf(spare=1)
+
+
 def result(course: Course, context: PageContext, findings: Findings) -> Markup:
+    ends = tuple((run.experiment, run.epoch) for run in findings.runs.values())
+    guess = course.guess
+    told = _told.once(findings.runs[""], (course.step, ends, guess), lambda: _tell(findings, guess))
+    own = "" if course.step.setup.open else work(course)  # an open question's stands under it
+    return joined([told.verdict, own, _elsewhere(course, context, findings), told.story])
+
+
+def _tell(findings: Findings, guess: int | None) -> Told:
+    step = findings.step
     story = prose(findings.explanation)
     claims = _claims(findings)
-    holds = all(map(findings.holds, course.step.claims))
+    holds = all(map(findings.holds, step.claims))
     body = [story, claims] if holds else [claims, html("<h4>The usual story, in your numbers</h4>"), story]
-    return joined([_verdict(course, holds), _elsewhere(course, context, findings), *body, _sources(findings)])
+    verdict = Markup() if step.setup.open else _verdicts(step, guess, holds)
+    return Told(verdict, html('<div class="result">{}{}</div>', joined(body), _sources(findings)))
 
 
-def _verdict(course: Course, holds: bool) -> Markup:
-    step = course.step
-    guess = course.guess
-    expected = prose(step.options[step.expected], True)
+def _verdicts(step: Step, guess: int | None, holds: bool) -> Markup:
+    """Only the browser knows the student's answer, so it gets the verdict on each. `guess` is a link's."""
+    shown = _verdict_on(step, guess, holds)
+    each = [(plain(option, True), _verdict_on(step, at, holds)) for at, option in enumerate(step.options)]
+    table = [(None, shown), *each]
+    template = '<div data-key="verdict" data-version="{}" data-verdicts="{}">{}</div>'
+    return html(template, short_hash(table), json.dumps(table, ensure_ascii=False), shown)
+
+
+def _verdict_on(step: Step, guess: int | None, holds: bool) -> Markup:
+    expected = joined((prose(step.options[at], True) for at in step.right), "; or ")
     line = "<span><small>{}:</small> {}</span>"
     guessed = "" if guess is None else html(line, "You said", prose(step.options[guess], True))
     verdict = '<p class="verdict {}"><b>{}</b>{}{}</p>'
@@ -37,9 +69,11 @@ def _verdict(course: Course, holds: bool) -> Markup:
         )
     if guess is None:
         return html(verdict, "", "The answer", "", expected)
-    if guess == step.expected:
-        return html(verdict, "right", "As you predicted", "", expected)
-    return html(verdict, "", "Not what you predicted", guessed, html(line, "The answer", expected))
+    if guess not in step.right:
+        return html(verdict, "", "Not what you predicted", guessed, html(line, "The answer", expected))
+    others = joined((prose(step.options[at], True) for at in step.right if at != guess), "; or ")
+    also = html(line, "Also right", others) if others else ""
+    return html(verdict, "right", "As you predicted", prose(step.options[guess], True), also)
 
 
 def _claims(findings: Findings) -> Markup:

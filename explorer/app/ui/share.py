@@ -8,7 +8,7 @@ import streamlit as st
 from markupsafe import Markup
 
 from explorer.app.server import classroom
-from explorer.app.session import links
+from explorer.app.session import link_pins, links, pins
 from explorer.app.session.visit import Visit
 from explorer.app.ui.board import html
 
@@ -44,8 +44,11 @@ def _own_link(visit: Visit) -> None:
 
 
 def _links(visit: Visit) -> None:
-    page, local = address(st.context.url or "", st.get_option("server.address"), st.get_option("server.port"))
-    link, large = (f"{page}?{links.query(replace(visit, presenting=mode))}".rstrip("?") for mode in (False, True))
+    page, local = address(st.context.url or "", *classroom.listening())
+    count = len(pins.every_pin(visit))
+    with_pins = count > 0 and st.checkbox("With my pins", True, help="They are added to the receiver's own.")
+    queries = [links.query(replace(visit, presenting=mode), with_pins) for mode in (False, True)]
+    link, large = (f"{page}?{query}".rstrip("?") for query in queries)
     frame = html('<iframe src="{}" title="GNN Explorer" width="100%" height="720" style="border:0"></iframe>', large)
     fields = html(
         "{}{}{}",
@@ -60,6 +63,9 @@ def _links(visit: Visit) -> None:
     st.html(html('<div class="share"><div>{}</div>{}</div>', fields, code))
     if local:
         st.caption("This address works on this computer only. For a class, start with `gnn-explorer --host 0.0.0.0`.")
+    if with_pins and (carried := link_pins.count(queries[0])) < count:
+        why = "A pin stays behind if its graph is an upload, or if the link is full."
+        st.caption(f"The link carries {carried} of your {count} pins. {why}")
     if visit.opened:
         st.caption("A link trains these settings afresh. To pass on these very weights, send the saved run.")
     if visit.applied_to:

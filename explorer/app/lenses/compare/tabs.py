@@ -8,6 +8,7 @@ from markupsafe import Markup
 from explorer.analysis.compare.entries import Entry, grid, title_of, value_text, values_in
 from explorer.app.lenses.compare.results import rows
 from explorer.app.lenses.compare.standing import Rival, Standing, training
+from explorer.app.lenses.compare.waiting import waiting_rows
 from explorer.app.lenses.playground import cards as playground
 from explorer.app.session import pins
 from explorer.app.session.events import Event
@@ -93,7 +94,7 @@ def pinned(context: PageContext) -> Board:
     done, progress = training(context, "pins", entries, seeds.value, at_once=True)
     standing = Standing(context, "pins", entries, seeds.value, done)
     clear = context.button("compare.clear", "Unpin all", Unpin(entries), "Start again")
-    return Board(standing.headline, rows(standing, action), [seeds, add, clear, progress])
+    return Board(standing.headline, [*rows(standing, action), *waiting_rows(context)], [seeds, add, clear, progress])
 
 
 def _invitation(context: PageContext, own: Entry, add: str) -> Board:
@@ -105,7 +106,7 @@ def _invitation(context: PageContext, own: Entry, add: str) -> Board:
     headline = html(
         "Is one model better, or was it <b>a lucky seed</b>? Pin two runs, and each is trained several times."
     )
-    return Board(headline, [Row([playground.answers_card(context), Column(cards)])])
+    return Board(headline, [*waiting_rows(context), Row([playground.answers_card(context), Column(cards)])])
 
 
 def _usual(own: Entry, key: str) -> str:

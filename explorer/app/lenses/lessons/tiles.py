@@ -1,22 +1,27 @@
-"""A tile for each lesson."""
+"""A tile for each lesson. They are the same for everyone: the browser marks how far its student has come."""
+
+import json
 
 from markupsafe import Markup
 
-from explorer.app.session.course import Begin, Progress, lessons
+from explorer.app.session.course import Begin, lessons
 from explorer.app.ui.board import Board, Card, Row, html, joined
 from explorer.app.ui.context import PageContext
+from explorer.app.ui.lesson_panel import outline
+from explorer.app.ui.picker import RINGS
 from explorer.lessons.model import Lesson
 from explorer.lessons.prose import prose
+from explorer.memo import memo
 
 
-def _tile(number: int, lesson: Lesson, is_done: bool, is_next: bool) -> Markup:
+@memo(1)
+def _tile(lesson: Lesson, number: int) -> Markup:
     return html(
-        '<button class="lesson-tile{done}{next}" data-send="lesson.start" data-value="{name}">'
-        '<i>{mark}</i><b>{title}</b><span>{summary}</span><span class="formula">{formula}</span></button>',
-        done=" done" if is_done else "",
-        next=" following" if is_next else "",
+        '<button class="lesson-tile" data-send="lesson.start" data-value="{name}" data-lesson="{outline}">'
+        '<i>{number}</i><b>{title}</b><span>{summary}</span><span class="formula">{formula}</span></button>',
         name=lesson.name,
-        mark="✓" if is_done else number,
+        outline=json.dumps(outline(lesson), ensure_ascii=False),
+        number=number,
         title=lesson.front.title,
         summary=prose(lesson.front.summary, True),
         formula=prose(lesson.front.formula, True),
@@ -25,18 +30,13 @@ def _tile(number: int, lesson: Lesson, is_done: bool, is_next: bool) -> Markup:
 
 def board(context: PageContext) -> Board:
     found = lessons()
-    done = context.state(Progress).done
     context.on("lesson.start", Begin())
-    following = next((name for name in found.lessons if name not in done), None)
-    tiles = (
-        _tile(number, lesson, name in done, name == following)
-        for number, (name, lesson) in enumerate(found.lessons.items(), start=1)
-    )
+    tiles = (_tile(lesson, number) for number, lesson in enumerate(found.lessons.values(), start=1))
     faults = joined(html('<div class="notice" role="alert"><span>{}</span></div>', fault) for fault in found.faults)
     headline = html(
-        "<b>{} lessons</b> of about five minutes. In each step you predict, run a real model, and see why.{}",
+        "<b>{} lessons</b> of about five minutes. In each step you predict, run a real model, and see why."
+        '<span class="finished"></span> <button class="link your-work" data-work>Your work…</button>',
         len(found.lessons),
-        f" You have finished {len(done)}." if done else "",
     )
     body = html('{}<div class="lesson-tiles">{}</div>', faults, joined(tiles))
-    return Board(headline, [Row([Card("lessons", body=body)], 0)])
+    return Board(headline, [Row([Card("lessons", body=body)], 0)], picker=RINGS)
