@@ -1,15 +1,15 @@
-"""A page drawn at many epochs, with no browser: for an animated file, or for a notebook."""
+"""A page drawn at many epochs, with no browser, for an animated file."""
 
 import time
 from collections.abc import Iterator
 
 import numpy as np
 
+from explorer.app.export.site.of_run import coarse_to_fine, title_of
 from explorer.app.headless import Viewer
 from explorer.app.session.playhead import Playhead
 from explorer.app.session.visit import Visit
 from explorer.app.ui.board import Board
-from explorer.inspection.sources import ForeignRun
 from explorer.training.registry import Registry
 from explorer.training.run import Run
 
@@ -24,8 +24,7 @@ class Film:
         self.viewer = Viewer(visit.copy(), page, registry)
         self.viewer.visit.opened = run
         self.waiting = False  # the last board still lacks something, such as a companion run
-        model = run.source.info.name if isinstance(run, ForeignRun) else run.experiment.layer.upper()
-        self.title = f"{model} on {run.graph.name}"
+        self.title = title_of(run)
 
     def board(self, epoch: int) -> Board:
         self.viewer.visit.playhead = Playhead(epoch)
@@ -41,9 +40,8 @@ class Film:
         """They come coarse to fine, so that when time runs out they still span the run."""
         stops = [stop for stop in self.run.stops if stop <= self.run.epoch]
         chosen = [stops[at] for at in np.unique(np.linspace(len(stops) - 1, 0, most).round().astype(int))]
-        last = len(chosen) - 1
         deadline = time.monotonic() + seconds
-        for at in sorted(range(last + 1), key=lambda at: (at != last, at != 0, -(at & -at))):
-            if time.monotonic() > deadline and at not in (0, last):
+        for epoch in coarse_to_fine(chosen):
+            if time.monotonic() > deadline and epoch not in (chosen[0], chosen[-1]):
                 return
-            yield chosen[at], self.board(chosen[at])
+            yield epoch, self.board(epoch)

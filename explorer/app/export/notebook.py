@@ -8,7 +8,11 @@ import numpy as np
 import plotly.graph_objects as go
 
 from explorer.app.export.animation import Film
-from explorer.app.export.standalone import standalone
+from explorer.app.export.site.budget import Budget
+from explorer.app.export.site.of_run import epochs_to_record
+from explorer.app.export.site.page import Site
+from explorer.app.export.site.recorder import Recorder
+from explorer.app.export.site.store import Store
 from explorer.app.headless import Viewer
 from explorer.app.lenses.catalog import HOME, listed_pages
 from explorer.app.ui.board import Board, html
@@ -18,8 +22,7 @@ from explorer.files import write_whole
 from explorer.inspection.sources import ForeignRun
 from explorer.training.run import Run
 
-MOST_FRAMES = 25
-SECONDS = 2
+BUDGET = Budget(megabytes=2, seconds=2)
 
 
 @dataclass(frozen=True)
@@ -31,14 +34,21 @@ class Shown:
         write_whole(path, self.page.encode())
 
     def _repr_html_(self) -> str:
-        frame = '<iframe srcdoc="{}" title="GNN Explorer" style="width:100%;height:620px;border:0"></iframe>'
+        frame = '<iframe srcdoc="{}" title="GNN Explorer" style="width:100%;height:680px;border:0"></iframe>'
         return str(html(frame, self.page))
 
 
 def shown(run: Run, page: str, epoch: int | None, node: str | None, tab: str | None = None) -> Shown:
     film = film_of(run, page, tab, node)
-    boards = dict(film.boards(MOST_FRAMES, SECONDS)) if epoch is None else {run.snap(epoch): film.board(epoch)}
-    return Shown(standalone(film.title, {at: _offline(page, board) for at, board in boards.items()}))
+    store = Store()
+    home = run.snap(run.epoch if epoch is None else epoch)
+    recorder = Recorder(store, BUDGET, home, epochs_to_record(run) if epoch is None else (), [page])
+    start = recorder.start(film.viewer.visit, None)
+    if epoch is None:
+        recorder.add_epoch(start, 0)
+    recorder.explore(every_tab=False)
+    contents = {"run": store.put(recorder.index(), {}, "index")}
+    return Shown(Site(film.title, store, contents, "notebook", theme="light").one_file())
 
 
 def figures(run: Run, page: str, epoch: int, node: str | None, tab: str | None = None) -> dict[str, Any]:

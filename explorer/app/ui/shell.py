@@ -4,7 +4,7 @@ from functools import cache
 
 import streamlit as st
 
-from explorer.app.export.standalone import stage_styles
+from explorer.app.export.site.page import stage_styles
 from explorer.app.lenses.catalog import HOME
 from explorer.app.server import classroom
 from explorer.app.server import engine as server
