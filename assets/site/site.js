@@ -24,7 +24,7 @@ function say(text) {
 }
 
 function fail(error) {
-  if (!(error instanceof Missing)) throw error;
+  if (!(error instanceof Missing)) console.error(error);
   say(error.message);
   clearTimeout(saying);
 }

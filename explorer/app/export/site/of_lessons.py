@@ -72,7 +72,7 @@ def _step(store: Store, lesson: Lesson, index: int, registry: PatientRegistry, b
     result = recorder.start(answered.visit, registry)
     opening = asking.visit.copy()
     opening.set_controls({RAN: "1"})
-    start = recorder.start(opening, registry)
+    start = recorder.start(opening, registry, weight=0.2)
     recorder.add_epoch(start, 0)
     for epoch in epochs[:LEAST_EPOCHS]:
         recorder.add_epoch(result, epoch)

@@ -20,6 +20,7 @@ BUDGET = Budget(megabytes=20, seconds=30)
 MOST_NODES = 200_000
 MOST_EDGES = 2_500_000
 MOST_EPOCHS = 61
+WEIGHTS = {"playground": 12, "attention": 4, "over-smoothing": 2}  # pages on which training is seen most
 COMPANION_SECONDS = 10  # that a run to compare with may take
 
 Progress = Callable[[float], None]  # it is given the share that is done
@@ -44,7 +45,7 @@ def run_site(run: Run, progress: Progress = lambda share: None, budget: Budget =
     starts = {}
     for url in pages:
         viewer = Viewer.of(run, url, "describe" if url == "graph" else None)
-        starts[url] = recorder.start(viewer.visit, registry)
+        starts[url] = recorder.start(viewer.visit, registry, WEIGHTS.get(url, 1))
     recorder.add_epoch(0, 0)
     recorder.explore()
     index = store.put(recorder.index() | {"pages": starts}, {}, "index")

@@ -36,10 +36,10 @@ class Rank(IntEnum):
     TWO_CLICKS = 4
 
 
-# Shares of the budget: for a view's epochs, for its nodes, and for the views one click further.
-EPOCHS = {Rank.START: 12, Rank.TAB: 3, Rank.LAYER: 1, Rank.ONE_CLICK: 0.1, Rank.TWO_CLICKS: 0.02}
-NODES = {Rank.START: 12, Rank.TAB: 2, Rank.LAYER: 0.5, Rank.ONE_CLICK: 0.05, Rank.TWO_CLICKS: 0.01}
-CLICKS = {Rank.START: 10, Rank.TAB: 2, Rank.LAYER: 0.3, Rank.ONE_CLICK: 0.05}
+# A view's share of the budget, as a part of the share of the view from which it is reached.
+WEIGHTS = {Rank.TAB: 0.2, Rank.LAYER: 0.3, Rank.ONE_CLICK: 0.02, Rank.TWO_CLICKS: 0.2}
+NODES_WEIGHT = 0.7  # for a view's nodes, where its epochs have 1
+CLICKS_WEIGHT = 0.7
 
 
 @dataclass(eq=False)
@@ -48,6 +48,7 @@ class View:
 
     place: Place
     rank: Rank
+    weight: float
     visit: Visit
     registry: Registry | None
     frames: dict[int, Ref] = field(default_factory=dict)  # by epoch
@@ -81,10 +82,10 @@ class Recorder:
         self._at: dict[Place, View] = {}
         self._showing: dict[tuple[str, Ref], View] = {}
 
-    def start(self, visit: Visit, registry: Registry | None) -> int:
+    def start(self, visit: Visit, registry: Registry | None, weight: float = 1) -> int:
         """Record what this visit shows, whatever the budget. The result is the view's number."""
         place = Place.of(str(visit.page), visit.member, visit.controls)
-        view = self._at.get(place) or self._add(View(place, Rank.START, visit.copy(), registry))
+        view = self._at.get(place) or self._add(View(place, Rank.START, weight, visit.copy(), registry))
         return self.views.index(view)
 
     def add_epoch(self, number: int, epoch: int) -> None:
@@ -130,12 +131,12 @@ class Recorder:
         view.needs_python = picking.needs_python
         self._find_moves(view, viewer)
         cost = self._spending.cost - before
-        self._spending.add(self._each_epoch(view), EPOCHS[view.rank], cost)
+        self._spending.add(self._each_epoch(view), view.weight, cost)
         if view.needs_python and picking.plan["count"] <= MOST_NODES:
             others = [node for node in range(viewer.context.graph.num_nodes) if node != viewer.context.node]
-            self._spending.add(self._each_node(view, others), NODES[view.rank], cost)
-        if view.rank in CLICKS:
-            self._spending.add(self._each_click(view), CLICKS[view.rank], cost)
+            self._spending.add(self._each_node(view, others), view.weight * NODES_WEIGHT, cost)
+        if view.rank < Rank.TWO_CLICKS:
+            self._spending.add(self._each_click(view), view.weight * CLICKS_WEIGHT, cost)
         return view
 
     def _draw(self, view: View, epoch: int, node: int | None = None) -> tuple[Viewer, Picking, Ref]:
@@ -198,7 +199,9 @@ class Recorder:
         visit = origin.visit.copy()
         visit.show_member(move.place.member)
         visit.controls = dict(move.controls)
-        return self._add(View(move.place, self._rank(origin, move.place), visit, origin.registry))
+        rank = self._rank(origin, move.place)
+        weight = origin.weight if rank is origin.rank else origin.weight * WEIGHTS[rank]
+        return self._add(View(move.place, rank, weight, visit, origin.registry))
 
     def _follow_all(self, rank: Rank, share: float) -> None:
         for view in self.views:  # the list grows, so this is a breadth-first search
