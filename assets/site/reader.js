@@ -21,13 +21,14 @@ export class Reader {
 
   /**
    * The `site` gives `packs`, the `dark` colours, `say(text)`, `fail(error)`, and `shown()`, which is called after each picture.
-   * `actions` holds a function for each key that the site answers itself.
+   * `actions` holds a function for each key that the site answers itself, and `course` the options of `watchCourse`.
    */
   constructor(root, site) {
     this.root = root;
     this.site = site;
     const { packs } = site;
-    this.view = new View(root, { chunks: packs.chunks, plotly: () => packs.plotly(), send: (key, value) => this.#send(key, value) });
+    const send = (key, value) => this.#send(key, value);
+    this.view = new View(root, { chunks: packs.chunks, plotly: () => packs.plotly(), send, course: site.course });
     this.replay = new Replay({ stops: () => this.stops, show: (epoch, playing) => this.#show(epoch, playing) });
     watchMarks(root, site.say);
     root.addEventListener("shown", () => this.#mark());

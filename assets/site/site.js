@@ -13,7 +13,9 @@ const root = document.querySelector("main");
 const said = document.querySelector(".site-said");
 const packs = new Packs(contents.paths);
 const actions = { share };
-const reader = new Reader(root, { packs, dark: contents.dark, actions, say, fail, shown });
+// Two courses on one host keep their students' work apart. A folder on a disk may be moved, and keeps its work.
+const scope = location.protocol.startsWith("http") ? new URL(".", location.href).pathname : "";
+const reader = new Reader(root, { packs, dark: contents.dark, actions, course: { scope, link }, say, fail, shown });
 const guide = new (contents.lessons ? Lessons : Run)(contents, reader, packs);
 let saying, lastPlace;
 
@@ -33,10 +35,13 @@ function hash() {
   return hashOf(guide.address ? { ...guide.address, ...reader.current.address, epoch: reader.epoch, node: reader.node } : {});
 }
 
+function link() {
+  return new URL(hash(), location.href).href;
+}
+
 async function share() {
-  const link = new URL(hash(), location.href).href;
   // A page on plain http has no clipboard, and any page may be refused it.
-  const copied = await navigator.clipboard?.writeText(link).then(() => true, () => false);
+  const copied = await navigator.clipboard?.writeText(link()).then(() => true, () => false);
   say(copied ? "The link to this picture is copied." : "The address bar holds the link to this picture.");
 }
 

@@ -177,7 +177,7 @@ class Replay:
             relation=None if self.relation is None else self.relation[mine],
             edge_features=None if self.edge_features is None else self.edge_features[mine],
             recorded={name: flat(rows[[node]]) for name, rows in self.recorded.items()} | {"bias": self.bias},
-            local=self.local and self.local.at(node),
+            local=self.local.at(node) if self.local else None,
             is_local=self.is_local,
         )
 

@@ -33,7 +33,7 @@ def answer(visit: Visit, question: Question) -> Hashable:
     return _frozen(value.get(question[1]) if question[1:] else value)
 
 
-def _frozen(value: Any) -> Hashable:
+def _frozen(value: Any) -> Any:
     if value is None or isinstance(value, str | Enum | Experiment | type):
         return value
     if isinstance(value, int | float):

@@ -8,7 +8,6 @@ import threading
 from collections.abc import Callable
 from pathlib import Path
 
-import explorer
 from explorer.analysis.checkup import run_file
 from explorer.app.export.site.folder import zipped
 from explorer.app.export.site.of_run import run_site
@@ -20,7 +19,7 @@ ENDED = "The site could not be made, perhaps for lack of memory. Save the run, a
 _turn = threading.Lock()  # each process holds its own torch
 
 
-def site_zip(run: Run, progress: Callable[[float, str], None]) -> bytes:
+def site_zip(run: Run, progress: Callable[[float, str], object]) -> bytes:
     """`progress` is given the share that is done, and words for it. If it raises, the work is called off."""
     while not _turn.acquire(timeout=0.5):
         progress(0, "Waiting for another visitor's site")
@@ -34,8 +33,8 @@ def site_zip(run: Run, progress: Callable[[float, str], None]) -> bytes:
         _turn.release()
 
 
-def _record(folder: Path, progress: Callable[[float, str], None]) -> None:
-    package = str(Path(explorer.__file__).parents[1])
+def _record(folder: Path, progress: Callable[[float, str], object]) -> None:
+    package = str(Path(__file__).parents[4])
     paths = os.pathsep.join(filter(None, [package, os.environ.get("PYTHONPATH")]))
     environment = os.environ | {"OMP_NUM_THREADS": "1", "PYTHONPATH": paths}
     command = [sys.executable, "-m", __name__, str(folder)]

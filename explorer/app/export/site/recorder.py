@@ -132,7 +132,7 @@ class Recorder:
         self._find_moves(view, viewer)
         cost = self._spending.cost - before
         self._spending.add(self._each_epoch(view), view.weight, cost)
-        if view.needs_python and picking.plan["count"] <= MOST_NODES:
+        if view.needs_python and viewer.context.graph.num_nodes <= MOST_NODES:
             others = [node for node in range(viewer.context.graph.num_nodes) if node != viewer.context.node]
             self._spending.add(self._each_node(view, others), view.weight * NODES_WEIGHT, cost)
         if view.rank < Rank.TWO_CLICKS:

@@ -64,7 +64,7 @@ def _arrays(view: ModelView, scene: Scene, layer: LayerInfo, head: int) -> dict[
     starts, heard = all_heard(view, layer.number)
     if max(graph.num_edges, len(heard.sources)) > MOST_EDGES:
         return None
-    messages = {
+    messages: dict[str, Any] = {
         "starts": starts,
         "sources": heard.sources,
         "weights": heard.weights[:, head] if len(heard.sources) else [],

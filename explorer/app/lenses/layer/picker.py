@@ -26,8 +26,8 @@ def senders(graph: Graph) -> dict[str, Any]:
     nodes = np.arange(graph.num_nodes)
     return {
         "template": flow.SENDER,
-        "labels": np.array([flow.sender_name(graph, node) for node in nodes], dtype=object),
-        "mentions": np.array([name_of(graph, node) for node in nodes], dtype=object),
+        "labels": np.array([flow.sender_name(graph, node) for node in nodes.tolist()], dtype=object),
+        "mentions": np.array([name_of(graph, node) for node in nodes.tolist()], dtype=object),
         "colours": colours_of(graph, nodes),
         "isLong": np.array([len(name) > flow.LONG_NAME for name in graph.captions]),
     }
@@ -78,7 +78,7 @@ def distinct_messages(sent: np.ndarray, kinds: np.ndarray) -> dict[str, Any]:
 
 
 def _heard(replay: Replay, head: int, graph: Graph) -> dict[str, Any]:
-    heard = {
+    heard: dict[str, Any] = {
         "starts": replay.starts,
         "sources": replay.sources,
         "weights": replay.weights[:, head],
@@ -103,7 +103,7 @@ def _heard(replay: Replay, head: int, graph: Graph) -> dict[str, Any]:
 def _markup(focus: Focus, graph: Graph) -> dict[str, Any]:
     passes_messages = "messages" in focus.terms
     numbers = equation.filled(focus, gap("heard") if "aggregate" in focus.chain else Markup(), gap)
-    markup = {
+    markup: dict[str, Any] = {
         "lit": {name: template(focus.lit(name, gap("inner"))) for name in focus.terms},
         "numbers": template(numbers),
         "chain": template(flow.chain_of(focus, gap)),

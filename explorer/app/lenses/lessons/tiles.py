@@ -1,6 +1,7 @@
 """A tile for each lesson. They are the same for everyone: the browser marks how far its student has come."""
 
 import json
+from collections.abc import Sequence
 
 from markupsafe import Markup
 
@@ -31,12 +32,16 @@ def _tile(lesson: Lesson, number: int) -> Markup:
 def board(context: PageContext) -> Board:
     found = lessons()
     context.on("lesson.start", Begin())
-    tiles = (_tile(lesson, number) for number, lesson in enumerate(found.lessons.values(), start=1))
-    faults = joined(html('<div class="notice" role="alert"><span>{}</span></div>', fault) for fault in found.faults)
+    return tiles_board(list(found.lessons.values()), found.faults)
+
+
+def tiles_board(listed: Sequence[Lesson], faults: Sequence[str] = ()) -> Board:
+    tiles = (_tile(lesson, number) for number, lesson in enumerate(listed, start=1))
+    notices = joined(html('<div class="notice" role="alert"><span>{}</span></div>', fault) for fault in faults)
     headline = html(
-        "<b>{} lessons</b> of about five minutes. In each step you predict, run a real model, and see why."
+        "<b>{}</b> of about five minutes. In each step you predict, run a real model, and see why."
         '<span class="finished"></span> <button class="link your-work" data-work>Your work…</button>',
-        len(found.lessons),
+        "1 lesson" if len(listed) == 1 else f"{len(listed)} lessons",
     )
-    body = html('{}<div class="lesson-tiles">{}</div>', faults, joined(tiles))
+    body = html('{}<div class="lesson-tiles">{}</div>', notices, joined(tiles))
     return Board(headline, [Row([Card("lessons", body=body)], 0)], picker=RINGS)

@@ -59,5 +59,4 @@ def with_weights(context: PageContext, now: bool, pictured: Sequence[int], start
         measures = by_layer(view)
     if 0 in start.measures:
         measures = {0: start.measures[0], **measures}
-    pictures = {k: embedding_maps.of_layer(view, context.scene, k) for k in pictured}
-    return Case(measures, pictures, epoch)
+    return Case(measures, {k: embedding_maps.of_layer(view, context.scene, k) for k in pictured}, epoch)
