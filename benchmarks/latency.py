@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from playwright.sync_api import Page, sync_playwright
+from playwright.sync_api import Browser, Page, sync_playwright
 
 from benchmarks.serving import EXPLORER, QUIET_CHROMIUM, started
 from explorer import train
@@ -30,10 +30,14 @@ HEAD = ("Graph", "Page", "First answer", "Whole picture", "Drawn by", "Against b
 def chromium(patience: int = 180) -> Iterator[Page]:
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=QUIET_CHROMIUM)
-        page = browser.new_page(viewport={"width": 1366, "height": 768})
-        page.set_default_timeout(1000 * patience)
-        page.add_init_script("performance.setResourceTimingBufferSize(5000)")  # latency.js looks the stage up there
-        yield page
+        yield new_page(browser, patience)
+
+
+def new_page(browser: Browser, patience: int = 180) -> Page:
+    page = browser.new_page(viewport={"width": 1366, "height": 768})
+    page.set_default_timeout(1000 * patience)
+    page.add_init_script("performance.setResourceTimingBufferSize(5000)")  # latency.js looks the stage up there
+    return page
 
 
 def timed(page: Page, action: str, values: Sequence[Any]) -> list[Any]:

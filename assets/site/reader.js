@@ -14,14 +14,13 @@ export class Reader {
   node; // if the reader has picked one
   #wanted; // the epoch that was asked for, which this view may lack
   #until; // the epoch at which playing stops
-  panel; // markup that stands in for the frames' lesson panel
   #frame;
   #turn = 0;
   #stepping;
 
   /**
    * The `site` gives `packs`, the `dark` colours, `say(text)`, `fail(error)`, and `shown()`, which is called after each picture.
-   * `actions` holds a function for each key that the site answers itself, and `course` the options of `watchCourse`.
+   * `actionFor(key)` is a function if the site answers that key itself, and `course` holds the options of `watchCourse`.
    */
   constructor(root, site) {
     this.root = root;
@@ -76,7 +75,8 @@ export class Reader {
     const { stops, current } = this;
     const noun = this.root.picked()?.noun ?? "node";
     const hasAll = Object.keys(current.nodes).length + 1 >= this.#frame.plan?.count;
-    const said = [stops.length > 1 ? `${stops.length} epochs of this view are here.` : `Only epoch ${stops[0]} of this view is here.`];
+    const epochs = stops.length > 1 ? `${stops.length} epochs of this view are here.` : `Only epoch ${stops[0]} of this view is here.`;
+    const said = this.site.actionFor("epoch") ? [] : [epochs];
     if (current.needsPython && !hasAll) said.push(`For another ${noun}, parts of it need Python.`);
     else if (current.needsPython && stops.length > 1) said.push(`Every ${noun} is here at epoch ${this.recording.home}.`);
     if (this.root.querySelector(".needs-python")) said.push("Greyed controls need Python.");
@@ -86,13 +86,13 @@ export class Reader {
   async #show(epoch, playing) {
     if (epoch >= this.#until) return this.open(this.number, this.#until);
     const turn = ++this.#turn;
-    const { current, node, panel } = this;
+    const { current, node } = this;
     this.root.dataset.busy = "true";
     const ref = (epoch === this.recording.home && current.nodes[node]) || current.frames[epoch];
     const frame = await this.site.packs.frame(ref).catch(this.site.fail);
     if (!frame || turn !== this.#turn) return Boolean(frame);
     const { pieces, plan } = frame;
-    const html = pieces.map((piece) => (panel && piece.startsWith('<aside class="lesson') ? panel : piece)).join("");
+    const html = pieces.join("");
     this.#frame = frame;
     if (!(node < plan?.count)) this.node = undefined;
     this.view.node = this.node ?? plan?.node;
@@ -106,7 +106,7 @@ export class Reader {
   }
 
   #answers(key, value) {
-    if (key in this.site.actions || key === "node find" || key === "home") return true;
+    if (this.site.actionFor(key) || key === "node find" || key === "home") return true;
     if (TRANSPORT.includes(key)) return this.stops.length > 1;
     if (key.startsWith(OWN_SLIDER)) return this.#answers(key.slice(OWN_SLIDER.length));
     const moves = this.current.moves[key] ?? {};
@@ -135,7 +135,8 @@ export class Reader {
     clearTimeout(this.#stepping);
     if (key === "node") return this.#pick(Number(value));
     this.#until = undefined;
-    if (key in this.site.actions) return this.site.actions[key](value);
+    const action = this.site.actionFor(key);
+    if (action) return action(value);
     if (this.replay.handle(key, value)) return void (this.#wanted = undefined);
     if (key === "home") return this.node in this.current.nodes ? this.open(this.number, this.recording.home) : this.#pick(undefined);
     if (key === "node find") return this.#find(value.trim());

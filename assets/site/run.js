@@ -2,7 +2,7 @@
 import { counted, viewAt } from "./address.js";
 
 export class Run {
-  actions = {};
+  actionFor = () => undefined;
   address = {};
 
   constructor(contents, reader, packs) {

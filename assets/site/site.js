@@ -12,10 +12,10 @@ const title = document.title;
 const root = document.querySelector("main");
 const said = document.querySelector(".site-said");
 const packs = new Packs(contents.paths);
-const actions = { share };
+const actionFor = (key) => (key === "share" ? share : guide.actionFor(key));
 // Two courses on one host keep their students' work apart. A folder on a disk may be moved, and keeps its work.
 const scope = location.protocol.startsWith("http") ? new URL(".", location.href).pathname : "";
-const reader = new Reader(root, { packs, dark: contents.dark, actions, course: { scope, link }, say, fail, shown });
+const reader = new Reader(root, { packs, dark: contents.dark, actionFor, course: { scope, link }, say, fail, shown });
 const guide = new (contents.lessons ? Lessons : Run)(contents, reader, packs);
 let saying, lastPlace;
 
@@ -80,7 +80,6 @@ function turnPage(event) {
   reader.turnTo(reader.recording.pages[page]);
 }
 
-Object.assign(actions, guide.actions);
 root.classList.toggle("still", contents.kind === "still");
 document.querySelector(".site-menu").addEventListener("click", turnPage);
 document.querySelector(".site-status button").addEventListener("click", () => {

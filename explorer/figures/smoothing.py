@@ -86,9 +86,8 @@ def direction_map(scene: Scene, picture: EmbeddingMap, selected: int, zoom: floa
 
 def _heat(z: np.ndarray, **place: Any) -> Trace:
     scale = {"zmin": -1, "zmax": 1, "colorscale": COSINES, "showscale": False, "hoverongaps": False}
-    return {"type": "heatmap", "z": z.astype(np.float32), "hovertemplate": "cosine %{z:.3f}<extra></extra>"} | (
-        scale | place
-    )
+    shown = z.astype(np.float32).round(3)  # no more digits than the hover has, which halves a published site's copy
+    return {"type": "heatmap", "z": shown, "hovertemplate": "cosine %{z:.3f}<extra></extra>"} | scale | place
 
 
 def heat_map(scene: Scene, picture: EmbeddingMap, selected: int) -> Figure:

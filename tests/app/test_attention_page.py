@@ -230,7 +230,7 @@ def test_no_click_on_a_node_head_or_layer_and_no_second_visitor_runs_the_model(p
     run = train("karate", layer="gat", heads=2, depth=3, epochs=8)
     for tab in PAGE.tabs:
         Viewer.of(run, "attention", tab.key, epoch=4).board()
-    assert passes.count("trace") == 9  # one for each epoch
+    assert passes.count("trace") == 9 + 1  # one for each epoch, and the What if tab's changed model
     Viewer.of(run, "attention", epoch=4).draw()  # with the bar, which names the node's prediction
     passes.clear()
     for tab in PAGE.tabs:

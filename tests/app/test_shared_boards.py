@@ -107,8 +107,8 @@ def test_whatever_three_visitors_do_each_gets_their_own_board(registry, steps):
 def test_a_second_visitor_draws_nothing_even_with_other_controls_set(registry, monkeypatch, page):
     use_registry(monkeypatch, registry)
     first = Stage(page, layer="gat", epochs=2, epoch=2, node=7)
-    while not first.frame["idle"]:
-        first.send("tick")
+    while not first.send("tick")["idle"]:  # a board whose companion grew while it was drawn is not kept
+        pass
     second = Stage(page, layer="gat", epochs=2, epoch=2, node=7, **{"show.explain.method": "gradient"})
     assert not second.drew and second.frame["html"] == first.frame["html"]
 
@@ -130,6 +130,7 @@ class Notes(State):
 def headline(monkeypatch):
     """headline(say, visit) is what a visitor gets from a page whose headline is `say(context)`."""
     registry = Registry([])
+    monkeypatch.setattr(registry, "resume", lambda run, *_: run)
     run = Run(Visit().graph, Visit(settings={"epochs": 2}).experiment)
     run.add(Trainer(run.graph, run.experiment, torch.device("cpu")).advance(2))
 
@@ -180,7 +181,8 @@ def test_a_board_is_drawn_again_once_its_run_or_a_companion_has_grown(headline):
     runs = {}
 
     def say(context):
-        runs.update(own=context.run, other=context.companion(seed=5))
+        runs.update(own=context.run, other=context.companion(seed=5, until=0))
+        context.waiting = False  # for the companion to start
         return context.run.epoch, runs["other"].epoch
 
     assert headline(say) == headline(lambda context: "not drawn") == "(2, -1)"

@@ -7,7 +7,6 @@ from functools import cache
 import torch
 
 from explorer.app.headless import Viewer
-from explorer.app.lenses.lessons.states import panel_of
 from explorer.app.session.course import GUESS, Playing, RunStep, begin
 from explorer.app.session.visit import Visit
 from explorer.training.registry import Registry
@@ -63,5 +62,6 @@ class Student:
         for _ in range(5):
             page = self.viewer.draw().render({})
             if not self.viewer.context.waiting:
-                return re.sub(' data-(verdicts|step)="[^"]*"', "", panel_of(self.viewer)), str(page)
+                panel = re.search('<aside class="lesson.*</aside>', self.viewer.frame.markup, re.S)[0]
+                return re.sub(' data-(verdicts|step)="[^"]*"', "", panel), str(page)
         raise AssertionError("the page is still waiting")

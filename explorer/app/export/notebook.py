@@ -8,7 +8,7 @@ import numpy as np
 import plotly.graph_objects as go
 
 from explorer.app.export.animation import Film
-from explorer.app.export.site.budget import Budget
+from explorer.app.export.site.budget import Budget, Spending
 from explorer.app.export.site.of_run import epochs_to_record
 from explorer.app.export.site.page import Site
 from explorer.app.export.site.recorder import Recorder
@@ -42,11 +42,13 @@ def shown(run: Run, page: str, epoch: int | None, node: str | None, tab: str | N
     film = film_of(run, page, tab, node)
     store = Store()
     home = run.snap(run.epoch if epoch is None else epoch)
-    recorder = Recorder(store, BUDGET, home, epochs_to_record(run) if epoch is None else (), [page])
+    spending = Spending(BUDGET, store)
+    recorder = Recorder(spending, home, epochs_to_record(run) if epoch is None else (), [page])
     start = recorder.start(film.viewer.visit, None)
     if epoch is None:
         recorder.add_epoch(start, 0)
-    recorder.explore(every_tab=False)
+    recorder.add_layers()
+    spending.spend()
     contents = {"run": store.put(recorder.index(), {}, "index")}
     return Shown(Site(film.title, store, contents, "notebook", theme="light").one_file())
 

@@ -23,12 +23,11 @@ class Spending:
     So cheap jobs get finished, and a costly one cannot crowd out the others.
     """
 
-    def __init__(self, budget: Budget, store: Store, progress: Callable[[float], None]) -> None:
+    def __init__(self, budget: Budget, store: Store, progress: Callable[[float], None] = lambda share: None) -> None:
         self.frames = 0
-        self._budget = budget
-        self._store = store
+        self.store = store
+        self.budget = budget
         self._progress = progress
-        self._first_byte = store.nbytes
         self._began = time.thread_time()
         self._jobs: list[tuple[float, int, float, Iterator[object]]] = []
         self._order = count()
@@ -60,7 +59,7 @@ class Spending:
 
     def _shares(self) -> tuple[float, float, float]:
         return (
-            (self._store.nbytes - self._first_byte) / (self._budget.megabytes * 1e6),
-            (time.thread_time() - self._began) / self._budget.seconds,
-            self.frames / self._budget.frames,
+            self.store.nbytes / (self.budget.megabytes * 1e6),
+            (time.thread_time() - self._began) / self.budget.seconds,
+            self.frames / self.budget.frames,
         )

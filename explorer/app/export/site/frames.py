@@ -1,6 +1,7 @@
 """One drawn frame, cut into chunks: its markup card by card, and its figures and pickers array by array."""
 
 import json
+import math
 import re
 from collections.abc import Hashable, Mapping
 from typing import TYPE_CHECKING, Any
@@ -17,7 +18,12 @@ HARMLESS_CLICKS = (None, "node", "nothing")
 
 
 def keep_frame(
-    store: Store, group: Hashable, markup: str, figures: Mapping[str, Figure], picking: "Picking | None" = None
+    store: Store,
+    group: Hashable,
+    markup: str,
+    figures: Mapping[str, Figure],
+    picking: "Picking | None" = None,
+    most_bytes: float = math.inf,
 ) -> Ref:
     """With `picking`, the browser can show it for other nodes, and the figures that it makes itself are left out."""
     pieces = [json.dumps(piece) for piece in SEAMS.split(str(markup)) if piece]
@@ -34,7 +40,7 @@ def keep_frame(
         arrays = packed({"arrays": picking.arrays()})
         chunks |= arrays.chunks
         frame |= arrays.names | {"plan": picking.plan, "needsPicker": bool(left_out)}
-    return store.put(frame, chunks, group)
+    return store.put(frame, chunks, group, most_bytes)
 
 
 def _sends_clicks(figure: Figure) -> bool:

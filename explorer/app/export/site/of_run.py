@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from explorer.analysis.attention.history import sampled_epochs
-from explorer.app.export.site.budget import Budget
+from explorer.app.export.site.budget import Budget, Spending
 from explorer.app.export.site.page import Site
 from explorer.app.export.site.recorder import Recorder
 from explorer.app.export.site.store import Store
@@ -41,13 +41,16 @@ def run_site(run: Run, progress: Progress = lambda share: None, budget: Budget =
     registry = None if own else PatientRegistry(COMPANION_SECONDS)
     store = Store()
     home = run.snap(run.best)
-    recorder = Recorder(store, budget, home, epochs_to_record(run), pages, progress)
+    spending = Spending(budget, store, progress)
+    recorder = Recorder(spending, home, epochs_to_record(run), pages)
     starts = {}
     for url in pages:
         viewer = Viewer.of(run, url, "describe" if url == "graph" else None)
         starts[url] = recorder.start(viewer.visit, registry, WEIGHTS.get(url, 1))
     recorder.add_epoch(0, 0)
-    recorder.explore()
+    recorder.add_tabs()
+    recorder.add_layers()
+    spending.spend()
     index = store.put(recorder.index() | {"pages": starts}, {}, "index")
     links = joined(html('<a href="#page={0}" data-page="{0}">{1}</a>', url, spec.title) for url, spec in pages.items())
     return Site(title_of(run), store, {"run": index}, "run", html("<p>{}</p><div>{}</div>", title_of(run), links))

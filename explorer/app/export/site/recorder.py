@@ -1,16 +1,18 @@
 """Records the pictures of one run by trying its pages' controls, the most wanted first, until a budget is spent."""
 
+import math
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import Any
 
-from explorer.app.export.site.budget import Budget, Spending
+from explorer.app.export.site.budget import Spending
 from explorer.app.export.site.frames import keep_frame
 from explorer.app.export.site.offers import Offer, offers_in
 from explorer.app.export.site.places import LAYER_OR_HEAD, Move, Place, move_of
-from explorer.app.export.site.store import Ref, Store
+from explorer.app.export.site.store import Ref, TooLarge
 from explorer.app.export.site.training import TooSlow
 from explorer.app.headless import Viewer
 from explorer.app.session.playhead import Playhead
@@ -22,7 +24,9 @@ MOST_CHOICES = 40  # of one control, unless it picks a layer or a head
 MOST_MEMBERS = 12  # of a collection's graphs
 MOST_NODES = 150  # in a larger graph, no card is recorded for each node
 TABS_MAY_USE = 3.0  # times the budget
-LAYERS_MAY_USE = 0.6
+LAYERS_MAY_USE = 0.75
+CLICK_MAY_USE = 0.004  # one optional view, which could else take the room of a hundred others
+LEAST_CLICK_BYTES = 30_000
 GRAPH_CHOOSERS = ("gallery", "generate", "draw", "upload")  # tabs of the Graph page
 
 
@@ -64,21 +68,12 @@ class View:
 class Recorder:
     """Every view is recorded at the `home` epoch, and then at the others in their order. Links lead only to `pages`."""
 
-    def __init__(
-        self,
-        store: Store,
-        budget: Budget,
-        home: int,
-        other_epochs: Sequence[int],
-        pages: Collection[str],
-        progress: Callable[[float], None] = lambda share: None,
-    ) -> None:
+    def __init__(self, spending: Spending, home: int, other_epochs: Sequence[int], pages: Collection[str]) -> None:
         self.views: list[View] = []
-        self._store = store
         self._home = home
         self._other_epochs = other_epochs
         self._pages = pages
-        self._spending = Spending(budget, store, progress)
+        self._spending = spending
         self._at: dict[Place, View] = {}
         self._showing: dict[tuple[str, Ref], View] = {}
 
@@ -92,12 +87,12 @@ class Recorder:
         """Record this too, whatever the budget."""
         self._record_epoch(self.views[number], epoch)
 
-    def explore(self, every_tab: bool = True) -> None:
-        """Tabs first, then layers and heads. Epochs, nodes and the other controls share what is left."""
-        if every_tab:
-            self._follow_all(Rank.TAB, TABS_MAY_USE)
+    def add_tabs(self) -> None:
+        self._follow_all(Rank.TAB, TABS_MAY_USE)
+
+    def add_layers(self) -> None:
+        """Each layer and head. Epochs, nodes and the other controls share what is left, in `Spending.spend`."""
         self._follow_all(Rank.LAYER, LAYERS_MAY_USE)
-        self._spending.spend()
 
     def index(self) -> dict[str, Any]:
         """For the browser: each view's frames, and the view and node to which each of its controls leads."""
@@ -119,10 +114,10 @@ class Recorder:
             )
         return {"home": self._home, "views": listed}
 
-    def _add(self, view: View) -> View:
+    def _add(self, view: View, most_bytes: float = math.inf) -> View:
         """Record a view at the home epoch. If it looks like an earlier one, it is that one."""
         before = self._spending.cost
-        viewer, picking, frame = self._draw(view, self._home)
+        viewer, picking, frame = self._draw(view, self._home, most_bytes=most_bytes)
         known = self._at[view.place] = self._showing.setdefault((view.place.page, frame), view)
         if known is not view:
             return known
@@ -136,10 +131,14 @@ class Recorder:
             others = [node for node in range(viewer.context.graph.num_nodes) if node != viewer.context.node]
             self._spending.add(self._each_node(view, others), view.weight * NODES_WEIGHT, cost)
         if view.rank < Rank.TWO_CLICKS:
-            self._spending.add(self._each_click(view), view.weight * CLICKS_WEIGHT, cost)
+            self._spending.add(
+                self._each_click(view), view.weight * CLICKS_WEIGHT, 0 if view.rank is Rank.START else cost
+            )
         return view
 
-    def _draw(self, view: View, epoch: int, node: int | None = None) -> tuple[Viewer, Picking, Ref]:
+    def _draw(
+        self, view: View, epoch: int, node: int | None = None, most_bytes: float = math.inf
+    ) -> tuple[Viewer, Picking, Ref]:
         visit = view.visit.copy()
         visit.playhead = Playhead(epoch, latest=view.visit.playhead.latest)
         visit.set_controls(view.layers)  # a default may change with the epoch or the node
@@ -157,7 +156,7 @@ class Recorder:
         picking = Picking(board, viewer.context)
         is_first = view.rank is Rank.START and not view.frames
         group = (self, view.place.page, is_first or view.place.tab, is_first or (epoch == self._home, node is None))
-        frame = keep_frame(self._store, group, viewer.frame.markup, viewer.frame.figures, picking)
+        frame = keep_frame(self._spending.store, group, viewer.frame.markup, viewer.frame.figures, picking, most_bytes)
         self._spending.count_frame()
         return viewer, picking, frame
 
@@ -195,13 +194,13 @@ class Recorder:
                 return Rank.LAYER
         return Rank(max(origin.rank + 1, Rank.ONE_CLICK))
 
-    def _follow(self, origin: View, move: Move) -> View:
+    def _follow(self, origin: View, move: Move, most_bytes: float = math.inf) -> View:
         visit = origin.visit.copy()
         visit.show_member(move.place.member)
         visit.controls = dict(move.controls)
         rank = self._rank(origin, move.place)
         weight = origin.weight if rank is origin.rank else origin.weight * WEIGHTS[rank]
-        return self._add(View(move.place, rank, weight, visit, origin.registry))
+        return self._add(View(move.place, rank, weight, visit, origin.registry), most_bytes)
 
     def _follow_all(self, rank: Rank, share: float) -> None:
         for view in self.views:  # the list grows, so this is a breadth-first search
@@ -209,11 +208,14 @@ class Recorder:
                 if move.place not in self._at and self._rank(view, move.place) is rank and self._spending.used < share:
                     self._follow(view, move)
 
-    def _each_click(self, view: View) -> Iterator[View]:
+    def _each_click(self, view: View) -> Iterator[Move]:
+        most_bytes = max(CLICK_MAY_USE * self._spending.budget.megabytes * 1e6, LEAST_CLICK_BYTES)
         for move in view.moves.values():
             stays = (move.place.page, move.place.tab) == (view.place.page, view.place.tab)
             if move.place not in self._at and (stays or view.rank <= Rank.TAB):
-                yield self._follow(view, move)
+                with suppress(TooLarge):
+                    self._follow(view, move, most_bytes)
+                yield move
 
     def _each_epoch(self, view: View) -> Iterator[Ref]:
         return (self._record_epoch(view, epoch) for epoch in self._other_epochs if epoch not in view.frames)

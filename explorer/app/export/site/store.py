@@ -3,6 +3,7 @@
 import base64
 import hashlib
 import json
+import math
 import zlib
 from collections.abc import Hashable, Mapping
 from typing import Any
@@ -11,6 +12,10 @@ PACK_BYTES = 200_000  # a pack takes no more frames once it is this large
 GZIP = 31  # zlib's name for the format that browsers unpack
 
 Ref = tuple[str, int]  # a chunk's name, and the number of its pack
+
+
+class TooLarge(Exception):
+    """Nothing of it has been kept."""
 
 
 class Pack:
@@ -41,15 +46,18 @@ class Store:
         self._pack_of: dict[str, int] = {}
         self._open: dict[Hashable, int] = {}
 
-    def put(self, value: dict[str, Any], chunks: Mapping[str, str], group: Hashable) -> Ref:
+    def put(self, value: dict[str, Any], chunks: Mapping[str, str], group: Hashable, most: float = math.inf) -> Ref:
         """Keep a value and the chunks that it names. What is new goes into a pack with the rest of its `group`.
 
         The value gains `packs`, the numbers of all packs that are needed to show it.
+        What is new may take `most` bytes.
         """
         name = name_of(json.dumps(value))
         if name not in self._pack_of:
-            number = self._pack_for(group)
             new = {key: text for key, text in chunks.items() if key not in self._pack_of}
+            if sum(map(len, new.values())) > most and len(zlib.compress("".join(new.values()).encode())) > most:
+                raise TooLarge
+            number = self._pack_for(group)
             self._pack_of |= dict.fromkeys([*new, name], number)
             new[name] = json.dumps(value | {"packs": sorted({self._pack_of[key] for key in chunks})})
             pack = self.packs[number]

@@ -6,16 +6,24 @@ from collections.abc import Callable, Hashable
 from concurrent.futures import Future
 from typing import Any
 
+import torch
+
 from explorer.experiment import Experiment
 from explorer.graphs.graph import Graph
 from explorer.training.registry import Registry, run_key
 from explorer.training.run import Run
 from explorer.training.run_cache import RunCache
-from explorer.training.trainer import train_here
+from explorer.training.trainer import Trainer, train_here
 
 
 class TooSlow(Exception):
     """A page has asked for a run that would take too long. It can be drawn without any."""
+
+
+def untrained(graph: Graph, experiment: Experiment) -> Run:
+    run = Run(graph, experiment)
+    run.add(Trainer(graph, experiment, torch.device("cpu")).advance(0))
+    return run
 
 
 class PatientRegistry(Registry):

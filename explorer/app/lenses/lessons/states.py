@@ -1,7 +1,5 @@
 """The two states of a lesson's step, drawn without a server. They do not depend on what a student answers."""
 
-from markupsafe import Markup
-
 from explorer.app.headless import Viewer
 from explorer.app.session.course import Playing, RunStep, begin
 from explorer.app.session.visit import Visit
@@ -14,16 +12,19 @@ from explorer.training.registry import Registry
 from explorer.training.run import Run
 
 
-def before(lesson: Lesson, index: int, registry: Registry) -> Viewer:
+def before(lesson: Lesson, index: int) -> Visit:
     """The step as it opens."""
-    visit = _begun(lesson, index)
-    visit.run = _trained(registry, visit.graph, visit.experiment, 0)
-    return _drawn(visit, registry)
+    visit = Visit()
+    if begin(visit, lesson, index) is None:
+        raise Refusal(visit.notice)
+    visit.page = visit.next_page or visit.page
+    visit.next_page = None
+    return visit
 
 
 def after(lesson: Lesson, index: int, registry: Registry) -> Viewer:
     """The step's result, at the epoch that it quotes."""
-    visit = _begun(lesson, index)
+    visit = before(lesson, index)
     step = lesson.steps[index]
     graph, experiments = planned(lesson, step)
     trains = step.setup.train
@@ -32,19 +33,9 @@ def after(lesson: Lesson, index: int, registry: Registry) -> Viewer:
     RunStep(step).apply(visit, "")
     visit.kept(Playing).since = None
     visit.playhead.seek(visit.run.best if trains else 0)
-    return _drawn(visit, registry)
-
-
-def panel_of(viewer: Viewer) -> Markup:
-    markup = str(viewer.frame.markup)
-    return Markup(markup[markup.index('<aside class="lesson') : markup.index("</aside>") + len("</aside>")])
-
-
-def _begun(lesson: Lesson, index: int) -> Visit:
-    visit = Visit()
-    if begin(visit, lesson, index) is None:
-        raise Refusal(visit.notice)
-    return visit
+    viewer = Viewer(visit, str(visit.page), registry)
+    viewer.draw()
+    return viewer
 
 
 def _trained(registry: Registry, graph: Graph, experiment: Experiment, until: int) -> Run:
@@ -52,9 +43,3 @@ def _trained(registry: Registry, graph: Graph, experiment: Experiment, until: in
     while run.epoch < until and not run.stopped:
         registry.wait(registry.resume(run, until), until, 1.0)
     return run
-
-
-def _drawn(visit: Visit, registry: Registry) -> Viewer:
-    viewer = Viewer(visit, str(visit.page), registry)
-    viewer.draw()
-    return viewer

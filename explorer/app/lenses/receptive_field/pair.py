@@ -25,7 +25,7 @@ from explorer.app.session.visit import Visit
 from explorer.app.ui.board import Board, Card, Column, Row, html, joined, swatch
 from explorer.app.ui.context import PageContext
 from explorer.app.ui.controls import Control, labelled
-from explorer.app.ui.node_search import node_search
+from explorer.app.ui.node_search import Searches, node_search
 from explorer.figures.network import selection
 from explorer.figures.profiles import Series, bars, profile
 from explorer.figures.receptive_field import reach as draw
@@ -121,7 +121,7 @@ def two_nodes(context: PageContext) -> Board:
 
     def arrays() -> dict[str, Any] | None:
         embeddings = [rows(view.embedding(k)) for k in range(depth + 1)]
-        is_searching = 'role="listbox"' in other.markup
+        is_searching = OTHER in context.state(Searches).typed
         if is_searching or sum(len(each["values"]) for each in embeddings) > MOST_NUMBERS:
             return None
         return {
