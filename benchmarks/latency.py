@@ -61,7 +61,7 @@ def clicks(page: Page, ours: str, bare: str, graph: str) -> None:
     print(f"| {graph} | bare page | {theirs:.0f} | {theirs:.0f} | server | | | |")
     names = distinct_names(gallery_graph(graph))
     for number, url in enumerate(listed_pages(None)):
-        page.goto(f"{ours}/{'' if url == HOME else url}?graph={graph}&layer=gat&epoch=100")
+        page.goto(f"{ours}/{'' if url == HOME else url}?graph={graph}&layer=gat&epochs=100&patience=0&epoch=100")
         page.wait_for_selector(SETTLED)
         epochs = [2 + 13 * turn + number for turn in range(ROUNDS)]  # no other page has shown these
         new, known = (median(timed(page, "scrub", epochs), "whole") for _ in range(2))
