@@ -91,7 +91,7 @@ function copy(context, canvas) {
   context.restore();
 }
 
-const textBox = (text, size) => ({ width: 0.52 * size * unescaped(text).length, height: size });
+const textBox = (text, size) => ({ width: 0.57 * size * unescaped(text).length, height: size });
 
 /** Names beside their nodes, each on the side where it hides least. The selected node's has the first choice. */
 function captions({ context, x, y }, plot) {

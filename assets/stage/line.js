@@ -34,12 +34,16 @@ export class Line {
     connect(250);
   }
 
-  /** With `replaces`, an earlier report under this key is dropped, unless it is on its way. */
+  /**
+   * With `replaces`, an earlier report under this key is dropped, unless it is on its way.
+   * A node is reported once its picture has been painted, which the server's answer would else hold up.
+   */
   send(key, value, replaces = false) {
     if (replaces) this.#reports = this.#reports.filter(([number, other]) => other !== key || number <= this.#sent);
     if (this.#reports.length >= MOST_WAITING || value.length > LONGEST_VALUE) return;
     this.#reports.push([++this.#count, key, value]);
-    this.#flush();
+    if (key === "node") requestAnimationFrame(() => setTimeout(() => this.#flush()));
+    else this.#flush();
   }
 
   awaits(key) {

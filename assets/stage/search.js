@@ -1,4 +1,4 @@
-// The field that finds a node (explorer/app/node_search.py). This opens and steers its list of matches.
+// The field that finds a node (explorer/app/ui/node_search.py). This opens and steers its list of matches.
 // The list is made here where the frame's arrays hold every name, and otherwise by the server.
 import { matches } from "./names.js";
 

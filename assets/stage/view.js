@@ -94,6 +94,8 @@ export class View {
     root.classList.toggle("dark", dark);
     root.classList.toggle("presenting", Boolean(frame.presenting));
     morph(root, Chunks.recolour(html, colours), { keepInputs });
+    // For a page's own styles. Under a :has(), a rule for many elements makes every change restyle them all.
+    root.dataset.tabs = root.querySelector('.toolbar [data-send$=".tab"]')?.dataset.send ?? "";
     this.course.patched();
     if (playing !== undefined) offerPause(root.querySelector(".play"), playing);
     await source.plotly();
