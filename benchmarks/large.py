@@ -29,7 +29,7 @@ RELEASE = "04727a7"
 ROOT = Path(__file__).parents[1]
 FEATURES = 8
 LINKS = "[data-testid=stSidebarNavLink], nav.menu a"  # the release's menu, and today's
-LAST = "Explain"  # its work may outlast the patience, and would then slow the pages after it
+LAST = "Why this prediction"  # its work may outlast the patience, and would then slow the pages after it
 
 # Click the link, and give the seconds until each moment. The stage counts a frame once all its figures are drawn.
 OPENED = """async (link, patience) => {

@@ -26,9 +26,10 @@ def serving(command, log, **options):
 def on_figure(key, script):
     """JavaScript that calls `script(plot, pixel)`. `pixel(x, y)` is where a point of the figure is in the window."""
     return f"""(async () => {{
-        const url = performance.getEntriesByType("resource").find(r => r.name.endsWith("/plot.js")).name;
-        const plot = (await import(url)).plots.get(document.querySelector('.plot[data-figure="{key}"]'));
-        const {{ project }} = await import(new URL("canvas.js", url));
+        const url = performance.getEntriesByType("resource").find(r => r.name.endsWith("/plot.js"))?.name;
+        const script = name => import(url ? new URL(name, url) : `stage/${{name}}`);  // a site has an import map
+        const plot = (await script("plot.js")).plots.get(document.querySelector('.plot[data-figure="{key}"]'));
+        const {{ project }} = await script("canvas.js");
         const pixel = (x, y) => {{
             const box = plot.graph.getBoundingClientRect(), to = project(plot);
             return [box.left + to.x(x), box.top + to.y(y)];

@@ -20,7 +20,7 @@ from explorer.errors import Refusal
 from explorer.training.run import Run
 
 T = TypeVar("T")
-OF_A_PART = "<b>First look</b>: all but the training curves is of {}, cut off from the rest."
+OF_A_PART = "<b>First look</b> at {}, as if there were no others. Training curves are of all."
 
 
 class _Brief(PageContext):

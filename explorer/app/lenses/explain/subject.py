@@ -9,7 +9,7 @@ from markupsafe import Markup
 from scipy.special import softmax
 
 from explorer.analysis.explain.answer import Answer
-from explorer.analysis.explain.neighbourhood import Neighbourhood
+from explorer.analysis.explain.neighbourhood import Neighbourhood, neighbourhood
 from explorer.analysis.predictions import ROLE_NAMES, number_text, predictions
 from explorer.analysis.tasks.results import whereabouts
 from explorer.analysis.view import ModelView
@@ -21,7 +21,7 @@ from explorer.app.ui.context import PageContext
 from explorer.app.ui.picker import RINGS, SERVER
 from explorer.app.ui.work import Computed
 from explorer.figures.explain.charts import named_bars
-from explorer.figures.explain.graphs import PLANTED
+from explorer.figures.explain.graphs import PLANTED, weighed_graph
 from explorer.figures.predictions import label_colours, span_of
 from explorer.figures.theme import FAINT, palette
 from explorer.graphs.graph import Graph
@@ -153,9 +153,15 @@ class Subject:
         return html('<span class="note explain-legend">{}</span>', joined(keys))
 
     def waiting(self, work: Computed[Any], key: str, doing: str) -> Board:
-        """Until the first result arrives."""
-        card = Card(key, body=message(f"{doing}…", work.note))
-        return Board(self.says(Answer(self.view.outputs[self.item])) + ".", [Row([card])], self.toolbar, self.picker)
+        """What is known until the first result arrives: the prediction, and the nodes nearest to it."""
+        answer = Answer(self.view.outputs[self.item])
+        progress = Card(key, body=message(f"{doing}…", work.note), grow=2.4)
+        rows = [Row([self.answer_card("answer", "Prediction", answer), progress], 0.4)]
+        if len(edges := self.region.edges_within(message_hops(self.view.info))):
+            around = neighbourhood(self.region, edges, [])
+            figure = weighed_graph(around, np.zeros(len(edges)), self.node_colours(around))
+            rows.insert(0, Row([Card("nearest", "Nearest to it", figure, footer=around.scene.note)], 0.6))
+        return Board(self.says(answer) + ".", rows, self.toolbar, self.picker)
 
     def _pick_pair(self, task: EdgeTask) -> int:
         """Among the selected node's pairs, held-out ones come first. A node that has none gets any held-out pair."""
