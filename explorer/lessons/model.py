@@ -4,6 +4,7 @@ import hashlib
 import json
 import operator
 import re
+import unicodedata
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -135,6 +136,10 @@ def short_hash(value: Any) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:12]
 
 
+def _tidy(text: str) -> str:
+    return " ".join(unicodedata.normalize("NFC", text).split())
+
+
 def _in_maths(found: re.Match[str]) -> bool:
     return any(maths.start() < found.start() < maths.end() for maths in MATHS.finditer(found.string))
 
@@ -204,7 +209,7 @@ class Step:
         """Names what is asked, and of which experiment. The title, the ticks and the answers' order may change."""
         setup = self.setup
         graph = setup.graph if self.graph is None else fingerprint(self.graph)
-        asked = [" ".join(text.split()) for text in (self.text, self.question, *sorted(self.options))]
+        asked = [_tidy(self.text), _tidy(self.question), *sorted(map(_tidy, self.options))]
         return short_hash([asked, graph, setup.preset, setup.settings, setup.node])
 
     @property

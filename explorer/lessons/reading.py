@@ -16,8 +16,8 @@ T = TypeVar("T", bound=BaseModel)
 CheckPlace = Callable[[str | None, Mapping[str, str]], None]  # refuses a page or controls that the app lacks
 _FRONT = re.compile(r"\s*\+\+\+[ \t]*\n(.*?)^\+\+\+[ \t]*$(.*)", re.S | re.M)
 _SETUP = re.compile(r"^```toml[ \t]*\n(.*?)^```[ \t]*$", re.S | re.M)
-_HEADING = re.compile(r"^```.*?^```|^## +([^\n]+)", re.S | re.M)  # passing over fenced blocks
-_OPTION = re.compile(r"^ *[-*+] +\[([ xX]?)\] +(.+)$", re.M)
+_HEADING = re.compile(r"^```.*?^```|^##[ \t\xa0]+([^\n]+)", re.S | re.M)  # passing over fenced blocks
+_OPTION = re.compile(r"^ *[-*+][ \t\xa0]+\[([ \xa0xX]?)\][ \t\xa0]+(.+)$", re.M)
 
 
 @contextmanager
@@ -55,7 +55,7 @@ def _step(title: str, text: str, front: Front, check: CheckPlace | None) -> Step
     if check is not None:
         check(setup.page, setup.controls)
         check(setup.then.page, setup.then.controls)
-    parts = re.split(r"^### +(.+)$", _SETUP.sub("", text, 1), maxsplit=1, flags=re.M)
+    parts = re.split(r"^###[ \t\xa0]+(.+)$", _SETUP.sub("", text, 1), maxsplit=1, flags=re.M)
     if len(parts) < 3:
         raise Refusal("It asks nothing. Write the question as a heading: ### What will happen?")
     opening, question, rest = parts

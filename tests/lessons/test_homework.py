@@ -89,3 +89,16 @@ def test_a_step_keeps_its_answers_while_its_question_stays(folder):
     assert clubs().ids == before
     edit(folder / "clubs.md", "will beat", "will lose to")
     assert clubs().ids[0] != before[0] and clubs().ids[1:] == before[1:]
+
+
+def test_hard_spaces_and_decomposed_accents_give_the_same_steps(folder):
+    edit(folder / "clubs.md", "Each pupil", "Zo\u00eb")
+    before = clubs()
+    for old, new in (
+        ("Zo\u00eb", "Zoe\u0308"),
+        ("## A", "##\xa0A"),
+        ("### ", "###\xa0"),
+        ("- [ ] ", "-\xa0[\xa0]\xa0"),
+    ):
+        edit(folder / "clubs.md", old, new)
+    assert clubs().ids == before.ids and clubs().steps[0].right == (0, 1)
