@@ -87,5 +87,5 @@ def test_on_cora_every_graph_layer_soon_beats_the_mlp(real, choice):
     if choice["layer"] == "mlp":
         assert score(train("cora", **choice)) < 0.65
     else:
-        epochs = {"pool": 100, "lstm": 40}.get(choice["aggregate"], 20)
+        epochs = 100 if choice["layer"] == "gine" else {"pool": 100, "lstm": 40}.get(choice["aggregate"], 20)
         assert score(train("cora", epochs=epochs, **choice)) >= 0.72

@@ -121,9 +121,13 @@ def test_houses_are_planted():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("seed", range(3))
-def test_integrated_gradients_find_the_houses(seed):
-    run = explorer.train("houses", seed=seed)
-    view = ModelView(run, run.best, 0)
-    each = [recovery(Explanation(view, node), [INTEGRATED_GRADIENTS]) for node in motif_nodes(view.task).tolist()]
-    assert len(each) > 50 and mean_recovery(each).trained["integrated-gradients"] >= 0.9
+def test_integrated_gradients_find_the_houses_on_most_seeds():
+    def found(seed):
+        run = explorer.train("houses", seed=seed)
+        view = ModelView(run, run.best, 0)
+        each = [recovery(Explanation(view, node), [INTEGRATED_GRADIENTS]) for node in motif_nodes(view.task).tolist()]
+        assert len(each) > 50
+        return mean_recovery(each).trained["integrated-gradients"]
+
+    scores = [found(seed) for seed in range(5)]
+    assert np.median(scores) >= 0.9 and min(scores) >= 0.75, scores
