@@ -38,7 +38,8 @@ export class Answers {
     const path = [kind, ...step.path];
     const caption = `Epoch ${words(root.querySelector(".epoch b")) || 0}. ${words(root.querySelector(".headline"))}`;
     const verdict = words(root.querySelector(".lesson .verdict > b"));
-    const view = { link: this.link(), caption, verdict, at: Date.now() };
+    const story = [...root.querySelectorAll(".lesson .result > p")].map(words).join("\n");
+    const view = { link: this.link(), caption, verdict, story, at: Date.now() };
     const drawing = imageOf(root.querySelector(".rows")).catch(() => undefined); // the words count even without it
     if (!records.get(path)) records.set(path, view); // the tab may close before the picture is ready
     const keep = async () => {

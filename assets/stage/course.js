@@ -67,7 +67,8 @@ class Course {
       tile.querySelector("i").textContent = isDone ? "✓" : at + 1;
     });
     const left = tiles.filter((tile) => !tile.matches(".done"));
-    for (const tile of tiles) tile.classList.toggle("following", tile === left[0]);
+    const following = left.find((tile) => tile.dataset.place) ?? left[0];
+    for (const tile of tiles) tile.classList.toggle("following", tile === following);
     const finished = root.querySelector(".headline .finished");
     if (finished) finished.textContent = left.length < tiles.length ? ` You have finished ${tiles.length - left.length}.` : "";
   }

@@ -67,7 +67,7 @@ function stepPart(heading, { given, view, result }) {
   if (result?.verdict) notes.push(`The lesson said: ${result.verdict}.`);
   return (
     `<section><h3>${escaped(heading)}</h3>${paragraph("text", given.text)}${paragraph("question", given.question)}` +
-    `<p class="answer" dir="auto">${escaped(given.answer)}</p>${paragraph("note", notes.join(" "))}` +
+    `<p class="answer" dir="auto">${escaped(given.answer)}</p>${paragraph("note", notes.join(" "))}${paragraph("text", result?.story)}` +
     `<div class="views">${figure("When answering", view)}${figure("The result", result)}</div></section>`
   );
 }

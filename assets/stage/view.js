@@ -9,6 +9,8 @@ import { watchSearch } from "./search.js";
 import { loadPickers, recoloured, selected } from "./select.js";
 import { watchMenus } from "./takeaway.js";
 
+const PREFERS_DARK = "(prefers-color-scheme: dark)";
+
 export class View {
   /** The node that the visitor picked here. Every frame is shown for it, until the source sets it to undefined. */
   node;
@@ -31,7 +33,7 @@ export class View {
     this.course = watchCourse(root, this.#send, source.course);
     root.picked = () => this.#arraysOf(this.#last?.frame);
     root.classList.toggle("embedded", window.top !== window);
-    matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => setTimeout(() => this.redraw(), 200));
+    matchMedia(PREFERS_DARK).addEventListener("change", () => setTimeout(() => this.redraw(), 200));
   }
 
   /**
@@ -88,7 +90,7 @@ export class View {
   async #draw(frame, { keepInputs = false, playing = undefined }, turn) {
     const { root, source, node } = this;
     const started = performance.now();
-    const dark = getComputedStyle(root).colorScheme === "dark";
+    const dark = isDark(root);
     const colours = dark ? frame.dark : {};
     const { html, figures } = await this.#forNode(frame);
     root.classList.toggle("dark", dark);
@@ -113,6 +115,12 @@ export class View {
     root.dispatchEvent(new CustomEvent("shown", { bubbles: true, detail: { send: this.#send, node } }));
     return turn === this.#turn;
   }
+}
+
+/** A page that allows both schemes takes the system's. */
+function isDark(root) {
+  const { colorScheme } = getComputedStyle(root);
+  return colorScheme === "dark" || (colorScheme === "light dark" && matchMedia(PREFERS_DARK).matches);
 }
 
 function offerPause(button, playing) {

@@ -45,5 +45,6 @@ def plain(text: str, inline: bool = False) -> str:
     marked = re.sub(r"<(su[bp])>(\w)</\1>", lambda found: _SIGNS[found[1]] + found[2], str(prose(text, inline)))
     marked = re.sub(r"<(su[bp])>", lambda found: _SIGNS[found[1]] + "(", marked)
     marked = re.sub(r"</su[bp]>", ")", marked)
+    marked = marked.replace("<li>", "• ")
     lines = (Markup(part).striptags() for part in re.split(r"</(?:p|li|tr|pre)>", marked))
     return "\n".join(filter(None, lines))

@@ -57,6 +57,7 @@ def test_homework_is_done_and_handed_in_on_a_site(reader, tmp_path, monkeypatch)
     app.press("One that averages over a pupil's friends")
     app.press("Play")
     expect(app.page.locator(".verdict")).to_contain_text("As you predicted")
+    story = app.page.locator(".result > p").first.inner_text()
     app.settle().press("Next step")
     app.page.get_by_label("Your answer").fill(WORDS)
     expect(app.page.locator(".work img")).to_be_visible()
@@ -67,6 +68,7 @@ def test_homework_is_done_and_handed_in_on_a_site(reader, tmp_path, monkeypatch)
     expect(app.page.get_by_label("Your answer")).to_have_value(WORDS)
     page, asked = handed_in(app, "Zoë", tmp_path)
     assert page.locator(".answer").all_inner_texts() == ["One that averages over a pupil's friends", WORDS]
+    expect(page.locator("section").first).to_contain_text(story)
     assert not asked and colours_in(page.locator("img").last) > 100
     assert "#lesson=own-clubs&step=2" in page.locator("a").last.get_attribute("href")
 
@@ -85,6 +87,17 @@ def test_a_notebooks_page_is_clickable_and_keeps_text_as_text(reader, tmp_path):
     assert not app.page.locator("img[src=x]").count()
 
 
+def test_a_site_follows_the_systems_dark_mode_until_the_reader_chooses(reader, tmp_path):
+    site = lessons_site([], budget=Budget(1, 1))
+    write_site(site.files(), tmp_path)
+    page = reader(tmp_path / "index.html").page
+    expect(page.locator(".headline")).to_have_css("color", "rgb(29, 36, 51)")
+    page.emulate_media(color_scheme="dark")
+    expect(page.locator(".headline")).to_have_css("color", "rgb(232, 234, 242)")
+    page.get_by_role("button", name="Light or dark").click()
+    expect(page.locator(".headline")).to_have_css("color", "rgb(29, 36, 51)")
+
+
 @pytest.mark.slow
 def test_a_runs_site_shows_what_the_app_does_and_says_what_needs_python(reader, app, tmp_path):
     run = explorer.train("karate", layer="gat", heads=2, epochs=6, device="cpu")
@@ -98,6 +111,8 @@ def test_a_runs_site_shows_what_the_app_does_and_says_what_needs_python(reader, 
         select(app.page, 9)
         ours = shown(site.page)
         assert len(ours) >= 5 and not differences(ours, shown(app.page)), page
+        if page == "over-smoothing":
+            expect(site.page.get_by_role("button", name="Depth sweep")).to_be_disabled()
     assert "headline" in differences(ours, shown(app.seek(6).page))  # so the comparison can fail
 
     site.press("Play")

@@ -58,7 +58,7 @@ def _files(visit: Visit, registry: Registry, run: Run) -> None:
 
 
 def _open_file(visit: Visit) -> None:
-    if file := st.file_uploader("**Open a saved run**", type="zip", help="A run.zip. It is shown without training."):
+    if file := st.file_uploader("Open a saved run", type="zip", help="A run.zip. It is shown without training."):
         try:
             links.open_saved(visit, *files.read(file.getvalue()))
         except Refusal as refusal:

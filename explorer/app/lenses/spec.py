@@ -38,6 +38,7 @@ class Tab:
     otherwise: str = ""  # draws a board in place of that plain sentence
     listed: Callable[["PageContext"], bool] = always
     widgets: str = ""  # a function of the `Visit` that puts Streamlit widgets under the stage
+    published: bool = True  # False if it is of no use without Python, as it makes other graphs or runs
 
 
 @dataclass(frozen=True)

@@ -25,6 +25,7 @@ from explorer.training.run_cache import RunCache
 MEGABYTES = 21.5  # which with the page and Plotly stays under 25
 STEP_MEGABYTES = 0.4  # at the least, where there are very many
 STEP_SECONDS = 8
+LEAST_SECONDS = 60  # a few steps have room for more views, and may take the time
 QUESTION_WEIGHT = 0.3  # where its result has 1
 LEAST_EPOCHS = 4  # of a step's result, whatever they cost
 
@@ -50,7 +51,8 @@ def lessons_site(
     for lesson, index in steps:
         check_size(planned(lesson, lesson.steps[index])[0])
     store = Store()
-    budget = budget or Budget(max(MEGABYTES, STEP_MEGABYTES * len(steps)), STEP_SECONDS * len(steps))
+    seconds = max(LEAST_SECONDS, STEP_SECONDS * len(steps))
+    budget = budget or Budget(max(MEGABYTES, STEP_MEGABYTES * len(steps)), seconds)
     spending = Spending(budget, store, progress)
     registry = PatientRegistry(cache=RunCache())
     results = {step: _result(spending, *step, registry) for step in steps}

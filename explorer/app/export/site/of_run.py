@@ -16,11 +16,12 @@ from explorer.graphs.graph import Graph
 from explorer.inspection.sources import ForeignRun
 from explorer.training.run import Run
 
-BUDGET = Budget(megabytes=20, seconds=30)
+BUDGET = Budget(megabytes=20, seconds=60)
 MOST_NODES = 200_000
 MOST_EDGES = 2_500_000
 MOST_EPOCHS = 61
-WEIGHTS = {"playground": 12, "attention": 4, "over-smoothing": 2}  # pages on which training is seen most
+WEIGHTS = {"playground": 12, "attention": 4, "over-smoothing": 2, "explain": 2, "layer": 3}  # where others have 1
+NODES_WEIGHT = 20  # readers of a run pick nodes freely, where a lesson names one
 COMPANION_SECONDS = 10  # that a run to compare with may take
 
 Progress = Callable[[float], None]  # it is given the share that is done
@@ -43,6 +44,7 @@ def run_site(run: Run, progress: Progress = lambda share: None, budget: Budget =
     home = run.snap(run.best)
     spending = Spending(budget, store, progress)
     recorder = Recorder(spending, home, epochs_to_record(run), pages)
+    recorder.nodes_weight = NODES_WEIGHT
     starts = {}
     for url in pages:
         viewer = Viewer.of(run, url, "describe" if url == "graph" else None)

@@ -1,6 +1,7 @@
 """Records the pictures of one run by trying its pages' controls, the most wanted first, until a budget is spent."""
 
 import math
+import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
@@ -15,6 +16,7 @@ from explorer.app.export.site.places import LAYER_OR_HEAD, Move, Place, move_of
 from explorer.app.export.site.store import Ref, TooLarge
 from explorer.app.export.site.training import TooSlow
 from explorer.app.headless import Viewer
+from explorer.app.lenses.catalog import page_named
 from explorer.app.session.playhead import Playhead
 from explorer.app.session.visit import Visit
 from explorer.app.ui.picking import Picking
@@ -27,7 +29,7 @@ TABS_MAY_USE = 3.0  # times the budget
 LAYERS_MAY_USE = 0.75
 CLICK_MAY_USE = 0.004  # one optional view, which could else take the room of a hundred others
 LEAST_CLICK_BYTES = 30_000
-GRAPH_CHOOSERS = ("gallery", "generate", "draw", "upload")  # tabs of the Graph page
+NUMBER = re.compile(r"\d+")
 
 
 class Rank(IntEnum):
@@ -42,8 +44,7 @@ class Rank(IntEnum):
 
 # A view's share of the budget, as a part of the share of the view from which it is reached.
 WEIGHTS = {Rank.TAB: 0.2, Rank.LAYER: 0.3, Rank.ONE_CLICK: 0.02, Rank.TWO_CLICKS: 0.2}
-NODES_WEIGHT = 0.7  # for a view's nodes, where its epochs have 1
-CLICKS_WEIGHT = 0.7
+CLICKS_WEIGHT = 0.7  # for a view's controls, where its epochs have 1
 
 
 @dataclass(eq=False)
@@ -67,6 +68,8 @@ class View:
 
 class Recorder:
     """Every view is recorded at the `home` epoch, and then at the others in their order. Links lead only to `pages`."""
+
+    nodes_weight = 0.7  # for a view's nodes, where its epochs have 1
 
     def __init__(self, spending: Spending, home: int, other_epochs: Sequence[int], pages: Collection[str]) -> None:
         self.views: list[View] = []
@@ -129,7 +132,7 @@ class Recorder:
         self._spending.add(self._each_epoch(view), view.weight, cost)
         if view.needs_python and viewer.context.graph.num_nodes <= MOST_NODES:
             others = [node for node in range(viewer.context.graph.num_nodes) if node != viewer.context.node]
-            self._spending.add(self._each_node(view, others), view.weight * NODES_WEIGHT, cost)
+            self._spending.add(self._each_node(view, others), view.weight * self.nodes_weight, cost)
         if view.rank < Rank.TWO_CLICKS:
             self._spending.add(
                 self._each_click(view), view.weight * CLICKS_WEIGHT, 0 if view.rank is Rank.START else cost
@@ -183,7 +186,7 @@ class Recorder:
     def _is_published(self, place: Place, origin: View) -> bool:
         if (place.page, place.tab) == (origin.place.page, origin.place.tab):
             return True
-        return place.page in self._pages and not (place.page == "graph" and place.tab in GRAPH_CHOOSERS)
+        return place.page in self._pages and page_named(place.page).tab(place.tab).published
 
     def _rank(self, origin: View, place: Place) -> Rank:
         if (place.page, place.member) == (origin.place.page, origin.place.member):
@@ -208,14 +211,19 @@ class Recorder:
                 if move.place not in self._at and self._rank(view, move.place) is rank and self._spending.used < share:
                     self._follow(view, move)
 
-    def _each_click(self, view: View) -> Iterator[Move]:
+    def _each_click(self, view: View) -> Iterator[list[Move]]:
+        """Tabs first. Controls that differ only in a number, such as a box for each head, are recorded together."""
         most_bytes = max(CLICK_MAY_USE * self._spending.budget.megabytes * 1e6, LEAST_CLICK_BYTES)
-        for move in view.moves.values():
-            stays = (move.place.page, move.place.tab) == (view.place.page, view.place.tab)
-            if move.place not in self._at and (stays or view.rank <= Rank.TAB):
-                with suppress(TooLarge):
-                    self._follow(view, move, most_bytes)
-                yield move
+        families: dict[object, list[Move]] = {}
+        for (key, value), move in sorted(view.moves.items(), key=lambda item: self._rank(view, item[1].place)):
+            if view.rank <= Rank.TAB or (move.place.page, move.place.tab) == (view.place.page, view.place.tab):
+                families.setdefault((NUMBER.sub("", key), value), []).append(move)
+        for family in families.values():
+            for move in family:
+                if move.place not in self._at and self._spending.used < 1:
+                    with suppress(TooLarge):
+                        self._follow(view, move, most_bytes)
+            yield family
 
     def _each_epoch(self, view: View) -> Iterator[Ref]:
         return (self._record_epoch(view, epoch) for epoch in self._other_epochs if epoch not in view.frames)

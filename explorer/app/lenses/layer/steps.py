@@ -223,7 +223,7 @@ def _notes(context: PageContext, steps: Steps) -> str:
     spec = experiment.layer_spec
     graph = context.graph
     sizes = len(steps.own), len(steps.recorded["output"])
-    notes = ["{:,} numbers in, {:,} out.".format(*sizes)]
+    notes = [f"{counted(sizes[0], 'number')} in, {sizes[1]:,} out."]
     if max(sizes) > MOST_CELLS:
         notes.append("A cell of a long strip shows the largest of several.")
     if steps.local is not None:

@@ -14,7 +14,7 @@ PAGE = PageSpec(
     tabs=(
         Tab("layers", "Layer by layer", "layers:layer_by_layer"),
         Tab("cases", "Three cases", "layers:three_cases"),
-        Tab("sweep", "Depth sweep", "sweep:depth_sweep", needs=(Offer.RETRAINING,)),
+        Tab("sweep", "Depth sweep", "sweep:depth_sweep", needs=(Offer.RETRAINING,), published=False),
     ),
     controls={
         "smooth.layer": Owner.MODEL,
