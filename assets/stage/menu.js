@@ -16,12 +16,7 @@ export class Menu {
       send("page", link.dataset.page);
       if (matchMedia(COVERS_THE_PAGE).matches) /** @type {HTMLElement} */ (document.querySelector(CLOSE_SIDEBAR))?.click();
     });
-    // Back and Forward. Streamlit must not hear of them, or it would go to the page that it last knew.
-    const goBack = (event) => {
-      event.stopImmediatePropagation();
-      send("page", this.#addressed());
-    };
-    window.addEventListener("popstate", goBack, { capture: true });
+    window.addEventListener("popstate", () => send("page", this.#addressed()));
   }
 
   /** A `query` of null leaves the address's as it is. */

@@ -72,7 +72,7 @@ def test_the_hand_in_holds_the_answer_its_picture_and_its_link_and_nothing_that_
 @pytest.mark.slow
 def test_homework_outlasts_a_restart_two_tabs_and_an_edit(browser, tmp_path, data_dir):
     folder = shutil.copytree(HOMEWORK, tmp_path / "lessons")
-    command = [*EXPLORER, "--lesson-dir", str(folder)]
+    command = [*EXPLORER[:-1], "--lesson-dir", str(folder), "--port"]
     with browser.new_context(viewport={"width": 1366, "height": 768}) as context:
         with serving(command, tmp_path / "first") as url:
             app = App(context.new_page(), url).open("/?show.lesson=own-clubs")

@@ -36,14 +36,23 @@ class Wiretap:
         self.line.send(self.held.pop(0))
 
 
-def test_the_menu_and_the_back_button_change_the_page_without_streamlit(app):
+def test_the_menu_changes_the_page_without_streamlit_and_back_and_forward_retrace_it(app):
     tap = Wiretap(app.page)
     app.open("/?epochs=3&epoch=3")
     runs = tap.runs
     app.go("Receptive field").go("Over-smoothing")
-    with app.redrawn():
-        app.page.go_back()
-    assert app.settle().page.url == f"{app.base}/receptive-field?epochs=3&epoch=3" and tap.runs == runs
+    assert tap.runs == runs
+    entries = app.page.evaluate("history.length")
+    back, forward = app.page.go_back, app.page.go_forward
+    way = [back, back, forward, forward, back]
+    for move, page in zip(
+        way, ["receptive-field", "", "receptive-field", "over-smoothing", "receptive-field"], strict=True
+    ):
+        with app.redrawn():
+            move()
+        app.page.wait_for_timeout(500)  # for Streamlit's own run, which must change nothing
+        assert app.settle().page.url == f"{app.base}/{page}?epochs=3&epoch=3"
+    assert app.page.evaluate("history.length") == entries
     assert app.page.title().startswith("Receptive field")
     expect(app.sidebar.locator("a[aria-current=page]")).to_have_text("Receptive field")
 

@@ -42,10 +42,20 @@ class Surroundings(NamedTuple):
         return self.has_settings or bool(self.widgets or self.dialog)
 
 
+def _addressed() -> str | None:
+    address = streamlit_internals.returning_address()
+    return address and (urlsplit(address).path.rpartition("/")[2] or HOME)
+
+
+def follow_history(visit: Visit) -> None:
+    """Streamlit runs on Back and Forward. If it named the page just left, it would add that to the history."""
+    if streamlit_internals.is_history_navigation():
+        visit.next_page = _addressed()
+
+
 def streamlit_page(url: str | None) -> st.Page:
     """That page, or with None the one that the browser's address names."""
-    if url is None and (address := streamlit_internals.returning_address()):
-        url = urlsplit(address).path.rpartition("/")[2] or HOME
+    url = url or _addressed()
     if url in pages():
         streamlit_internals.aim_navigation("" if url == HOME else url)
     every = [

@@ -59,6 +59,7 @@ def show(own: ForeignRun | None = None) -> None:
 def _page(session: Session, visit: Visit) -> st.Page:
     """A visit that is new to this session begins on the page that the address names."""
     if session.visit is visit:
+        navigation.follow_history(visit)
         resume_course(visit)
         navigation.move_on(visit)
         return navigation.streamlit_page(visit.page)

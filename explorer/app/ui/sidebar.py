@@ -1,5 +1,6 @@
 """The sidebar: one control for each setting of Experiment that matters now, or the layers of an own model."""
 
+from collections import Counter
 from collections.abc import Callable
 from typing import Any
 
@@ -22,8 +23,14 @@ LADDERS = {
 
 
 def _bound(key: str, value: Any, change: Callable[[Any], object]) -> dict[str, Any]:
-    """Arguments that make a widget show the visit's value, and hand the visitor's choice to `change`."""
-    name = f"setting-{key}"
+    """Arguments that make a widget show the visit's value, and hand the visitor's choice to `change`.
+
+    A value that changed elsewhere gets a new widget. The browser may yet send the old one's value, which is no choice.
+    """
+    turns = st.session_state.setdefault("setting-turns", Counter())
+    if st.session_state.get(f"setting-{key}-{turns[key]}", value) != value:
+        turns[key] += 1
+    name = f"setting-{key}-{turns[key]}"
     st.session_state[name] = value
     return {"key": name, "on_change": lambda: change(st.session_state[name])}
 

@@ -69,6 +69,11 @@ def returning_address() -> str | None:
     )
 
 
+def is_history_navigation() -> bool:
+    """Whether the browser's Back or Forward button brought this run about."""
+    return bool(_run_context().is_history_navigation)
+
+
 def _run_context() -> Any:
     from streamlit.runtime.scriptrunner import get_script_run_ctx
 
