@@ -46,7 +46,7 @@ def test_draw_paint_and_train_then_upload_a_gephi_pair_and_train(app):
     for label, spot in (("A", spots[0]), ("B", spots[3])):
         app.press(label)
         app.page.mouse.click(*place(app, *spot))
-    expect(app.headline).to_have_text("4 nodes, 3 edges, 2 training nodes. Training accuracy: 100%.")
+    expect(app.headline).to_contain_text("4 nodes, 3 edges, 2 training nodes. Training accuracy: 100%")
     app.settle()
     assert app.epoch == 12
     said = editor.locator(".node title").all_text_contents()

@@ -5,6 +5,8 @@ import json
 import pytest
 from playwright.sync_api import expect
 
+from tests.browser.test_keeping import click_canvas
+
 pytestmark = pytest.mark.slow
 
 
@@ -99,3 +101,25 @@ def test_a_click_made_while_the_socket_is_down_arrives_once_it_is_back(app):
     tap.line.close()
     app.press("Step")
     assert app.settle().epoch == 1
+
+
+def test_a_sidebar_that_lags_behind_the_stage_does_not_undo_what_was_done_there(app):
+    held, lines = [], []
+
+    def connect(line):
+        line.connect_to_server().on_message(lambda data: held.append(data) if lines else line.send(data))
+        held.append(line)
+
+    app.page.route_web_socket("**/_stcore/stream", connect)
+    app.open("/graph?show.graph-tab=draw&epochs=2").press("Clear")
+    expect(app.headline).to_contain_text("Click the canvas")
+    lines.append(held.pop())
+    for x, size in ((0.2, "1 node"), (0.5, "2 nodes"), (0.8, "3 nodes")):
+        click_canvas(app, x, 0.5)  # each asks Streamlit to run, with the sidebar still on the karate club
+        app.page.wait_for_timeout(700)
+        assert app.headline.inner_text().startswith(size)
+    line = lines.pop()
+    for data in held:
+        line.send(data)
+    expect(app.sidebar.get_by_role("combobox", name="Graph")).to_have_value("Your drawing")
+    assert app.settle().headline.inner_text().startswith("3 nodes")

@@ -30,9 +30,10 @@ def _bound(key: str, value: Any, change: Callable[[Any], object]) -> dict[str, A
     turns = st.session_state.setdefault("setting-turns", Counter())
     if st.session_state.get(f"setting-{key}-{turns[key]}", value) != value:
         turns[key] += 1
-    name = f"setting-{key}-{turns[key]}"
+    turn = turns[key]
+    name = f"setting-{key}-{turn}"
     st.session_state[name] = value
-    return {"key": name, "on_change": lambda: change(st.session_state[name])}
+    return {"key": name, "on_change": lambda: turn == turns[key] and change(st.session_state[name])}
 
 
 def sidebar(visit: Visit) -> None:
