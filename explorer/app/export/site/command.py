@@ -43,6 +43,8 @@ def _of_run(path: Path, yes: bool) -> "Site":
 
 
 def _of_lessons(only: Sequence[str] | None, yes: bool) -> "Site":
+    import torch
+
     from explorer.app.export.site.of_lessons import chosen_lessons, lessons_site
     from explorer.app.session.course import lessons
 
@@ -51,6 +53,7 @@ def _of_lessons(only: Sequence[str] | None, yes: bool) -> "Site":
         raise Refusal("\n".join(library.faults))
     chosen = chosen_lessons(library, only)
     _warn((step.graph for lesson in chosen for step in lesson.steps if step.graph is not None), yes)
+    torch.set_num_threads(1)  # round as the app's workers do, since DiffPool magnifies the least difference
     return lessons_site(chosen, _show_progress)
 
 
