@@ -9,6 +9,7 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 from urllib.parse import parse_qs
@@ -187,14 +188,14 @@ def main() -> None:
     parser.add_argument("--students", type=int, default=40, help="each on their own experiment; 0 leaves them out")
     parser.add_argument("--followers", type=int, default=200, help="all in one lesson; 0 leaves them out")
     parser.add_argument("--lesson", default="over-smoothing")
-    parser.add_argument("--servers", type=int, default=1)
+    parser.add_argument("--servers", type=int, nargs="+", default=[1, 2], help="page servers; each number is tried")
     args = parser.parse_args()
-    seen: dict[str, Any] = {}
-    if args.students:
-        compare("Each on their own experiment", Student, args.students, (21, 6), args.servers)
-    if args.followers:
-        title = f"All in the lesson {args.lesson}"
-        compare(title, lambda seed: Follower(seed, args.lesson, seen), args.followers, (0, 0), args.servers)
+    for servers in args.servers:
+        if args.students:
+            compare(f"Each on their own experiment, --servers {servers}", Student, args.students, (21, 6), servers)
+        if args.followers:
+            follower = partial(Follower, lesson=args.lesson, seen={})
+            compare(f"All in the lesson {args.lesson}, --servers {servers}", follower, args.followers, (0, 0), servers)
 
 
 if __name__ == "__main__":
